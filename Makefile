@@ -1,0 +1,50 @@
+# make        set up the environment and run the pipeline
+# make test   set up the environment and run linters, type checker and tests
+# make env    the environment alone; CUDA=12, 13 or none overrides what the driver supports
+
+CORES ?= 4
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
+ENV := $(if $(CONDA),.conda,.venv)
+BIN := $(ENV)/bin
+
+# A choice made once (on a login node, say) holds until another is named.
+CHOSEN_CUDA := $(filter 12 13,$(patsubst $(ENV)/.ready-cuda-%,%,$(wildcard $(ENV)/.ready-cuda-*)))
+DRIVER_CUDA := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\).*/\1/p' \
+	| awk '{ print ($$1 >= 13 ? 13 : $$1 == 12 ? 12 : "none") }')
+CUDA ?= $(firstword $(CHOSEN_CUDA) $(DRIVER_CUDA) none)
+ifeq ($(filter 12 13 none,$(CUDA)),)
+$(error CUDA=$(CUDA) is not a choice. Use CUDA=12, CUDA=13 or CUDA=none)
+endif
+READY := .ready-cuda-$(CUDA)
+CUDA_EXTRA_12 := ,cuda12
+CUDA_EXTRA_13 := ,cuda13
+
+.PHONY: run env lint test
+run: env
+	$(BIN)/snakemake --cores $(CORES)
+
+env: $(ENV)/$(READY)
+
+lint: env
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+.conda/$(READY): environment.yml pyproject.toml tools/select-packages.sh
+	rm -rf .conda
+	tools/select-packages.sh "$$(uname -s)" "$$(uname -m)" $(CUDA) > .environment.yml
+	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/.conda" --file .environment.yml
+	rm .environment.yml
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+.venv/$(READY): pyproject.toml
+	rm -rf .venv
+	python3 -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev,pocl,slurm$(CUDA_EXTRA_$(CUDA))]"
+	touch $@
