@@ -1,0 +1,27 @@
+"""Where matmark's own files are, in a checkout and in an installed wheel."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+_BUNDLED = PACKAGE / "bundled"
+ROOT = _BUNDLED if _BUNDLED.is_dir() else PACKAGE.parents[2]
+
+BUILTIN_KERNEL_DIRS = (ROOT / "kernels", ROOT / "shaders")
+DEFAULT_CONFIG = ROOT / "config" / "config.yaml"
+SCHEMAS = ROOT / "workflow" / "schemas"
+TEMPLATES = ROOT / "report" / "templates"
+
+
+def cache_dir() -> Path:
+    """The folder for compiled kernels. It is safe to delete."""
+    if chosen := os.environ.get("MATMARK_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "matmark"
+
+
+def find_program(name: str) -> str | None:
+    """A program of this Python's environment, which need not be activated, or else one on PATH."""
+    return shutil.which(name, path=str(Path(sys.prefix) / "bin")) or shutil.which(name)

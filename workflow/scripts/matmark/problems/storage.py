@@ -1,0 +1,68 @@
+"""A case's inputs and reference as .npy files, each set in a folder of its own."""
+
+from pathlib import Path
+
+import numpy as np
+
+from matmark.files import file_sha256, read_json, replacing, write_json
+from matmark.problems.case import Case, Problem
+from matmark.problems.dtypes import DTYPES
+from matmark.problems.generate import generate_input
+from matmark.problems.matrix_files import read_matrix
+from matmark.problems.reference import Reference
+
+# Each is written last, so a folder that has its index is whole.
+INPUTS_INDEX = "sha256.json"
+REFERENCE_INDEX = "reference.json"
+
+
+def save_matrix(path: Path, matrix: np.ndarray) -> None:
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.save(file, matrix, allow_pickle=False)
+
+
+def save_inputs(case: Case, folder: Path) -> None:
+    problem, hashes = case.problem, {}
+    for name in problem.inputs:
+        dtype = problem.operands[name].element.name
+        matrix = read_matrix(Path(case.files[name].path), dtype) if case.files else generate_input(case, name)
+        path = folder / f"{name}.npy"
+        save_matrix(path, np.ascontiguousarray(matrix, DTYPES[dtype].stored))
+        hashes[path.name] = file_sha256(path)
+    write_json(folder / INPUTS_INDEX, hashes)
+
+
+def load_inputs(case: Case, folder: Path) -> dict[str, np.ndarray]:
+    """Mapped read-only, so that no stray write of a kernel can reach them."""
+    operands = case.problem.operands
+    return {
+        name: _mapped(folder / f"{name}.npy").astype(operands[name].element, copy=False)
+        for name in case.problem.inputs
+    }
+
+
+def save_reference(reference: Reference, folder: Path) -> None:
+    save_matrix(folder / "expected.npy", reference.expected)
+    if reference.scale is not None:
+        save_matrix(folder / "scale.npy", reference.scale)
+    write_json(
+        folder / REFERENCE_INDEX, {"has_scale": reference.scale is not None, "is_exact": reference.is_exact}
+    )
+
+
+def load_reference(folder: Path) -> Reference:
+    index = read_json(folder / REFERENCE_INDEX, dict[str, bool])
+    scale = _mapped(folder / "scale.npy") if index["has_scale"] else None
+    return Reference(_mapped(folder / "expected.npy"), scale, index["is_exact"])
+
+
+def stored_bytes(problem: Problem) -> int:
+    """What the inputs and the reference take on disk."""
+    operands = [problem.operands[name] for name in problem.inputs]
+    inputs = sum(each.rows * each.columns * DTYPES[each.element.name].stored.itemsize for each in operands)
+    has_scale = problem.op == "gemm" and not DTYPES[problem.dtype].is_integer
+    return inputs + (2 * 8 * problem.m * problem.n if has_scale else problem.output.size_bytes)
+
+
+def _mapped(path: Path) -> np.ndarray:
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))

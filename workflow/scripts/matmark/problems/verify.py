@@ -1,0 +1,102 @@
+"""Judging an output against its reference, element by element."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from matmark.problems.case import Problem
+from matmark.problems.dtypes import as_bits
+from matmark.problems.limits import LEAST_LIMIT, Tolerance
+from matmark.problems.reference import Reference
+
+_MAP_SIDE = 64
+_CHUNK_ELEMENTS = 1 << 18
+
+
+@dataclass(frozen=True)
+class ErrorMap:
+    """Where an output is wrong: the share of bad elements in each cell of a coarse grid over it."""
+
+    rows: int
+    columns: int
+    shares: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    error: float
+    mismatch: str = ""  # empty if the output is right
+    error_map: ErrorMap | None = None
+
+
+def verify(
+    problem: Problem, actual: np.ndarray, reference: Reference, tolerance: Tolerance, threads: int = 1
+) -> Verdict:
+    rows, columns = actual.shape
+    bad = np.empty((rows, columns), bool)
+
+    def judge(span: slice) -> float:
+        expected = reference.expected[span]
+        if reference.scale is None:
+            bad[span] = as_bits(actual[span]) != as_bits(expected)
+            return 0.0
+        errors = _errors(problem, actual[span], expected, reference.scale[span], tolerance)
+        bad[span] = errors > limit
+        return float(errors.max())
+
+    # Over a very long sum, the limit for correlated errors grows to the size of the result itself.
+    limit = tolerance.limit if actual[0, 0] != 0 or actual.any() else min(tolerance.limit, LEAST_LIMIT)
+    step = max(1, _CHUNK_ELEMENTS // columns)
+    with ThreadPoolExecutor(threads) as pool:
+        error = max(pool.map(judge, (slice(start, start + step) for start in range(0, rows, step))))
+    if not bad.any():
+        return Verdict(error)
+    mismatch = _describe(problem, actual, reference, bad)
+    if limit:
+        mismatch += f" (error {error:.3g}, {tolerance.accuracy} limit {limit:.3g})"
+    return Verdict(error, mismatch, _error_map(bad))
+
+
+def _errors(
+    problem: Problem, actual: np.ndarray, expected: np.ndarray, scale: np.ndarray, tolerance: Tolerance
+) -> np.ndarray:
+    """|C − R| / (u·scale); infinite, never NaN, where a non-finite value is out of place."""
+    info = np.finfo(actual.dtype)
+    with np.errstate(all="ignore"):
+        errors = np.abs(actual - expected)
+        errors -= tolerance.underflow
+        np.maximum(errors, 0, out=errors)
+        np.divide(errors, scale, out=errors, where=errors != 0)
+        errors *= 2 / float(info.eps)
+        if np.isfinite(errors.max()):
+            return errors
+        alike = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
+        # A partial sum may overflow before alpha has scaled it down.
+        overflows = scale > float(info.max) * min(1.0, abs(problem.alpha))
+        excused = alike | (overflows & ~np.isfinite(actual))
+        return np.where(excused, 0, np.where(np.isnan(errors), np.inf, errors))
+
+
+def _describe(problem: Problem, actual: np.ndarray, reference: Reference, bad: np.ndarray) -> str:
+    row, column = divmod(int(bad.argmax()), bad.shape[1])
+    expected, got = (_show(matrix[row, column]) for matrix in (reference.expected, actual))
+    return (
+        f"{problem.output.name.upper()}[{row}, {column}] ({problem.shape_text}): expected {expected}, "
+        f"got {got}; {np.count_nonzero(bad):,} of {bad.size:,} elements differ"
+    )
+
+
+def _show(value: np.generic) -> str:
+    return f"nan (bits {int(as_bits(np.array(value))):#x})" if value != value else str(value)
+
+
+def _error_map(bad: np.ndarray) -> ErrorMap:
+    counts: np.ndarray = bad
+    sizes = []
+    for axis, size in enumerate(bad.shape):
+        edges = np.linspace(0, size, min(size, _MAP_SIDE) + 1).astype(int)
+        cells = np.split(counts, edges[1:-1], axis=axis)
+        counts = np.stack([cell.sum(axis=axis) for cell in cells], axis=axis)
+        sizes.append(np.diff(edges))
+    return ErrorMap(bad.shape[0], bad.shape[1], (counts / np.outer(*sizes)).tolist())
