@@ -1,0 +1,71 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: A kernel variant. docs/kernels.md explains each key.
+title: "a descriptor, with keys such as source, op and dtypes"
+type: object
+additionalProperties: false
+required: [op, dtypes]
+properties:
+  source: {type: string, title: a file name}
+  entry: {type: string, pattern: "^[A-Za-z_][A-Za-z0-9_]*$", title: a function's name}
+  launcher: {type: string, pattern: "^([^.]*/)?[A-Za-z_][A-Za-z0-9_]*\\.py$", title: "a Python file, such as blocked.py"}
+  library: {type: string, title: a peer's name}
+  backend: {enum: [cuda, opencl, vulkan, cpu], title: a back end}
+  op: {enum: [gemm, transpose, transpose_inplace, copy], title: "an op (gemm, transpose or transpose_inplace)"}
+  dtypes:
+    title: "a list of dtypes, such as [float32]"
+    type: array
+    minItems: 1
+    items: {enum: [uint32, int32, float16, bfloat16, float32, float64], title: a dtype}
+  params: {$ref: "#/$defs/params"}
+  presets:
+    title: "a list of {when: …, params: …}"
+    type: array
+    items:
+      title: "a preset, as {when: is_cpu, params: {TILE: 8}}"
+      type: object
+      additionalProperties: false
+      required: [when, params]
+      properties:
+        when: {type: string, title: a condition}
+        params: {$ref: "#/$defs/params"}
+  tuning:
+    title: "a mapping such as {TILE: [8, 16, 32]}"
+    type: object
+    additionalProperties:
+      {type: array, minItems: 1, title: a list of whole numbers, items: {type: integer, title: a whole number}}
+  block: {$ref: "#/$defs/sizes"}
+  grid: {$ref: "#/$defs/sizes"}
+  flat_grid: {$ref: "#/$defs/switch"}
+  args:
+    title: "a list such as [m, n, k, a, b, c]"
+    type: array
+    uniqueItems: true
+    items: {enum: [m, n, k, alpha, beta, a, b, c], title: an argument}
+  layouts:
+    title: "`any`, or a list such as [rrr, rcr]"
+    if: {type: string}
+    then: {const: any, title: "`any`, or a list such as [rrr, rcr]"}
+    else:
+      title: "`any`, or a list such as [rrr, rcr]"
+      type: array
+      minItems: 1
+      items: {enum: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc], title: a layout}
+  requires: {type: array, title: "a list such as [k % 4 == 0]", items: {type: string, title: a condition}}
+  features: {type: array, title: a list of device features, items: {type: string, title: a feature's name}}
+  accuracy: {enum: [tf32, half], title: a lower accuracy class}
+  engine: {enum: [vector, matrix], title: an engine}
+  memory: {enum: [device, managed], title: a kind of memory}
+  single_thread_too: {$ref: "#/$defs/switch"}
+$defs:
+  switch: {type: boolean, title: true or false}
+  params:
+    title: "a mapping such as {TILE: 16}"
+    type: object
+    propertyNames: {type: string, pattern: "^[A-Za-z_][A-Za-z0-9_]*$", title: a macro's name}
+    additionalProperties: {type: integer, title: a whole number}
+  sizes:
+    title: "a list of one to three sizes, such as [TILE, TILE]"
+    type: array
+    minItems: 1
+    maxItems: 3
+    items: {type: [integer, string], title: a whole number or an expression}

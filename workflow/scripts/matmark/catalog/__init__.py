@@ -1,0 +1,1 @@
+"""Which variants exist, and how each one turns a problem into kernel launches."""

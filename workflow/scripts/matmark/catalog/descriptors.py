@@ -1,0 +1,147 @@
+"""Finding descriptors and reading them into variants."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from matmark.catalog.expressions import names_in
+from matmark.catalog.sources import BACKEND_OF_SUFFIX
+from matmark.catalog.variant import VARIABLES, Preset, Variant
+from matmark.documents import read_yaml, suggestion, validate
+from matmark.errors import InputError
+from matmark.paths import BUILTIN_KERNEL_DIRS
+from matmark.problems.case import Problem
+
+_DTYPES_OF_CLASS = {"tf32": ("float32",), "half": ("float16", "bfloat16")}
+
+
+def load_catalog(kernel_dirs: Iterable[str | Path] = ()) -> list[Variant]:
+    """The built-in variants, then the user's."""
+    folders = [*BUILTIN_KERNEL_DIRS, *(Path(folder).resolve() for folder in kernel_dirs)]
+    paths = dict.fromkeys(path for folder in folders for path in _descriptors_in(folder))
+    catalog: list[Variant] = []
+    for path in paths:
+        variant = load_variant(path)
+        check_name_is_free(variant, catalog)
+        catalog.append(variant)
+    return catalog
+
+
+def check_name_is_free(variant: Variant, catalog: Iterable[Variant]) -> None:
+    for other in catalog:
+        same_experiments = other.op == variant.op or (
+            "gemm" not in (ops := {other.op, variant.op}) and "copy" in ops
+        )
+        if (other.name, other.backend) == (variant.name, variant.backend) and same_experiments:
+            holder = other.descriptor if other.role == "user" else "a built-in variant"
+            raise InputError(
+                f"{variant.descriptor}: the name '{variant.name}' is taken by {holder} "
+                f"for {variant.op} on {variant.backend}. Rename the file"
+            )
+
+
+def load_variant(path: Path) -> Variant:
+    path = path.resolve()
+    document = read_yaml(path)
+    try:
+        validate(document, "descriptor")
+        variant = _to_variant(path, document)
+        _check_files(variant)
+        _check_launch(variant, document)
+        _check_names(variant)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return variant
+
+
+def _descriptors_in(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.rglob("*")):
+        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.suffix in (".yaml", ".yml") and not hidden:
+            yield path
+
+
+def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
+    fields = dict(document)
+    is_builtin = any(path.is_relative_to(folder) for folder in BUILTIN_KERNEL_DIRS)
+    if not is_builtin and (reserved := [key for key in ("library", "backend") if key in fields]):
+        raise InputError(f"{reserved[0]}: only built-in peers have this key. Name a source instead")
+    if "source" in fields:
+        suffix = Path(fields["source"]).suffix
+        if suffix not in BACKEND_OF_SUFFIX:
+            raise InputError(f"source: '{suffix}' names no back end. Use .cu, .cl, .comp or .c")
+        fields["backend"] = BACKEND_OF_SUFFIX[suffix]
+    elif "library" not in fields:
+        raise InputError("source: this key is missing. Give it the kernel's file, such as blocked.cl")
+    if isinstance(fields.get("layouts"), str):
+        fields["layouts"] = [fields["layouts"]]
+    for key in ("dtypes", "block", "grid", "args", "layouts", "requires", "features"):
+        if key in fields:
+            fields[key] = tuple(str(item) for item in fields[key])
+    fields["presets"] = tuple(Preset(str(each["when"]), each["params"]) for each in fields.get("presets", ()))
+    fields["tuning"] = {name: tuple(values) for name, values in fields.get("tuning", {}).items()}
+    builtin_role = "limit" if fields["op"] == "copy" else "peer" if "library" in fields else "own"
+    return Variant(name=path.stem, descriptor=path, role=builtin_role if is_builtin else "user", **fields)
+
+
+def _check_files(variant: Variant) -> None:
+    folder = variant.descriptor.parent
+    for key, name in (("source", variant.source), ("launcher", variant.launcher)):
+        if name and not (folder / name).is_file():
+            beside = [file.name for file in folder.glob(f"*{Path(name).suffix}")]
+            raise InputError(f"{key}: there is no '{name}' beside the descriptor. {suggestion(name, beside)}")
+
+
+def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
+    problem = Problem(variant.op, variant.dtypes[0], 1, 1, 1)
+    arguments = ["m", "n", *problem.operands, *(["k", "alpha", "beta"] if variant.op == "gemm" else [])]
+    for name in variant.args:
+        if name not in arguments:
+            raise InputError(f"args: {variant.op} has no '{name}'. Choose from: {', '.join(arguments)}")
+    if variant.accuracy and set(variant.dtypes) - set(_DTYPES_OF_CLASS[variant.accuracy]):
+        fitting = " and ".join(_DTYPES_OF_CLASS[variant.accuracy])
+        raise InputError(f"accuracy: {variant.accuracy} is a class for {fitting} alone. Change dtypes")
+    if variant.memory == "managed" and variant.backend != "cuda":
+        raise InputError("memory: only CUDA has managed memory. Remove the key")
+    if variant.backend == "cpu" and (geometry := [key for key in ("block", "grid") if key in document]):
+        raise InputError(f"{geometry[0]}: a C function is called once, and has none. Remove the key")
+    if variant.backend == "vulkan" and variant.entry != "main":
+        raise InputError("entry: a shader's entry is main. Remove the key")
+    if variant.launcher or not variant.source:
+        return
+    needed = {"cpu": ["entry"], "vulkan": ["block", "grid"]}.get(variant.backend, ["entry", "block", "grid"])
+    examples = {"entry": "the function's name", "block": "[16, 16]", "grid": "[n / 16, m / 16]"}
+    for key in (*needed, "args"):
+        if key not in document:
+            example = examples.get(key, f"[{', '.join(arguments)}]")
+            raise InputError(f"{key}: this key is missing. For example: {example}")
+    if absent := [name for name in problem.operands if name not in variant.args]:
+        raise InputError(f"args: the matrix '{absent[0]}' is missing. Add it")
+
+
+def _check_names(variant: Variant) -> None:
+    if taken := [name for name in variant.params if name in (*VARIABLES, "T", "T_C", "T_SUM", "threads")]:
+        raise InputError(f"params.{taken[0]}: matmark defines this name itself. Choose another")
+    overridden = {
+        "tuning": list(variant.tuning),
+        "presets": [x for each in variant.presets for x in each.params],
+    }
+    for key, names in overridden.items():
+        if unknown := [name for name in names if name not in variant.params]:
+            raise InputError(f"{key}: '{unknown[0]}' is not in params. Give it a default there")
+    expressions = {
+        "block": variant.block,
+        "grid": variant.grid,
+        "requires": variant.requires,
+        "presets": tuple(each.when for each in variant.presets),
+    }
+    known = {*VARIABLES, *variant.params}
+    for key, texts in expressions.items():
+        for index, text in enumerate(texts):
+            try:
+                if unknown := sorted(names_in(text) - known):
+                    raise InputError(
+                        f"'{unknown[0]}' is no size or parameter. {suggestion(unknown[0], known)}"
+                    )
+            except InputError as error:
+                raise InputError(f"{key}[{index}]: {error}") from None

@@ -1,0 +1,60 @@
+"""What a device is and can do, in the same terms for every API."""
+
+from dataclasses import dataclass, field
+
+BACKENDS = ("cuda", "opencl", "vulkan", "cpu")
+KINDS = ("discrete", "integrated", "virtual", "cpu")  # best first
+
+
+@dataclass(frozen=True)
+class MatrixShape:
+    """One product that a subgroup's matrix unit offers: m×k times k×n, summed in 32 bits."""
+
+    element: str  # float16, bfloat16 or uint8
+    m: int
+    n: int
+    k: int
+
+
+@dataclass(frozen=True)
+class Device:
+    backend: str
+    index: int
+    name: str
+    kind: str
+    api_version: str
+    driver_version: str
+    memory_bytes: int
+    max_buffer_bytes: int
+    cache_bytes: int  # the last level; an upper estimate where the API does not say
+    compute_units: int  # 0 where the API does not say
+    max_block: tuple[int, int, int] = (1, 1, 1)
+    max_block_threads: int = 1
+    max_grid: tuple[int, int, int] = (1, 1, 1)
+    shared_bytes: int = 0  # the most that one block can have
+    subgroup_size: int = 1
+    compute_capability: int = 0  # CUDA's, as 90 for 9.0
+    # What descriptors can ask for. float16, bfloat16 and float64 say that kernels can use the type,
+    # and subnormals that float32 arithmetic keeps them.
+    features: frozenset[str] = frozenset()
+    matrix_shapes: tuple[MatrixShape, ...] = ()
+    # The peers' libraries and the compiler, with versions. One that is missing is absent.
+    libraries: dict[str, str] = field(default_factory=dict)
+    # These two tell that devices of different APIs are one GPU.
+    uuid: str = ""  # 32 hexadecimal digits, in lower case
+    pci_address: str = ""  # as 0000:3b:00
+    caveat: str = ""  # says so if the driver is software, or translates to another API
+    details: dict[str, str] = field(default_factory=dict)  # further lines for `matmark devices`
+
+    @property
+    def id(self) -> str:
+        return f"{self.backend}:{self.index}"
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """Equal for devices whose timings can stand side by side: the same model and driver."""
+        return (self.backend, self.name, self.kind, self.api_version, self.driver_version)
+
+    @property
+    def is_software(self) -> bool:
+        return self.kind == "cpu" and self.backend != "cpu"

@@ -1,0 +1,107 @@
+"""From a variant and a problem to the launches that compute it on one device."""
+
+import importlib
+import math
+import sys
+import traceback
+import types
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from matmark.catalog.device import Device
+from matmark.catalog.expressions import evaluate
+from matmark.catalog.launch import Buffer, Call, Pass
+from matmark.catalog.variant import Variant, expression_variables
+from matmark.errors import BuildError, InputError, Unsupported
+from matmark.files import fingerprint
+from matmark.problems.case import Problem
+
+MAX_ELEMENTS = 2**31 - 1  # kernels may index an operand with a 32-bit int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """With both passes and a library, the faster of the two counts."""
+
+    problem: Problem
+    passes: tuple[Pass, ...]
+    library: str | None = None
+    managed: bool = False
+
+    @property
+    def scratch(self) -> list[Buffer]:
+        buffers = {buffer.name: buffer for each in self.passes for buffer in each.buffers}
+        return [buffer for name, buffer in buffers.items() if name not in self.problem.operands]
+
+
+def make_recipe(
+    variant: Variant, problem: Problem, device: Device, params: Mapping[str, int], threads: int = 1
+) -> Recipe:
+    """Raises Unsupported where the variant does not apply, and BuildError where it is at fault."""
+    _check_problem(variant, problem)
+    _check_device(variant, problem, device)
+    buffers = {name: Buffer(name, operand.size_bytes) for name, operand in problem.operands.items()}
+    call = Call(problem, device, params, buffers, variant.descriptor.parent, threads)
+    if "any" in variant.layouts and problem.output.column_major:
+        swapped = buffers | {"a": buffers["b"], "b": buffers["a"]}
+        call = replace(call, problem=problem.transposed(), buffers=swapped)
+    try:
+        passes = _passes(variant, call)
+    except InputError as error:
+        raise BuildError(f"{variant.descriptor}: {error}") from None
+    return Recipe(problem, tuple(passes), variant.library, variant.memory == "managed")
+
+
+def _check_problem(variant: Variant, problem: Problem) -> None:
+    if problem.op == "transpose_inplace" and problem.m != problem.n:
+        raise Unsupported(f"a transpose in place needs a square matrix, not {problem.shape_text}")
+    if "any" not in variant.layouts and problem.layout not in variant.layouts:
+        raise Unsupported(f"it takes the layouts {', '.join(variant.layouts)}, not {problem.layout}")
+    for name, plain in (("alpha", 1), ("beta", 0)):
+        if getattr(problem, name) != plain and name not in variant.args:
+            raise Unsupported(f"it takes no {name}")
+    for operand in problem.operands.values():
+        if (elements := operand.rows * operand.columns) > MAX_ELEMENTS:
+            raise Unsupported(f"{operand.name.upper()} has {elements:,} elements; 32-bit offsets end at 2^31")
+
+
+def _check_device(variant: Variant, problem: Problem, device: Device) -> None:
+    optional_type = [problem.dtype] if problem.dtype in ("float16", "bfloat16", "float64") else []
+    if missing := [each for each in (*variant.features, *optional_type) if each not in device.features]:
+        raise Unsupported(f"the device lacks {', '.join(missing)}")
+    if variant.library and variant.library not in device.libraries:
+        raise Unsupported(f"the library behind {variant.library} is not installed")
+
+
+def _passes(variant: Variant, call: Call) -> list[Pass]:
+    variables = expression_variables(call.problem, call.device) | dict(call.params)
+    for condition in variant.requires:
+        if not evaluate(condition, variables):
+            raise Unsupported(f"it requires {condition}")
+    if variant.launcher:
+        return _run_launcher(call.folder / variant.launcher, call)
+    if variant.source is None:
+        return []
+    block, grid = ([evaluate(size, variables) for size in sizes] for sizes in (variant.block, variant.grid))
+    if variant.flat_grid:
+        grid = list(call.flat_grid(math.prod(grid)))
+    return [call.kernel(variant.source, variant.entry, args=variant.args, block=block, grid=grid)]
+
+
+def _run_launcher(path: Path, call: Call) -> list[Pass]:
+    # Each folder is a package of its own, so that launchers of the same name do not collide.
+    package = f"matmark_launchers_{fingerprint(str(path.parent))}"
+    sys.modules.setdefault(package, types.ModuleType(package)).__path__ = [str(path.parent)]
+    try:
+        passes = importlib.import_module(f"{package}.{path.stem}").passes(call)
+    except (Unsupported, BuildError):
+        raise
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+        ]
+        raise BuildError(f"{path}{f':{lines[-1]}' if lines else ''}: {error!r}") from None
+    if not isinstance(passes, list | tuple) or not passes or not all(isinstance(x, Pass) for x in passes):
+        raise BuildError(f"{path}: passes(call) must return a list of what call.kernel(…) returns")
+    return list(passes)

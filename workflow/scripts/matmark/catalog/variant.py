@@ -1,0 +1,76 @@
+"""A kernel variant, as its descriptor declares it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from matmark.catalog.device import Device
+from matmark.catalog.expressions import evaluate
+from matmark.problems.case import Problem
+from matmark.problems.dtypes import DTYPES
+
+# Each is a field of Device, and a variable in expressions.
+_DEVICE_VARIABLES = (
+    "max_block_threads",
+    "shared_bytes",
+    "subgroup_size",
+    "compute_units",
+    "compute_capability",
+)
+VARIABLES = ("m", "n", "k", "element_bytes", "is_cpu", *_DEVICE_VARIABLES)
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Parameters that replace the defaults where a condition holds."""
+
+    when: str
+    params: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """docs/kernels.md describes each key."""
+
+    name: str
+    descriptor: Path
+    backend: str
+    role: str
+    op: str
+    dtypes: tuple[str, ...]
+    source: str | None = None
+    entry: str = "main"
+    launcher: str | None = None
+    library: str | None = None
+    params: dict[str, int] = field(default_factory=dict)
+    presets: tuple[Preset, ...] = ()
+    tuning: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    block: tuple[str, ...] = ("1",)
+    grid: tuple[str, ...] = ("1",)
+    flat_grid: bool = False
+    args: tuple[str, ...] = ()
+    layouts: tuple[str, ...] = ("rrr",)  # or just "any"
+    requires: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    accuracy: str | None = None
+    engine: str = "vector"
+    memory: str = "device"
+    single_thread_too: bool = False
+
+    def serves(self, op: str, dtype: str) -> bool:
+        """Whether it belongs in such an experiment. A copy is the limit of both transposes."""
+        return dtype in self.dtypes and (self.op == op or (self.op == "copy" and op != "gemm"))
+
+    def default_params(self, problem: Problem, device: Device) -> dict[str, int]:
+        known = expression_variables(problem, device) | self.params
+        preset = next((each.params for each in self.presets if evaluate(each.when, known)), {})
+        return self.params | preset
+
+
+def expression_variables(problem: Problem, device: Device) -> dict[str, int]:
+    return {
+        "m": problem.m,
+        "n": problem.n,
+        "k": problem.k,
+        "element_bytes": DTYPES[problem.dtype].element.itemsize,
+        "is_cpu": device.kind == "cpu",
+    } | {name: getattr(device, name) for name in _DEVICE_VARIABLES}

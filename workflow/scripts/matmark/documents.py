@@ -1,0 +1,80 @@
+"""Reading the YAML that users write, and saying exactly what is wrong with it."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from matmark.errors import InputError
+from matmark.paths import SCHEMAS
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        return yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: this is not YAML: {error.problem}") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path}: this is not YAML text. Save it as UTF-8") from None
+
+
+def suggestion(word: object, choices: Iterable[str]) -> str:
+    known = sorted(set(choices))
+    by_lower_case = {choice.lower(): choice for choice in known}
+    if close := difflib.get_close_matches(str(word).lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[close[0]]}'?"
+    return f"Choose from: {', '.join(known)}" if known else "There is none to choose from"
+
+
+def validate(document: Any, schema_name: str) -> None:
+    """Raises InputError for the first fault, as `key: cause. Fix`. The caller adds the file's name.
+
+    A schema's `title` completes the sentence "this is not …".
+    """
+    faults = sorted(_validator(schema_name).iter_errors(document), key=_urgency)
+    if faults:
+        raise InputError(_explain(faults[0]))
+
+
+@cache
+def _validator(schema_name: str) -> Any:
+    return jsonschema.Draft202012Validator(read_yaml(SCHEMAS / f"{schema_name}.schema.yaml"))
+
+
+def _urgency(fault: jsonschema.ValidationError) -> bool:
+    return fault.validator != "additionalProperties"  # a misspelt key also shows as a missing one
+
+
+def _key(path: Sequence[str | int]) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+
+
+def _explain(fault: jsonschema.ValidationError) -> str:
+    schema: Any = fault.schema
+    value: Any = fault.instance
+    path = list(fault.absolute_path)
+    if fault.validator == "additionalProperties":
+        unknown = next(str(key) for key in value if key not in schema["properties"])
+        return f"{_key([*path, unknown])}: unknown key. {suggestion(unknown, schema['properties'])}"
+    if fault.validator == "required":
+        missing = next(key for key in schema["required"] if key not in value)
+        wanted = schema["properties"][missing].get("title", "a value")
+        return f"{_key([*path, missing])}: this key is missing. Give it {wanted}"
+    place = f"{_key(path)}: " if path else ""
+    if fault.validator == "enum":
+        choices = [each for each in schema["enum"] if each is not None]
+        return f"{place}{value!r} is not {schema['title']}. {suggestion(value, choices)}"
+    if fault.validator == "uniqueItems":
+        repeated = next(item for at, item in enumerate(value) if item in value[:at])
+        return f"{place}{repeated!r} is listed twice. Remove one"
+    shown = "an empty value" if value is None else repr(value)
+    return f"{place}{shown} is not {schema['title']}" if "title" in schema else place + fault.message
