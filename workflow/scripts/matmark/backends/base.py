@@ -1,0 +1,101 @@
+"""What a back end offers. It knows nothing of statistics, references or result files.
+
+A session has one in-order queue. `fill` and `copy` may return before they are done; all else waits.
+Faults arrive as the types in matmark.errors.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from matmark.catalog.device import Device
+from matmark.catalog.launch import Pass
+from matmark.problems.case import Problem
+
+# A region that is bound to a kernel starts at a multiple of this, which suits every API.
+ALIGNMENT_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Region:
+    """A part of one allocation.
+
+    A kernel must be able to reach past a bound region to the allocation's end, or the guard zone
+    there could not catch a stray write.
+    """
+
+    memory: Any  # what Session.allocate returned
+    offset_bytes: int
+    size_bytes: int
+
+
+class Launch(ABC):
+    """All the passes of a variant, bound to their memory and ready to run any number of times."""
+
+    @abstractmethod
+    def run(self) -> None:
+        """Launches as a program would, and waits for the result."""
+
+    @abstractmethod
+    def time(self) -> float:
+        """Launches, waits, and returns the seconds that the device took, less the host's latency."""
+
+    def close(self) -> None:  # noqa: B027
+        """Releases whatever refers to the bound memory."""
+
+
+class Session(ABC):
+    resolution_s: float  # of the clock behind Launch.time
+
+    @abstractmethod
+    def allocate(self, size_bytes: int, managed: bool = False) -> Any:
+        """Device-local memory, with any contents."""
+
+    @abstractmethod
+    def free(self, memory: Any) -> None:
+        """Waits for queued work that uses it."""
+
+    @abstractmethod
+    def upload(self, region: Region, host: np.ndarray) -> None:
+        """`host` is a flat array of the region's size in bytes, and may be read-only."""
+
+    @abstractmethod
+    def download(self, region: Region, host: np.ndarray) -> None:
+        """Fills `host`, a flat array of the region's size in bytes."""
+
+    @abstractmethod
+    def fill(self, region: Region, word: int) -> None:
+        """Repeats a 32-bit word, through the cache. Offset and size are multiples of four."""
+
+    @abstractmethod
+    def copy(self, source: Region, target: Region) -> None:
+        """Within the device, between regions of one size."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Waits for all queued work."""
+
+    @abstractmethod
+    def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> Launch:
+        """Builds the passes, once per session, and gives each Buffer the region of its name."""
+
+    @abstractmethod
+    def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
+        """A peer, or the driver's `copy`. `name` is a key of Device.libraries."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Ends the session, once its launches are closed and its memory is freed."""
+
+
+class Backend(Protocol):
+    """The module matmark.backends.<name>."""
+
+    def list_devices(self) -> list[Device]:
+        """At least one. Raises Unavailable otherwise."""
+
+    def open_session(self, device: Device, threads: int) -> Session:
+        """`threads` is what kernels and peers on the CPU may use."""

@@ -1,0 +1,179 @@
+"""Verifying and timing variants on one device. The kernels run in a worker; the references stay here."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from matmark.catalog.device import Device
+from matmark.catalog.recipe import Recipe, make_recipe
+from matmark.catalog.variant import Variant
+from matmark.errors import BuildError, Unsupported
+from matmark.files import fingerprint
+from matmark.measure.capacity import check_capacity
+from matmark.measure.isolation import IsolatedWorker
+from matmark.measure.messages import Ran, Run
+from matmark.measure.outcome import EXPECTED_ERRORS, Outcome, outcome_of_error
+from matmark.measure.stopping import StoppingRule
+from matmark.measure.suite import suite_for
+from matmark.measure.workspace import matrix_of
+from matmark.problems.case import Case, Problem
+from matmark.problems.generate import generate_inputs
+from matmark.problems.limits import tolerance_for
+from matmark.problems.reference import Reference, compute_reference
+from matmark.problems.storage import load_inputs, load_reference, save_matrix
+from matmark.problems.verify import verify
+
+_LIBRARY_FIRST_CALL_S = 120.0  # it may compile its kernels inside a launch
+
+
+@dataclass(frozen=True)
+class Settings:
+    sample_s: float = 1.0
+    timeout_s: float = 120.0
+    flush_cache: bool = True
+
+
+@dataclass(frozen=True)
+class Trial:
+    variant: Variant
+    case: Case
+    params: Mapping[str, int] | None = None  # in place of some of the variant's defaults
+    inputs: Path | None = None  # what save_inputs wrote; without it, the case's values are generated
+    reference: Path | None = None  # what save_reference wrote; without it, it is computed here
+    keep_output: Path | None = None
+    predicted_s: float = 0.0
+
+
+class Bench:
+    """One worker serves trial after trial, and is replaced after any that fails."""
+
+    def __init__(self, device: Device, settings: Settings | None = None, threads: int = 1) -> None:
+        self.device, self.settings, self.threads = device, settings or Settings(), threads
+        self.printed = ""  # by the workers that have ended, and their drivers
+        self._worker: IsolatedWorker | None = None
+        self._qualified: dict[str, Outcome] = {}
+        self._last_reference: tuple[str, Reference] | None = None
+
+    def __enter__(self) -> "Bench":
+        return self
+
+    def __exit__(self, error_type: type | None, *_: object) -> None:
+        self._end_worker(gently=error_type is None)
+        sys.stderr.write(self.printed)
+
+    def measure(self, trial: Trial) -> Outcome:
+        """The suite of awkward cases, then the trial itself, timed. Only a right result has a time."""
+        try:
+            self.recipe(trial)
+        except EXPECTED_ERRORS as error:
+            return outcome_of_error(error)
+        qualified = self.qualify(trial)
+        if qualified.status != "ok":
+            return qualified
+        outcome = self._attempt(trial, StoppingRule(self.settings.sample_s))
+        return replace(outcome, warnings=qualified.warnings)
+
+    def check(self, trial: Trial) -> Outcome:
+        """Two launches, verified and not timed."""
+        return self._attempt(trial, None)
+
+    def qualify(self, trial: Trial) -> Outcome:
+        """The first failure on the suite, with the parameters that the trial itself will have."""
+        trial = replace(trial, params=self._params(trial))
+        problem = trial.case.problem
+        suite = suite_for(problem, lambda shaped: self._accepts(trial, shaped))
+        key = fingerprint(str(trial.variant.descriptor), trial.params, suite)
+        if key not in self._qualified:
+            outcomes = (self.check(Trial(trial.variant, case, trial.params)) for case in suite)
+            passed = Outcome("ok", warnings=[] if suite else ["it accepts none of the small awkward cases"])
+            self._qualified[key] = next((each for each in outcomes if each.status != "ok"), passed)
+        return self._qualified[key]
+
+    def probe(self, trial: Trial) -> float | None:
+        """The seconds of one warm launch, unverified: good for a prediction alone. None if it fails."""
+        try:
+            return self._run(trial, None).last_launch_s
+        except EXPECTED_ERRORS:
+            self._end_worker(gently=False)
+            return None
+
+    def recipe(self, trial: Trial) -> Recipe:
+        recipe = make_recipe(
+            trial.variant, trial.case.problem, self.device, self._params(trial), self.threads
+        )
+        check_capacity(recipe, self.device)
+        return recipe
+
+    def _params(self, trial: Trial) -> dict[str, int]:
+        return trial.variant.default_params(trial.case.problem, self.device) | dict(trial.params or {})
+
+    def _accepts(self, trial: Trial, problem: Problem) -> bool:
+        try:
+            self.recipe(replace(trial, case=Case(problem)))
+        except Unsupported:
+            return False
+        except BuildError:
+            pass  # the suite will report it
+        return True
+
+    def _attempt(self, trial: Trial, rule: StoppingRule | None) -> Outcome:
+        try:
+            outcome = self._judge(trial, self._run(trial, rule))
+        except EXPECTED_ERRORS as error:
+            outcome = outcome_of_error(error)
+            if outcome.status in ("crashed", "timeout"):
+                outcome = replace(outcome, reason=f"at {trial.case.problem.shape_text}, {outcome.reason}")
+        if outcome.status != "ok":
+            self._end_worker(gently=False)
+        return outcome
+
+    def _run(self, trial: Trial, rule: StoppingRule | None) -> Ran:
+        recipe, settings = self.recipe(trial), self.settings
+        request = Run(
+            self.device,
+            recipe,
+            trial.case,
+            trial.inputs,
+            rule,
+            flush_cache=settings.flush_cache and rule is not None,
+            expected_slow=trial.predicted_s > settings.sample_s / 4,
+        )
+        first_call_s = _LIBRARY_FIRST_CALL_S if recipe.library and rule is None else 0.0
+        self._worker = self._worker or IsolatedWorker(self.threads)
+        ran: Ran = self._worker.ask(request, max(settings.timeout_s, first_call_s))
+        return ran
+
+    def _judge(self, trial: Trial, ran: Ran) -> Outcome:
+        assert self._worker is not None
+        problem, reference = trial.case.problem, self._reference(trial)
+        keeps_subnormals = "subnormals" in self.device.features
+        tolerance = tolerance_for(trial.case, trial.variant.accuracy, reference.is_exact, keeps_subnormals)
+        images = self._worker.outputs(ran.outputs, problem.output.size_bytes)
+        outputs = [matrix_of(image, problem.output) for image in images]
+        verdicts = [verify(problem, output, reference, tolerance, self.threads) for output in outputs]
+        worst = max(verdicts, key=lambda verdict: (bool(verdict.mismatch), verdict.error))
+        faults = [f"at {problem.shape_text}, {ran.damage}"] if ran.damage else []
+        faults += [f"wrong at {worst.mismatch}"] if worst.mismatch else []
+        if faults:
+            return Outcome(
+                "wrong", "; ".join(faults), tolerance.accuracy, worst.error or None, worst.error_map
+            )
+        if trial.keep_output:
+            save_matrix(trial.keep_output, outputs[0])
+        return Outcome("ok", accuracy=tolerance.accuracy, error=worst.error, timing=ran.timing)
+
+    def _reference(self, trial: Trial) -> Reference:
+        case = trial.case
+        if trial.reference and case.problem.op != "copy":
+            return load_reference(trial.reference)
+        key = fingerprint(case.data_id, case.problem.op, str(trial.inputs))
+        if self._last_reference is None or self._last_reference[0] != key:
+            inputs = load_inputs(case, trial.inputs) if trial.inputs else generate_inputs(case)
+            self._last_reference = (key, compute_reference(case.problem, inputs))
+        return self._last_reference[1]
+
+    def _end_worker(self, gently: bool) -> None:
+        if self._worker is not None:
+            self.printed += self._worker.close(gently)
+            self._worker = None

@@ -1,0 +1,100 @@
+"""What else was going on during a measurement: clocks, throttling and other load."""
+
+import os
+import statistics
+import time
+import uuid
+from functools import cache
+from typing import Any
+
+import psutil
+
+from matmark.backends.host import usable_cores
+from matmark.catalog.device import Device
+
+# NVML's bits. The others (idle, application clocks, display) are no limit under load.
+_THROTTLE_CAUSES = {
+    0x04: "power cap",
+    0x08: "hardware slowdown",
+    0x20: "heat",
+    0x40: "heat",
+    0x80: "power brake",
+}
+_SHORTEST_LOAD_WINDOW_S = 0.2  # the system counts processor time in ticks of 10 ms
+
+
+class Monitor:
+    """Watches from its creation on. `observe` belongs between launches, where it disturbs none."""
+
+    def __init__(self, device: Device, threads: int) -> None:
+        self._device, self._threads = device, threads
+        self._gpu = _nvml_device(device.uuid)
+        self._clocks_mhz: list[int] = []
+        self._throttle_bits = 0
+        self._other_gpu_processes = 0
+        self._started = (time.perf_counter(), _others_processor_time_s())
+
+    def observe(self) -> None:
+        if self._gpu is None:
+            return
+        nvml, handle = self._gpu
+        try:
+            self._clocks_mhz.append(nvml.nvmlDeviceGetClockInfo(handle, nvml.NVML_CLOCK_SM))
+            self._throttle_bits |= nvml.nvmlDeviceGetCurrentClocksThrottleReasons(handle)
+            # Ids are not comparable across containers, so count them, and take one to be this process.
+            processes = {process.pid for process in nvml.nvmlDeviceGetComputeRunningProcesses(handle)}
+            self._other_gpu_processes = max(self._other_gpu_processes, len(processes) - 1)
+        except nvml.NVMLError:
+            self._gpu = None
+
+    @property
+    def clock_mhz(self) -> int | None:
+        return statistics.median_low(self._clocks_mhz) if self._clocks_mhz else None
+
+    def warnings(self) -> list[str]:
+        found = gpu_warnings(self._clocks_mhz, self._throttle_bits, self._other_gpu_processes)
+        elapsed_s = time.perf_counter() - self._started[0]
+        if elapsed_s >= _SHORTEST_LOAD_WINDOW_S:
+            other_cores = (_others_processor_time_s() - self._started[1]) / elapsed_s
+            needed = self._threads if self._device.kind == "cpu" else 1
+            if other_cores > usable_cores() - needed + 0.25:
+                found.append(f"other programs kept {other_cores:.1f} of {usable_cores()} cores busy")
+        return found
+
+
+def gpu_warnings(clocks_mhz: list[int], throttle_bits: int, other_processes: int) -> list[str]:
+    found = []
+    if causes := dict.fromkeys(cause for bit, cause in _THROTTLE_CAUSES.items() if throttle_bits & bit):
+        found.append(f"the GPU throttled ({', '.join(causes)}) to as low as {min(clocks_mhz)} MHz")
+    elif clocks_mhz and min(clocks_mhz) < 0.95 * max(clocks_mhz):
+        found.append(f"the GPU's clock moved between {min(clocks_mhz)} and {max(clocks_mhz)} MHz")
+    if other_processes > 0:
+        found.append(f"{other_processes} other process(es) used the GPU")
+    return found
+
+
+@cache
+def _nvml_device(device_uuid: str) -> tuple[Any, Any] | None:
+    """By UUID, so that it finds an NVIDIA GPU under any API."""
+    if not device_uuid:
+        return None
+    try:
+        import pynvml
+    except ImportError:
+        return None
+    try:
+        pynvml.nvmlInit()
+        return pynvml, pynvml.nvmlDeviceGetHandleByUUID(f"GPU-{uuid.UUID(device_uuid)}")
+    except pynvml.NVMLError:
+        return None
+
+
+def _others_processor_time_s() -> float:
+    """What other processes have used of the cores that this one may use."""
+    cores = psutil.cpu_times(percpu=True)
+    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(len(cores))
+    busy = (core for index, core in enumerate(cores) if index in allowed)
+    return (
+        sum(core.user + core.nice + core.system + getattr(core, "steal", 0) for core in busy)
+        - time.process_time()
+    )

@@ -1,0 +1,33 @@
+"""What came of one variant on one case."""
+
+from dataclasses import dataclass, field
+
+from matmark.errors import BuildError, DeviceError, Unsupported
+from matmark.measure.isolation import Timeout
+from matmark.measure.loop import Timing
+from matmark.problems.verify import ErrorMap
+
+_STATUS_OF_ERROR = {
+    Unsupported: "unsupported",
+    BuildError: "build_error",
+    Timeout: "timeout",
+    DeviceError: "crashed",
+}
+EXPECTED_ERRORS = tuple(_STATUS_OF_ERROR)
+FAILED_STATUSES = ("wrong", "crashed", "timeout", "build_error")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: str
+    reason: str = ""
+    accuracy: str = ""
+    error: float | None = None
+    error_map: ErrorMap | None = None
+    timing: Timing | None = None  # only ever with the status ok
+    warnings: list[str] = field(default_factory=list)
+
+
+def outcome_of_error(error: Exception) -> Outcome:
+    status = next(status for kind, status in _STATUS_OF_ERROR.items() if isinstance(error, kind))
+    return Outcome(status, str(error).strip())

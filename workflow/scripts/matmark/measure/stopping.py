@@ -1,0 +1,41 @@
+"""When to stop warming up, and when to stop sampling. These rules see only numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from matmark.measure.statistics import Rounds, estimate
+
+_STEADY_WINDOWS = 3
+_STEADY_SPREAD = 0.02
+
+
+@dataclass(frozen=True)
+class StoppingRule:
+    limit_s: float = 1.0
+    margin: float = 0.01
+    least_rounds: int = 5
+    longest_round: int = 40
+
+    def round_length(self, sample_cost_s: float) -> int:
+        """Short enough for twice the least number of rounds to fit the limit."""
+        return max(1, min(self.longest_round, int(self.limit_s / (2 * self.least_rounds * sample_cost_s))))
+
+
+def is_settled(rounds: Rounds, rule: StoppingRule, resolution_s: float = 0.0) -> bool:
+    """Whether the median is known well enough to stop sampling."""
+    return len(rounds) >= rule.least_rounds and estimate(rounds, resolution_s).relative_margin <= rule.margin
+
+
+def is_steady(window_medians_s: Sequence[float]) -> bool:
+    """Whether the last few windows of a warm-up agree, so that clocks and caches have settled."""
+    last = window_medians_s[-_STEADY_WINDOWS:]
+    return len(last) == _STEADY_WINDOWS and max(last) <= min(last) * (1 + _STEADY_SPREAD)
+
+
+def is_drifting(rounds: Rounds) -> bool:
+    """Whether every late round lies well to one side of every early one."""
+    third = len(rounds) // 3
+    if third < 2:
+        return False
+    early, late = ([estimate([each]).median_s for each in part] for part in (rounds[:third], rounds[-third:]))
+    return min(late) > 1.05 * max(early) or min(early) > 1.05 * max(late)

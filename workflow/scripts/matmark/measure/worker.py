@@ -1,0 +1,150 @@
+"""The process in which drivers and kernels run, so that a crash or a hang costs nothing else."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from matmark.backends import load_backend
+from matmark.backends.base import Region, Session
+from matmark.catalog.device import Device
+from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported
+from matmark.measure.capacity import flush_bytes
+from matmark.measure.conditions import Monitor
+from matmark.measure.loop import Sampler, choose_faster_way, time_variant
+from matmark.measure.messages import (
+    LAUNCHING,
+    PREPARING,
+    PULSE_INTERVAL_S,
+    HardwareChanged,
+    ListDevices,
+    Ran,
+    Run,
+)
+from matmark.measure.workspace import Workspace
+from matmark.problems.generate import generate_inputs
+from matmark.problems.storage import load_inputs
+
+
+class Worker:
+    def __init__(self, connection: Connection, outputs: BinaryIO, threads: int) -> None:
+        self._connection, self._outputs, self._threads = connection, outputs, threads
+        self._session: Session | None = None
+        self._flush: Region | None = None
+        self._last_pulse = 0.0
+        self._output_count = 0
+
+    def serve(self) -> None:
+        while (request := self._connection.recv()) is not None:
+            reply: object
+            try:
+                if isinstance(request, ListDevices):
+                    reply = load_backend(request.backend).list_devices()
+                else:
+                    reply = self._run(request)
+            except (Unavailable, Unsupported, BuildError, DeviceError, HardwareChanged, OSError) as error:
+                reply = error
+            except Exception as error:
+                traceback.print_exc()
+                reply = DeviceError(f"{type(error).__name__}: {error}")
+            self._connection.send(reply)
+        if self._session is not None:
+            if self._flush is not None:
+                self._session.free(self._flush.memory)
+            self._session.close()
+
+    def _run(self, request: Run) -> Ran:
+        session, recipe, case = self._open(request.device), request.recipe, request.case
+        inputs = load_inputs(case, request.input_folder) if request.input_folder else generate_inputs(case)
+        if request.flush_cache and self._flush is None:
+            size_bytes = flush_bytes(request.device)
+            self._flush = Region(session.allocate(size_bytes), 0, size_bytes)
+        self._last_pulse = 0.0
+        with Workspace(session, recipe, inputs) as workspace:
+            sampler = Sampler(session, workspace, self._flush if request.flush_cache else None, self._pulse)
+            if request.rule is None:
+                sampler.run()
+                first_output = workspace.download_output()
+                last_launch_s, timing = sampler.sample(), None
+                self._hand_over([first_output, workspace.download_output()])
+                damage = workspace.damage()
+            else:
+                damage, last_launch_s = "", 0.0
+
+                def hand_over(outputs: list[np.ndarray]) -> None:
+                    nonlocal damage
+                    self._hand_over(outputs)
+                    damage = workspace.damage()  # now, before the loop uploads the inputs again
+
+                if recipe.library and recipe.passes:
+                    choose_faster_way(sampler)
+                timing = time_variant(
+                    sampler,
+                    request.rule,
+                    lambda: Monitor(request.device, self._threads),
+                    hand_over,
+                    # A library may compile on its first call, and managed pages migrate on theirs.
+                    cold_launch_may_count=request.expected_slow and not (recipe.library or recipe.managed),
+                    needs_copies=request.device.backend != "cpu",
+                )
+        return Ran(self._output_count, damage, last_launch_s, timing)
+
+    def _open(self, planned: Device) -> Session:
+        if self._session is None:
+            backend = load_backend(planned.backend)
+            self._session = backend.open_session(find_planned(planned, backend.list_devices()), self._threads)
+        return self._session
+
+    def _pulse(self) -> None:
+        if time.monotonic() - self._last_pulse >= PULSE_INTERVAL_S:
+            self._last_pulse = time.monotonic()
+            self._connection.send(LAUNCHING)
+
+    def _hand_over(self, outputs: list[np.ndarray]) -> None:
+        self._connection.send(PREPARING)
+        self._last_pulse = 0.0
+        distinct = outputs[:1] if len(outputs) == 1 or np.array_equal(outputs[0], outputs[1]) else outputs
+        self._outputs.seek(0)
+        for output in distinct:
+            self._outputs.write(output.data)
+        self._outputs.flush()
+        self._output_count = len(distinct)
+
+
+def find_planned(planned: Device, present: list[Device]) -> Device:
+    """The planned device itself, or else one like it: on a cluster, each job is given another."""
+    alike = [device for device in present if device.identity == planned.identity]
+    if not alike:
+        found = "; ".join(f"{device.name} (driver {device.driver_version})" for device in present)
+        raise HardwareChanged(
+            f"the plan was made for {planned.name} (driver {planned.driver_version}) on {planned.backend}, "
+            f"but this machine has {found}. Its timings would not belong in this run"
+        )
+    return min(alike, key=lambda device: (device.uuid != planned.uuid, device.index != planned.index))
+
+
+def _end_with_supervisor(lifeline: int) -> None:
+    os.read(lifeline, 1)  # nothing is ever written: this returns when the supervisor is gone
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    connection, outputs, lifeline, threads = map(int, sys.argv[1:])
+    threading.Thread(target=_end_with_supervisor, args=(lifeline,), daemon=True).start()
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")  # if memory runs out, this is the one to lose
+    Worker(Connection(connection), os.fdopen(outputs, "wb"), threads).serve()
+    sys.stdout.flush()
+    os._exit(0)  # drivers take long to unload, and some crash as they do
+
+
+if __name__ == "__main__":
+    main()

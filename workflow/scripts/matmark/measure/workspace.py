@@ -1,0 +1,163 @@
+"""A case's memory on a device: operands and scratch between guard zones, and the means to reset them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session
+from matmark.catalog.recipe import Recipe
+from matmark.problems.case import Operand
+
+GUARD_BYTES = 16 * ALIGNMENT_BYTES
+# These words are NaN in every float type, so whatever reads them spoils its own result.
+_POISON_WORD = 0xFFF5FFAD
+_GUARD_WORD = 0xFFF9FF81
+_CHUNK_BYTES = 64 << 20
+
+
+def memory_image(matrix: np.ndarray, operand: Operand) -> np.ndarray:
+    """The bytes of a matrix in the operand's type and layout."""
+    ordered = np.ascontiguousarray(matrix.T if operand.column_major else matrix, operand.element)
+    return ordered.reshape(-1).view(np.uint8)
+
+
+def matrix_of(image: np.ndarray, operand: Operand) -> np.ndarray:
+    elements = image.view(operand.element)
+    if operand.column_major:
+        return elements.reshape(operand.columns, operand.rows).T
+    return elements.reshape(operand.rows, operand.columns)
+
+
+def _pattern(word: int, size_bytes: int) -> np.ndarray:
+    return np.full(size_bytes // 4 + 1, word, np.uint32).view(np.uint8)[:size_bytes]
+
+
+class Workspace:
+    def __init__(self, session: Session, recipe: Recipe, inputs: Mapping[str, np.ndarray]) -> None:
+        self._session, self._recipe = session, recipe
+        operands = recipe.problem.operands
+        self._images = {name: memory_image(matrix, operands[name]) for name, matrix in inputs.items()}
+        self._output = recipe.problem.output
+        self._sizes = {name: operand.size_bytes for name, operand in operands.items()}
+        self._sizes |= {buffer.name: buffer.size_bytes for buffer in recipe.scratch}
+        self._guarded: dict[str, Any] = {}
+        self._spares: dict[str, Region] = {}
+        self._launch: Launch | None = None
+        self.uses_library = not recipe.passes
+
+    def __enter__(self) -> "Workspace":
+        for name in self._sizes:
+            self._guarded[name] = self._allocate(name)
+            for guard in self._guards(name):
+                self._session.upload(guard, self._guard_pattern(name))
+        self.upload()
+        if self._output.name in self._images:
+            self._session.copy(self._region(self._output.name), self._spare("pristine"))
+        return self
+
+    def __exit__(self, error_type: type | None, *_: object) -> None:
+        if error_type is None:  # after a fault the device may not answer, and the process ends anyway
+            self.unbind()
+            for memory in (*self._guarded.values(), *(spare.memory for spare in self._spares.values())):
+                self._session.free(memory)
+
+    @property
+    def launch(self) -> Launch:
+        if self._launch is None:
+            recipe, regions = self._recipe, {name: self._region(name) for name in self._sizes}
+            if recipe.library and self.uses_library:
+                self._launch = self._session.bind_library(recipe.library, recipe.problem, regions)
+            else:
+                self._launch = self._session.bind(recipe.passes, regions)
+        return self._launch
+
+    def unbind(self) -> None:
+        self._session.finish()
+        if self._launch is not None:
+            self._launch.close()
+            self._launch = None
+
+    def upload(self) -> None:
+        for name, image in self._images.items():
+            self._session.upload(self._region(name), image)
+
+    def reset(self) -> None:
+        """Leaves nothing of the last launch, in the output or in scratch, for the next one to profit by."""
+        for name in self._sizes:
+            if name not in self._images:
+                self._poison(self._region(name))
+            elif name == self._output.name:
+                self._session.copy(self._spare("pristine"), self._region(name))
+
+    def relocate(self) -> None:
+        """Moves every buffer to fresh memory, as another run would find. Any damage moves along."""
+        self.unbind()
+        for name, old in self._guarded.items():
+            whole_bytes = self._sizes[name] + 2 * GUARD_BYTES
+            self._guarded[name] = self._allocate(name)
+            self._session.copy(Region(old, 0, whole_bytes), Region(self._guarded[name], 0, whole_bytes))
+            self._session.free(old)
+
+    def keep_output(self) -> None:
+        self._session.copy(self._region(self._output.name), self._spare("kept"))
+
+    def download_output(self, kept: bool = False, into: np.ndarray | None = None) -> np.ndarray:
+        image = np.empty(self._output.size_bytes, np.uint8) if into is None else into
+        self._session.download(self._spare("kept") if kept else self._region(self._output.name), image)
+        return image
+
+    def damage(self) -> str:
+        """What the launches have done outside their output, or nothing."""
+        for name in self._sizes:
+            label = name.upper() if len(name) == 1 else name
+            before, after = (
+                self._first_change(guard, self._guard_pattern(name)) for guard in self._guards(name)
+            )
+            if before is not None:
+                return f"it wrote {GUARD_BYTES - before:,} bytes before the start of {label}"
+            if after is not None:
+                return f"it wrote past the end of {label}, from byte {after:,} after it"
+            if name in self._images and name != self._output.name:
+                changed = self._first_change(self._region(name), self._images[name])
+                if changed is not None:
+                    element = changed // self._recipe.problem.operands[name].element.itemsize
+                    return f"it changed its input {label}, first at element {element:,}"
+        return ""
+
+    def _allocate(self, name: str) -> Any:
+        return self._session.allocate(self._sizes[name] + 2 * GUARD_BYTES, self._recipe.managed)
+
+    def _region(self, name: str) -> Region:
+        return Region(self._guarded[name], GUARD_BYTES, self._sizes[name])
+
+    def _guards(self, name: str) -> list[Region]:
+        return [Region(self._guarded[name], at, GUARD_BYTES) for at in (0, GUARD_BYTES + self._sizes[name])]
+
+    def _guard_pattern(self, name: str) -> np.ndarray:
+        # Its own for each buffer, or a copy from one guard zone into another would not show.
+        return _pattern(_GUARD_WORD + list(self._sizes).index(name), GUARD_BYTES)
+
+    def _spare(self, purpose: str) -> Region:
+        if purpose not in self._spares:
+            size_bytes = self._output.size_bytes
+            self._spares[purpose] = Region(self._session.allocate(size_bytes), 0, size_bytes)
+        return self._spares[purpose]
+
+    def _poison(self, region: Region) -> None:
+        words_bytes, rest_bytes = region.size_bytes // 4 * 4, region.size_bytes % 4
+        if words_bytes:
+            self._session.fill(Region(region.memory, region.offset_bytes, words_bytes), _POISON_WORD)
+        if rest_bytes:
+            rest = Region(region.memory, region.offset_bytes + words_bytes, rest_bytes)
+            self._session.upload(rest, _pattern(_POISON_WORD, rest_bytes))
+
+    def _first_change(self, region: Region, original: np.ndarray) -> int | None:
+        buffer = np.empty(min(_CHUNK_BYTES, region.size_bytes), np.uint8)
+        for start in range(0, region.size_bytes, _CHUNK_BYTES):
+            expected = original[start : start + _CHUNK_BYTES]
+            found = buffer[: expected.size]
+            self._session.download(Region(region.memory, region.offset_bytes + start, found.size), found)
+            if (differs := found != expected).any():
+                return start + int(differs.argmax())
+        return None
