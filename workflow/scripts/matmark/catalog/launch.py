@@ -65,6 +65,8 @@ class Pass:
     block: tuple[int, int, int]
     grid: tuple[int, int, int]  # in blocks
     shared_bytes: int = 0  # CUDA's dynamic shared memory
+    # From CUDA's compute capability 9.0: the kernel may start before the last pass ends, and waits itself.
+    starts_early: bool = False
 
     @property
     def buffers(self) -> list[Buffer]:
