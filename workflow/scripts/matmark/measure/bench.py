@@ -16,7 +16,6 @@ from matmark.measure.messages import Ran, Run
 from matmark.measure.outcome import EXPECTED_ERRORS, Outcome, outcome_of_error
 from matmark.measure.stopping import StoppingRule
 from matmark.measure.suite import suite_for
-from matmark.measure.workspace import matrix_of
 from matmark.problems.case import Case, Problem
 from matmark.problems.generate import generate_inputs
 from matmark.problems.limits import tolerance_for
@@ -150,7 +149,7 @@ class Bench:
         keeps_subnormals = "subnormals" in self.device.features
         tolerance = tolerance_for(trial.case, trial.variant.accuracy, reference.is_exact, keeps_subnormals)
         images = self._worker.outputs(ran.outputs, problem.output.size_bytes)
-        outputs = [matrix_of(image, problem.output) for image in images]
+        outputs = [problem.output.matrix_of(image) for image in images]
         verdicts = [verify(problem, output, reference, tolerance, self.threads) for output in outputs]
         worst = max(verdicts, key=lambda verdict: (bool(verdict.mismatch), verdict.error))
         faults = [f"at {problem.shape_text}, {ran.damage}"] if ran.damage else []

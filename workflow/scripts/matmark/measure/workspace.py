@@ -7,26 +7,12 @@ import numpy as np
 
 from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session
 from matmark.catalog.recipe import Recipe
-from matmark.problems.case import Operand
 
 GUARD_BYTES = 16 * ALIGNMENT_BYTES
 # These words are NaN in every float type, so whatever reads them spoils its own result.
 _POISON_WORD = 0xFFF5FFAD
 _GUARD_WORD = 0xFFF9FF81
 _CHUNK_BYTES = 64 << 20
-
-
-def memory_image(matrix: np.ndarray, operand: Operand) -> np.ndarray:
-    """The bytes of a matrix in the operand's type and layout."""
-    ordered = np.ascontiguousarray(matrix.T if operand.column_major else matrix, operand.element)
-    return ordered.reshape(-1).view(np.uint8)
-
-
-def matrix_of(image: np.ndarray, operand: Operand) -> np.ndarray:
-    elements = image.view(operand.element)
-    if operand.column_major:
-        return elements.reshape(operand.columns, operand.rows).T
-    return elements.reshape(operand.rows, operand.columns)
 
 
 def _pattern(word: int, size_bytes: int) -> np.ndarray:
@@ -37,7 +23,7 @@ class Workspace:
     def __init__(self, session: Session, recipe: Recipe, inputs: Mapping[str, np.ndarray]) -> None:
         self._session, self._recipe = session, recipe
         operands = recipe.problem.operands
-        self._images = {name: memory_image(matrix, operands[name]) for name, matrix in inputs.items()}
+        self._images = {name: operands[name].image_of(matrix) for name, matrix in inputs.items()}
         self._output = recipe.problem.output
         self._sizes = {name: operand.size_bytes for name, operand in operands.items()}
         self._sizes |= {buffer.name: buffer.size_bytes for buffer in recipe.scratch}

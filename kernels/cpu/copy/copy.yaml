@@ -1,0 +1,6 @@
+source: copy.c
+entry: copy
+library: copy
+op: copy
+dtypes: [uint32, int32, float16, bfloat16, float32, float64]
+args: [m, n, a, b]

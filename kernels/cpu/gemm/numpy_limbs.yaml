@@ -1,0 +1,5 @@
+backend: cpu
+library: numpy_limbs
+op: gemm
+dtypes: [uint32, int32]
+layouts: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc]

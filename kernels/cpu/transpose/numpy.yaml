@@ -1,0 +1,4 @@
+backend: cpu
+library: numpy
+op: transpose
+dtypes: [uint32, int32, float16, bfloat16, float32, float64]

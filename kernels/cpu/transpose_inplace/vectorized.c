@@ -1,0 +1,18 @@
+// Turns both tiles of a pair with vector shuffles, each in a buffer, then writes them back in whole rows.
+#include "../transpose/staging.h"
+
+void transpose(int n, Bits* a) {
+#pragma omp parallel for schedule(dynamic) if (n > 128)
+    for (int top = 0; top < n; top += TILE)
+        for (int left = top; left < n; left += TILE) {
+            const int rows = smaller(TILE, n - top), columns = smaller(TILE, n - left);
+            Bits *upper = a + (size_t)top * n + left, *lower = a + (size_t)left * n + top;
+            Stage from_upper, from_lower;
+            stage_turned(upper, n, rows, columns, &from_upper);
+            if (lower != upper) {
+                stage_turned(lower, n, columns, rows, &from_lower);
+                unstage(&from_lower, rows, columns, upper, n, 0);
+            }
+            unstage(&from_upper, columns, rows, lower, n, 0);
+        }
+}

@@ -1,0 +1,103 @@
+"""Host memory and function calls, behind the interface of a device."""
+
+import ctypes
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import threadpoolctl
+
+from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session
+from matmark.backends.cpu.compiler import build_library
+from matmark.backends.cpu.peers import peer_call
+from matmark.catalog.launch import Argument, Buffer, Pass
+from matmark.errors import BuildError, DeviceError
+from matmark.problems.case import Problem
+
+
+class CpuLaunch(Launch):
+    def __init__(self, calls: Sequence[Callable[[], object]]) -> None:
+        self._calls = calls
+
+    def run(self) -> None:
+        for call in self._calls:
+            call()
+
+    def time(self) -> float:
+        start_ns = time.perf_counter_ns()
+        self.run()
+        return (time.perf_counter_ns() - start_ns) / 1e9
+
+
+class CpuSession(Session):
+    def __init__(self, threads: int) -> None:
+        self.resolution_s = max(time.get_clock_info("perf_counter").resolution, 1e-9)
+        self._threads = threads
+        self._blas_limit = threadpoolctl.threadpool_limits(threads, "blas")
+        self._libraries: dict[str, ctypes.CDLL] = {}
+
+    def allocate(self, size_bytes: int, managed: bool = False) -> np.ndarray:
+        try:
+            memory = np.empty(size_bytes + ALIGNMENT_BYTES, np.uint8)
+        except MemoryError:
+            raise DeviceError(f"the host has no {size_bytes:,} bytes left") from None
+        start = -memory.ctypes.data % ALIGNMENT_BYTES
+        return memory[start : start + size_bytes]
+
+    def free(self, memory: np.ndarray) -> None:
+        """NumPy does, with the last reference."""
+
+    def upload(self, region: Region, host: np.ndarray) -> None:
+        _bytes_of(region)[:] = host
+
+    def download(self, region: Region, host: np.ndarray) -> None:
+        host[:] = _bytes_of(region)
+
+    def fill(self, region: Region, word: int) -> None:
+        _bytes_of(region).view(np.uint32).fill(word)
+
+    def copy(self, source: Region, target: Region) -> None:
+        _bytes_of(target)[:] = _bytes_of(source)
+
+    def finish(self) -> None:
+        """Nothing is ever queued."""
+
+    def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> Launch:
+        return CpuLaunch([partial(self._function(each), *(_c_value(arg, regions) for arg in each.args)) for each in passes])
+
+    def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
+        matrices = {key: operand.matrix_of(_bytes_of(regions[key])) for key, operand in problem.operands.items()}
+        return CpuLaunch([peer_call(name, problem, matrices)])
+
+    def close(self) -> None:
+        self._blas_limit.restore_original_limits()
+
+    def _function(self, kernel: Pass) -> Any:
+        key = repr((kernel.source, kernel.defines))
+        if key not in self._libraries:
+            path = build_library(kernel.source, kernel.defines)
+            try:
+                self._libraries[key] = ctypes.CDLL(str(path))
+            except OSError as error:
+                raise BuildError(f"{kernel.source}: {str(error).removeprefix(f'{path}: ')}") from None
+        library = self._libraries[key]
+        if not hasattr(library, kernel.entry):
+            raise BuildError(f"{kernel.source}: it has no function '{kernel.entry}'. Check the descriptor's entry")
+        if hasattr(library, "omp_set_num_threads"):
+            library.omp_set_num_threads(self._threads)
+        function = getattr(library, kernel.entry)
+        function.restype = None
+        return function
+
+
+def _bytes_of(region: Region) -> np.ndarray:
+    return np.asarray(region.memory[region.offset_bytes : region.offset_bytes + region.size_bytes])
+
+
+def _c_value(argument: Argument, regions: Mapping[str, Region]) -> Any:
+    if isinstance(argument, Buffer):
+        return _bytes_of(regions[argument.name]).ctypes.data_as(ctypes.c_void_p)
+    assert isinstance(argument, np.generic), "tensor maps are CUDA's"
+    return np.ctypeslib.as_ctypes_type(argument.dtype)(argument.item())
