@@ -1,0 +1,85 @@
+"""What a figure shows, as plain values. drawing.py turns it into ink."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from matmark.report.markup import csv_text
+from matmark.report.rows import Row
+from matmark.report.run import ErrorMap
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One bar or point."""
+
+    row: Row | None
+    series: str  # its name beside the bar or in the legend
+    value: float
+    interval: tuple[float, float] | None = None
+    at: float | str = ""  # a number on the other axis, or a category
+    text: str = ""  # at the end of a bar
+    ink: str = ""  # what its colour goes by, if not by the row's variant
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    marks: list[Mark] = field(default_factory=list)
+    error_map: ErrorMap | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    form: Literal["bars", "profile", "lines", "scatter", "map"]
+    title: str
+    caption: str
+    panels: list[Panel]
+    quantity: str
+    unit: str
+    across: str = ""  # the name of the other axis
+    parity: float | None = None  # the value at which a ratio is level
+
+    @property
+    def rows(self) -> list[Row]:
+        return [mark.row for panel in self.panels for mark in panel.marks if mark.row]
+
+
+def chart_csv(chart: Chart) -> str:
+    """Exactly what is drawn."""
+    if chart.form == "map":
+        cells = [
+            (panel.title, row, column, share)
+            for panel in chart.panels
+            if panel.error_map
+            for row, shares in enumerate(panel.error_map.shares)
+            for column, share in enumerate(shares)
+        ]
+        return csv_text(["panel", "cell_row", "cell_column", "share_wrong"], cells)
+    source = [
+        "experiment",
+        "dtype",
+        "m",
+        "n",
+        "k",
+        "layout",
+        "values",
+        "device_id",
+        "device",
+        "variant",
+        "params",
+    ]
+    lines = [
+        [
+            *(panel.title, mark.series, mark.at, _rounded(mark.value)),
+            *(map(_rounded, mark.interval) if mark.interval else ("", "")),
+            chart.unit,
+            *(getattr(mark.row, column, "") for column in source),
+        ]
+        for panel in chart.panels
+        for mark in panel.marks
+    ]
+    return csv_text(["panel", "series", "at", "value", "low", "high", "unit", *source], lines)
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.6g}")

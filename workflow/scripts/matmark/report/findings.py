@@ -1,0 +1,179 @@
+"""What a run found, in sentences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from matmark.report.markup import counted, listing
+from matmark.report.ratios import Ratio, Standing, runners_up, standing, standings_by_device, times
+from matmark.report.rows import Row, by_hardware, distinct, group_by
+from matmark.report.run import Run, devices_of
+from matmark.report.speedups import break_even, offloads
+from matmark.report.tables import caveat, clouds, ratio_text
+
+
+@dataclass(frozen=True)
+class Finding:
+    experiment: str
+    lead: str
+    detail: str
+    verdict: str  # of the headline ratio; empty without one
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The rows of one variant on one device that failed in the same way."""
+
+    rows: list[Row]
+
+    @property
+    def title(self) -> str:
+        row = self.rows[0]
+        outcome = {"wrong": "is wrong", "timeout": "timed out", "build_error": "did not build"}
+        cases = listing((each.case_text for each in self.rows), 3)
+        return (
+            f"{row.series} on {row.place} {outcome.get(row.status, row.status)} in {row.experiment} ({cases})"
+        )
+
+    @property
+    def reasons(self) -> list[str]:
+        return distinct(row.reason for row in self.rows)
+
+
+def failures(run: Run) -> list[Failure]:
+    failed = (row for row in run.rows if row.has_failed)
+    alike = group_by(failed, lambda row: (row.experiment, row.device_key, row.series, row.status))
+    return [Failure(rows) for rows in alike.values()]
+
+
+def hardware_name(rows: Sequence[Row]) -> str:
+    """`rows` are one hardware's, in device order."""
+    named = next((row for row in rows if row.backend == "cpu"), rows[0])
+    return f"{named.device_name} ({listing(row.place for row in rows)})"
+
+
+def findings(run: Run) -> list[tuple[str, list[Finding]]]:
+    """For each GPU and then each processor: its name, and a finding for each experiment."""
+    found = []
+    for rows in by_hardware(run.timed):
+        experiments = group_by(rows, lambda row: row.experiment)
+        each = [_finding(run, experiments[name]) for name in run.experiments if name in experiments]
+        found.append((hardware_name(rows), [finding for finding in each if finding]))
+    return found
+
+
+def _finding(run: Run, rows: list[Row]) -> Finding | None:
+    leader = standing(run, [row for row in rows if not row.is_software]) or standing(run, rows)
+    if leader is None:
+        return None
+    row, ratio = leader.row, leader.headline
+    lead = f"{row.series} on {row.place} reaches {row.throughput_text} at {row.case_text} {row.dtype}"
+    lead += f": {_judged(ratio)}." if ratio else ", with no peer to set it against."
+    if not row.is_contender:
+        lead = f"Only libraries were timed. {row.series} on {row.place} reaches {row.throughput_text} at {row.case_text}."
+    sentences = [f"It is {listing(map(ratio_text, leader.ratios[1:]))}."] * (len(leader.ratios) > 1)
+    if len(leader.across_cases) > 1:
+        worst = leader.worst
+        sentences.append(
+            f"Over {len(leader.across_cases)} cases the best kernel's ratio has a geometric mean of "
+            f"{times(leader.geometric_mean)}, and is lowest at {worst.row.case_text}: {worst.text}."
+        )
+    on_device = [other for other in rows if other.device_key == row.device_key]
+    sentences += [
+        f"{_kind(each.row, row)}: {_brief(each, row)}." for each in runners_up(run, on_device, leader)
+    ]
+    for each in standings_by_device(run, rows):
+        if each.row.device_key != row.device_key:
+            driver = " (software driver)" * each.row.is_software
+            sentences.append(f"On {each.row.place}{driver}: {_brief(each, row)}.")
+    sentences += _payoff(run, rows)
+    return Finding(
+        row.experiment, lead, " ".join(sentences), ratio.verdict if ratio and ratio.interval else ""
+    )
+
+
+def _judged(ratio: Ratio) -> str:
+    if not ratio.interval:
+        return f"{ratio_text(ratio)}, from too few samples for an interval"
+    word = {"faster": "a win", "slower": "a loss"}.get(ratio.verdict, "a tie")
+    if ratio.base.role == "limit":
+        word = "where a copy is the limit"
+    return f"{ratio_text(ratio)} ({ratio.interval_text}), {word}"
+
+
+def _kind(row: Row, leader: Row) -> str:
+    if row.role != leader.role:
+        return "Your best" if row.role == "user" else "The best built-in kernel"
+    if row.is_reduced:
+        return f"At {row.accuracy} accuracy"
+    return "With matrix units" if row.engine == "matrix" else "Without matrix units"
+
+
+def _brief(each: Standing, leader: Row) -> str:
+    row = each.row
+    where = "" if row.case == leader.case else f" at {row.case_text}"
+    return f"{row.series}, {row.throughput_text}{where}" + (
+        f", {ratio_text(each.ratios[0])}" if each.ratios else ""
+    )
+
+
+def _payoff(run: Run, rows: list[Row]) -> list[str]:
+    found = offloads(run, rows)
+    if not found:
+        return []
+    largest = max(found, key=lambda each: each.alone.row.size)
+    ratio, copied = largest.alone, largest.speedup_with_copies
+    sentence = (
+        f"At {ratio.row.case_text} the GPU's best ({ratio.row.series}) is {times(ratio.value)} the best CPU "
+        f"code ({ratio.base.series})" + (f", and {times(copied)} with copies both ways." if copied else ".")
+    )
+    speedups = [(each.alone.row, value) for each in found if (value := each.speedup_with_copies)]
+    if len({row.size for row, _ in speedups}) < 2:
+        return [sentence]
+    first = break_even(speedups)
+    if first is None:
+        return [sentence, "With copies it does not pay at the largest size that both ran."]
+    if first is speedups[0][0]:
+        return [sentence, f"With copies it pays at every size, down to {first.shape_text}."]
+    return [sentence, f"With copies it pays from {first.shape_text} up."]
+
+
+def tally(rows: Sequence[Row]) -> str:
+    statuses = group_by(sorted(rows, key=lambda row: (not row.is_ok, row.status)), lambda row: row.status)
+    counts = ", ".join(f"{len(same):,} {status}" for status, same in statuses.items())
+    return counted(len(rows), "row") + (f": {counts}" if counts else "")
+
+
+def trust(run: Run) -> str:
+    """Whether to believe the figures."""
+    if not run.timed:
+        return f"{tally(run.rows)}. Nothing was timed."
+    settled = sum(row.stopped_by == "interval" for row in run.timed)
+    bare = sum(row.ci_low_s is None for row in run.timed)
+    clouded = sum(bool(clouds(run, row)) for row in run.timed)
+    return (
+        f"{tally(run.rows)}. Only a result that matched the CPU's reference has a time. "
+        f"Of {counted(len(run.timed), 'median')}, {settled:,} settled to within 1%, "
+        f"{bare:,} had too few samples for an interval, and {clouded:,} came with a warning."
+    )
+
+
+def driver_caveats(run: Run) -> list[str]:
+    devices = devices_of(run)
+    software = [row.place for row in devices if row.is_software]
+    lines = [
+        f"{row.place}: {caveat(run, row)}" for row in devices if caveat(run, row) and not row.is_software
+    ]
+    if software:
+        verb = "is a software driver" if len(software) == 1 else "are software drivers"
+        lines.insert(
+            0, f"{listing(software, 4)} {verb} on the CPU: the figures there say nothing of any GPU."
+        )
+    return lines
+
+
+def missing_backends(run: Run) -> list[str]:
+    return [
+        f"No {backend}{'' if name == 'local' else f' on {name}'}: {why}"
+        for name, node in run.nodes.items()
+        for backend, why in (node.get("unavailable") or {}).items()
+    ]

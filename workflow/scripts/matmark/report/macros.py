@@ -1,0 +1,45 @@
+"""Headline figures as LaTeX macros, so that a paper's text follows its data."""
+
+import re
+
+from matmark.report.markup import latex_text
+from matmark.report.ratios import digits, standings_by_device
+from matmark.report.run import Run
+from matmark.units import format_seconds
+
+_DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
+
+
+def macros_text(run: Run) -> str:
+    lines = [f"% The best kernel of each experiment and device in the run {latex_text(run.name)}."]
+    stems: set[str] = set()
+    for experiment, rows in run.experiments.items():
+        for best in standings_by_device(run, rows):
+            row = best.row
+            stem = f"mm{_letters(experiment)}{_letters(row.place)}"
+            while stem in stems:
+                stem += "X"
+            stems.add(stem)
+            values = {
+                "Device": row.device_name,
+                "Kernel": row.series,
+                "Shape": row.shape_text,
+                "Time": format_seconds(row.median_s),
+                "Throughput": row.throughput_text,
+            }
+            if ratio := best.headline:
+                values |= {"Peer": ratio.base_name, "Ratio": digits(ratio.value)}
+                values |= {"Interval": ratio.interval_text}
+            for ratio in best.ratios:
+                values.setdefault(f"Over{_letters(ratio.base_name)}", digits(ratio.value))
+            lines += ["", f"% {latex_text(experiment)} on {latex_text(row.place)}"]
+            lines += [
+                f"\\newcommand{{\\{stem}{name}}}{{{latex_text(text)}}}" for name, text in values.items()
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def _letters(text: str) -> str:
+    """A macro's name has letters alone: `u32_matmul` becomes UThreeTwoMatmul."""
+    words = re.findall(r"[A-Za-z]+|[0-9]", text.replace("'s ", " "))
+    return "".join(_DIGITS[int(word)] if word.isdigit() else word.capitalize() for word in words)

@@ -1,0 +1,49 @@
+"""A run in one screen of text."""
+
+from collections.abc import Sequence
+
+from matmark.report.findings import driver_caveats, failures, tally
+from matmark.report.markup import NONE, Table, as_plain, counted, listing, shorten
+from matmark.report.ratios import standing
+from matmark.report.rows import Row, by_device
+from matmark.report.run import Run, devices_of
+
+_COLUMNS = 110
+_LINES = 35
+
+
+def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
+    devices = [f"{row.place} is {shorten(row.device_name, 40)}" for row in devices_of(run)]
+    notes = ["; ".join(devices[start : start + 2]) for start in range(0, len(devices), 2)]
+    notes = _at_most(notes, 3, "line") + _at_most([*driver_caveats(run), *remarks], 3, "remark")
+    failed = [f"FAILED: {failure.title}: {failure.reasons[0]}" for failure in failures(run)]
+    notes += _at_most(failed, 5, "failure")
+
+    cells = [_cells(run, same) for rows in run.experiments.values() for same in by_device(rows)]
+    columns = ["experiment", "device", "case", "best kernel", "throughput", "against"]
+    table = as_plain(Table("", columns, cells, "llllrl")) if cells else []
+    lines = [f"Run {run.name}. {tally(run.rows)}.", "", *_at_most(table, _LINES - 3 - len(notes), "row"), ""]
+    return "".join(_clip(line) + "\n" for line in [*lines, *(shorten(note, _COLUMNS) for note in notes)])
+
+
+def _cells(run: Run, rows: list[Row]) -> list[str]:
+    where = [shorten(rows[0].experiment, 18), shorten(rows[0].place, 16)]
+    best = standing(run, rows)
+    if best is None:
+        return [*where, NONE, NONE, NONE, listing(row.status for row in rows if not row.is_ok)]
+    same_class = [ratio for ratio in best.ratios[1:] if ratio.base.accuracy == best.row.accuracy]
+    against = ", ".join(ratio.text for ratio in [*best.ratios[:1], *same_class[-1:]]) or NONE
+    return [*where, best.row.case_text, shorten(best.row.series, 20), best.row.throughput_text, against]
+
+
+def _at_most(lines: list[str], most: int, noun: str) -> list[str]:
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most - 1], f"… and {counted(len(lines) - most + 1, f'more {noun}')} in the report"]
+
+
+def _clip(line: str) -> str:
+    """Drops a second ratio before it cuts into the first."""
+    if len(line) > _COLUMNS and line.count("× ") > 1:
+        line = line.rpartition(", ")[0]
+    return line if len(line) <= _COLUMNS else line[: _COLUMNS - 1] + "…"

@@ -1,0 +1,31 @@
+"""Builds the report of a run from its tables."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from matmark.errors import InputError
+from matmark.report.page import build_report
+from matmark.report.run import load_run
+from matmark.report.wishes import read_wishes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path, help="the folder that holds summary.csv")
+    parser.add_argument("report", type=Path, help="the folder to write")
+    parser.add_argument(
+        "--figures", type=json.loads, help="a `figures` list as JSON, in place of the run's own"
+    )
+    arguments = parser.parse_args()
+    try:
+        run = load_run(arguments.results)
+        figures = run.config.get("figures") if arguments.figures is None else arguments.figures
+        build_report(run, read_wishes(figures), arguments.report)
+    except InputError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
