@@ -58,3 +58,9 @@ class Device:
     @property
     def is_software(self) -> bool:
         return self.kind == "cpu" and self.backend != "cpu"
+
+    def is_same_gpu(self, other: "Device") -> bool:
+        """Whether the two are one GPU, perhaps under different APIs."""
+        if self.uuid and other.uuid:
+            return self.uuid == other.uuid
+        return bool(self.pci_address) and self.pci_address == other.pci_address

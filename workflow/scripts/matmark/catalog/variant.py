@@ -5,6 +5,7 @@ from pathlib import Path
 
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import evaluate
+from matmark.errors import BuildError, InputError
 from matmark.problems.case import Problem
 from matmark.problems.dtypes import DTYPES
 
@@ -62,8 +63,12 @@ class Variant:
 
     def default_params(self, problem: Problem, device: Device) -> dict[str, int]:
         known = expression_variables(problem, device) | self.params
-        preset = next((each.params for each in self.presets if evaluate(each.when, known)), {})
-        return self.params | preset
+        try:
+            return self.params | next(
+                (each.params for each in self.presets if evaluate(each.when, known)), {}
+            )
+        except InputError as error:
+            raise BuildError(f"{self.descriptor}: presets: {error}") from None
 
 
 def expression_variables(problem: Problem, device: Device) -> dict[str, int]:

@@ -11,7 +11,6 @@ from matmark.catalog.recipe import Recipe
 from matmark.errors import Unsupported
 from matmark.measure.workspace import GUARD_BYTES
 from matmark.problems.case import Problem
-from matmark.problems.storage import stored_bytes
 from matmark.units import format_bytes
 
 _PROCESS_BYTES = 500_000_000  # Python, its libraries and a driver
@@ -46,12 +45,11 @@ def check_capacity(recipe: Recipe, device: Device) -> None:
     _check("of the host's memory", host_bytes(problem), host_memory_bytes())
 
 
-def check_disk(problem: Problem, free_bytes: int) -> None:
-    _check(
-        "on disk, for its inputs, reference and outputs",
-        stored_bytes(problem) + 2 * problem.output.size_bytes,
-        free_bytes,
-    )
+def check_disk(problem: Problem, stored_bytes: int, free_bytes: int, temporary_bytes: int) -> None:
+    """Two outputs pass through the temporary folder, which is often on the same disk as the results."""
+    outputs_bytes = 2 * problem.output.size_bytes
+    _check("of disk for its inputs, reference and outputs", stored_bytes + outputs_bytes, free_bytes)
+    _check("in the temporary folder (TMPDIR) for its outputs", outputs_bytes, temporary_bytes)
 
 
 def host_memory_bytes() -> int:

@@ -29,7 +29,9 @@ class Operand:
 
     def matrix_of(self, image: np.ndarray) -> np.ndarray:
         """A view of such bytes as the matrix."""
-        return image.view(self.element).reshape((self.rows, self.columns), order="F" if self.column_major else "C")
+        return image.view(self.element).reshape(
+            (self.rows, self.columns), order="F" if self.column_major else "C"
+        )
 
 
 @dataclass(frozen=True)

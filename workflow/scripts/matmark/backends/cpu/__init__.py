@@ -46,4 +46,6 @@ def open_session(device: Device, threads: int) -> Session:
 
 def _blas_versions() -> list[str]:
     pools = (pool for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas")
-    return [" ".join(filter(None, map(pool.get, ("internal_api", "version", "architecture")))) for pool in pools]
+    return [
+        " ".join(filter(None, map(pool.get, ("internal_api", "version", "architecture")))) for pool in pools
+    ]

@@ -16,7 +16,13 @@ from matmark.paths import find_program
 
 # No -ffast-math: it would change what NaN, Inf and subnormals do.
 _OPTIONS = ("-O3", "-ffp-contract=fast", "-fPIC", "-shared")
-_EXTENSIONS = {"__AVX512F__": "AVX-512", "__AVX2__": "AVX2", "__AVX__": "AVX", "__ARM_NEON": "NEON", "__SSE2__": "SSE2"}
+_EXTENSIONS = {
+    "__AVX512F__": "AVX-512",
+    "__AVX2__": "AVX2",
+    "__AVX__": "AVX",
+    "__ARM_NEON": "NEON",
+    "__SSE2__": "SSE2",
+}
 
 
 @dataclass(frozen=True)
@@ -43,9 +49,13 @@ def find_compiler() -> Compiler | None:
             continue
         for options in (["-march=native", "-fopenmp"], ["-mcpu=native", "-fopenmp"], ["-fopenmp"], []):
             command = (program, *own_options, *options)
-            probe = subprocess.run([*command, "-dM", "-E", "-x", "c", os.devnull], capture_output=True, text=True)
+            probe = subprocess.run(
+                [*command, "-dM", "-E", "-x", "c", os.devnull], capture_output=True, text=True
+            )
             if probe.returncode == 0:
-                definitions = (line.removeprefix("#define ").partition(" ") for line in probe.stdout.splitlines())
+                definitions = (
+                    line.removeprefix("#define ").partition(" ") for line in probe.stdout.splitlines()
+                )
                 return Compiler(command, {macro: value for macro, _, value in definitions})
     return None
 

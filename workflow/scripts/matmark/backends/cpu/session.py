@@ -65,10 +65,14 @@ class CpuSession(Session):
         """Nothing is ever queued."""
 
     def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> Launch:
-        return CpuLaunch([partial(self._function(each), *(_c_value(arg, regions) for arg in each.args)) for each in passes])
+        return CpuLaunch(
+            [partial(self._function(each), *(_c_value(arg, regions) for arg in each.args)) for each in passes]
+        )
 
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
-        matrices = {key: operand.matrix_of(_bytes_of(regions[key])) for key, operand in problem.operands.items()}
+        matrices = {
+            key: operand.matrix_of(_bytes_of(regions[key])) for key, operand in problem.operands.items()
+        }
         return CpuLaunch([peer_call(name, problem, matrices)])
 
     def close(self) -> None:
@@ -84,7 +88,9 @@ class CpuSession(Session):
                 raise BuildError(f"{kernel.source}: {str(error).removeprefix(f'{path}: ')}") from None
         library = self._libraries[key]
         if not hasattr(library, kernel.entry):
-            raise BuildError(f"{kernel.source}: it has no function '{kernel.entry}'. Check the descriptor's entry")
+            raise BuildError(
+                f"{kernel.source}: it has no function '{kernel.entry}'. Check the descriptor's entry"
+            )
         if hasattr(library, "omp_set_num_threads"):
             library.omp_set_num_threads(self._threads)
         function = getattr(library, kernel.entry)
@@ -100,4 +106,5 @@ def _c_value(argument: Argument, regions: Mapping[str, Region]) -> Any:
     if isinstance(argument, Buffer):
         return _bytes_of(regions[argument.name]).ctypes.data_as(ctypes.c_void_p)
     assert isinstance(argument, np.generic), "tensor maps are CUDA's"
-    return np.ctypeslib.as_ctypes_type(argument.dtype)(argument.item())
+    dtype: Any = argument.dtype
+    return np.ctypeslib.as_ctypes_type(dtype)(argument.item())

@@ -1,0 +1,62 @@
+# The defaults, and the founding experiments. README.md in this folder explains each key.
+run: default
+only: null
+size: null
+retry: null
+devices: [all]
+kernel_dirs: []
+budget_s: 5
+sample_s: 1
+timeout_s: 120
+flush_cache: true
+keep_outputs: false
+figures: []
+
+experiments:
+  - name: u32_matmul
+    op: gemm
+    dtype: uint32
+    shapes: [{m: 1774, n: 1024, k: 2048}]
+    values: full
+    seeds: {a: 13, b: 17}
+    always: [naive]
+
+  - name: transpose
+    op: transpose_inplace
+    dtype: int32
+    shapes: [1024]
+    values: full
+    seeds: 17
+
+  - name: transpose_copy
+    op: transpose
+    dtype: int32
+    shapes: [1024]
+    values: full
+    seeds: 17
+
+  - name: sgemm
+    op: gemm
+    dtype: float32
+    shapes: [256, 512, 1024, 2048, 4096, 8192]
+    values: {uniform: [-1, 1]}
+    seeds: 2024
+    variants: [naive, coalesced, tiled, register_tiled, packed, cublas, cublas_tf32, cupy, clblast, numpy]
+
+  - name: layouts
+    op: gemm
+    dtype: float32
+    shapes: [{m: 1024, n: 512, k: 256}]
+    values: {uniform: [0, 1]}
+    seeds: 1234
+    layouts: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc]
+    variants: [tiled, register_tiled, packed, cublas, clblast, numpy]
+
+  - name: block_sizes
+    op: gemm
+    dtype: float32
+    shapes: [1024]
+    values: {integers: [0, 9]}
+    seeds: 0
+    variants: [tiled, tiled_managed]
+    sweep: {TILE: [4, 8, 16, 32]}

@@ -1,0 +1,69 @@
+import os
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+# A checkout runs its own code, whether or not it is installed. An installed workflow has no scripts/.
+WORKFLOW_DIR = Path(str(workflow.current_basedir)).resolve().parent
+if (WORKFLOW_DIR / "scripts").is_dir():
+    sys.path.insert(0, str(WORKFLOW_DIR / "scripts"))
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [sys.path[0], os.environ.get("PYTHONPATH")])))
+
+from matmark.errors import InputError
+from matmark.files import code_fingerprint
+from matmark.paths import PACKAGE, TEMPLATES
+from matmark.pipeline.invocation import Invocation, finished_batches, references_of_batch
+
+PYTHON = [sys.executable, "-P", "-u"]
+ENVIRONMENT = str(WORKFLOW_DIR.parent / "environment.yml")
+PLAN = "results/{run}/state/plans/{node}/{stamp}/plan.json"
+PUBLISHED = sorted(summary.parent.name for summary in Path("results/published").glob("*/summary.csv"))
+
+# Snakemake does not see imported code, so the rules carry its hash as a parameter.
+REFERENCE_CODE = code_fingerprint(PACKAGE / "problems")
+REPORT_CODE = code_fingerprint(PACKAGE / "report", TEMPLATES)
+
+
+@contextmanager
+def refusing_bad_input():
+    """Snakemake would bury the message under a traceback of the Snakefile."""
+    try:
+        yield
+    except InputError as error:
+        print(f"matmark: {error}", file=sys.stderr, flush=True)
+        os._exit(2)
+
+
+with refusing_bad_input():
+    RUN = Invocation(workflow, config)
+
+
+wildcard_constraints:
+    run="(?!published/)[^/]+",
+    node="[^/]+",
+    stamp="[0-9a-f]+",
+    batch="[^/]+",
+    data="[^/]+",
+    name="[^/]+",
+
+
+def all_cores(wildcards):
+    """A function, because the number is unknown under --report and on a cluster's login node."""
+    return RUN.cores
+
+
+def run_folder(wildcards):
+    return f"results/{wildcards.run}"
+
+
+def plans(wildcards):
+    return expand(PLAN, run=wildcards.run, node=RUN.nodes, stamp=RUN.stamp)
+
+
+def benchmarks(wildcards):
+    planned = [checkpoints.plan.get(run=wildcards.run, node=node, stamp=RUN.stamp) for node in RUN.nodes]
+    return [done for each in planned for done in finished_batches(each.output.plan)]
+
+
+def references(wildcards):
+    return references_of_batch(wildcards.run, wildcards.node, wildcards.stamp, wildcards.batch)

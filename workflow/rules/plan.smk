@@ -1,0 +1,15 @@
+checkpoint plan:
+    """Finds the devices, and times each variant on small squares to see what is too slow to run."""
+    output:
+        plan=PLAN,
+    log:
+        "results/{run}/logs/plan/{node}.{stamp}.log",
+    conda:
+        ENVIRONMENT
+    threads: all_cores
+    params:
+        folder=run_folder,
+    message:
+        "Planning"
+    shell:
+        "{PYTHON:q} -m matmark.steps.plan {params.folder:q} {output.plan:q} 2>&1 | tee {log:q}"

@@ -1,0 +1,76 @@
+localrules:
+    tables,
+    check,
+
+
+rule tables:
+    """Collects every row and sample, and the manifest."""
+    input:
+        plans=plans,
+        benchmarks=benchmarks,
+    output:
+        summary=report("results/{run}/summary.csv", category="Results"),
+        timings="results/{run}/timings.csv",
+        error_maps="results/{run}/error_maps.json",
+        manifest=report("results/{run}/manifest.json", category="Results"),
+    log:
+        "results/{run}/logs/tables.log",
+    conda:
+        ENVIRONMENT
+    params:
+        folder=run_folder,
+    message:
+        "Tables"
+    shell:
+        "{PYTHON:q} -m matmark.steps.tables {params.folder:q} {input.plans:q} 2>&1 | tee {log:q}"
+
+
+rule report:
+    """The figures and the page."""
+    input:
+        rules.tables.output,
+    output:
+        page=report("report/{run}/index.html", category="Report"),
+    log:
+        "results/{run}/logs/report.log",
+    conda:
+        ENVIRONMENT
+    params:
+        tables=run_folder,
+        folder=subpath(output.page, parent=True),
+        code=REPORT_CODE,
+    message:
+        "Report {output.page}"
+    shell:
+        "{PYTHON:q} -m matmark.steps.report {params.tables:q} {params.folder:q} 2>&1 | tee {log:q}"
+
+
+use rule report as published_report with:
+    input:
+        summary="results/published/{name}/summary.csv",
+        manifest="results/published/{name}/manifest.json",
+    output:
+        page=report("report/published/{name}/index.html", category="Published"),
+    log:
+        "report/published/{name}.log",
+    params:
+        tables=subpath(input.summary, parent=True),
+        folder=subpath(output.page, parent=True),
+        code=REPORT_CODE,
+
+
+rule check:
+    """Fails the run if a row has failed, but only once the report is there."""
+    input:
+        summary=rules.tables.output.summary,
+        page=rules.report.output.page,
+    output:
+        passed="results/{run}/state/passed",
+    log:
+        "results/{run}/logs/check.log",
+    conda:
+        ENVIRONMENT
+    message:
+        "Check"
+    shell:
+        "{PYTHON:q} -m matmark.steps.check {input.summary:q} {output.passed:q} 2>&1 | tee {log:q}"

@@ -1,0 +1,114 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The pipeline's configuration. config/README.md explains each key.
+title: "a config, with keys such as run and experiments"
+type: object
+additionalProperties: false
+properties:
+  run:
+    title: "a run's name. Begin with a letter or digit, and use only those, spaces and . _ + = @ -"
+    type: string
+    pattern: "^\\w[\\w .+=@-]{0,99}\\Z"
+  only: {type: [string, "null"], title: an experiment's name}
+  size: {type: [integer, "null"], minimum: 1, title: a size. Use a whole number from 1 up}
+  retry: {enum: [failed, null], title: something to retry}
+  devices:
+    title: "a list of devices, such as [all] or [cuda, vulkan:0]"
+    type: array
+    minItems: 1
+    items:
+      title: "a device. Use all, best, a back end (cuda, opencl, vulkan, cpu) or one device, such as vulkan:0"
+      type: string
+      pattern: "^(all|best|(cuda|opencl|vulkan|cpu)(:[0-9]+)?)$"
+  kernel_dirs: {type: array, title: a list of folders, items: {type: string, title: a folder}}
+  budget_s: {$ref: "#/$defs/seconds"}
+  sample_s: {$ref: "#/$defs/seconds"}
+  timeout_s: {$ref: "#/$defs/seconds"}
+  flush_cache: {$ref: "#/$defs/switch"}
+  keep_outputs: {$ref: "#/$defs/switch"}
+  figures: {type: array, title: a list of figures}
+  experiments:
+    title: "a list of at least one experiment. Begin each with `- name:`"
+    type: array
+    minItems: 1
+    items: {$ref: "#/$defs/experiment"}
+$defs:
+  switch: {type: boolean, title: true or false}
+  seconds: {type: number, exclusiveMinimum: 0, maximum: 1000000, title: "a time. Use seconds, above 0 and up to 1000000"}
+  size: {type: integer, minimum: 1, title: a size. Use a whole number from 1 up}
+  seed: {type: integer, minimum: 0, maximum: 9223372036854775807, title: a seed. Use a whole number from 0 up}
+  names:
+    title: "a list of variants, such as [tiled, cublas]"
+    type: array
+    items: {type: string, title: a variant's name}
+  file: {type: string, title: a file name}
+  experiment:
+    title: "an experiment, with the keys name, op, dtype and shapes"
+    type: object
+    additionalProperties: false
+    required: [name, op, dtype]
+    properties:
+      name: {type: string, pattern: "^[^\\x00-\\x1f]{1,100}\\Z", title: a name of up to 100 characters on one line}
+      op: {enum: [gemm, transpose, transpose_inplace], title: "an op (gemm, transpose or transpose_inplace)"}
+      dtype: {enum: [uint32, int32, float16, bfloat16, float32, float64], title: a dtype}
+      shapes:
+        title: "a list of shapes, such as [1024, {m: 1024, n: 512, k: 256}]"
+        type: array
+        minItems: 1
+        items:
+          if: {type: object}
+          then:
+            additionalProperties: false
+            required: [m, n]
+            properties:
+              m: {$ref: "#/$defs/size", title: a size}
+              n: {$ref: "#/$defs/size", title: a size}
+              k: {$ref: "#/$defs/size"}
+          else: {type: integer, minimum: 1, title: "a shape. Use a whole number from 1 up, or {m: …, n: …, k: …}"}
+      seeds:
+        if: {type: object}
+        then:
+          additionalProperties: false
+          required: [a]
+          properties:
+            a: {$ref: "#/$defs/seed", title: a seed}
+            b: {$ref: "#/$defs/seed"}
+            c: {$ref: "#/$defs/seed"}
+        else: {$ref: "#/$defs/seed"}
+      values:
+        if: {type: object}
+        then:
+          title: "one kind of values, such as {uniform: [-1, 1]}"
+          additionalProperties: false
+          minProperties: 1
+          maxProperties: 1
+          properties:
+            uniform:
+              {type: array, minItems: 2, maxItems: 2, title: "a range, such as [-1, 1]", items: {type: number, title: a number}}
+            integers:
+              {type: array, minItems: 2, maxItems: 2, title: "a range, such as [0, 9]", items: {type: integer, title: a whole number}}
+        else: {enum: [normal, full], title: "a kind of values (normal, full, {uniform: [-1, 1]} or {integers: [0, 9]})"}
+      inputs:
+        title: "a mapping such as {a: a.npy, b: b.npy}"
+        type: object
+        additionalProperties: false
+        properties: {a: {$ref: "#/$defs/file"}, b: {$ref: "#/$defs/file"}, c: {$ref: "#/$defs/file"}}
+      layouts:
+        title: "a list of layouts, such as [rrr, rcr]"
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {enum: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc], title: a layout}
+      alpha: {type: number, title: a number}
+      beta: {type: number, title: a number}
+      variants: {$ref: "#/$defs/names", minItems: 1, title: a list of at least one variant}
+      always: {$ref: "#/$defs/names"}
+      sweep:
+        title: "a mapping such as {TILE: [8, 16, 32]}"
+        type: object
+        additionalProperties:
+          title: "a list of whole numbers, such as [8, 16, 32]"
+          type: array
+          minItems: 1
+          uniqueItems: true
+          items: {type: integer, title: a whole number}
+      keep_outputs: {$ref: "#/$defs/switch"}

@@ -1,0 +1,5 @@
+import sys
+
+from matmark.cli import main
+
+sys.exit(main())

@@ -1,0 +1,42 @@
+"""The `matmark` command. Its commands import what is heavy only when they run, so help comes at once."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from matmark import __version__
+from matmark.errors import InputError
+
+COMMANDS = ("run", "devices", "compare", "publish")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="matmark", description="How fast is this matrix kernel, and is it right?"
+    )
+    parser.add_argument("--version", action="version", version=f"matmark {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = importlib.import_module(f"matmark.commands.{name}")
+        text = module.__doc__ or ""
+        command = commands.add_parser(name, help=text.partition("\n")[0], description=text)
+        module.add_arguments(command)
+        command.set_defaults(command=module.run)
+    own, passed_on = _split(list(sys.argv[1:] if argv is None else argv))
+    arguments = parser.parse_args(own, argparse.Namespace(passed_on=passed_on))
+    try:
+        return int(arguments.command(arguments))
+    except InputError as error:
+        print(f"matmark: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _split(words: list[str]) -> tuple[list[str], list[str]]:
+    """`matmark run` leaves all from its first option on to Snakemake, whose options argparse cannot know."""
+    first = next((at for at, word in enumerate(words) if word.startswith("-")), len(words))
+    if words[:1] != ["run"] or words[first : first + 1] in (["-h"], ["--help"]):
+        return words, []
+    return words[:first], words[first:]

@@ -1,0 +1,1 @@
+"""The commands of `matmark`. Each module has its help as its docstring, `add_arguments` and `run`."""

@@ -1,0 +1,1 @@
+"""The configuration: checked as a whole before any job starts, and read into typed objects."""

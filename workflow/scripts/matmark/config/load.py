@@ -1,0 +1,101 @@
+"""The whole configuration: the defaults, then the user's file, then --config."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from matmark.catalog.descriptors import load_catalog
+from matmark.catalog.variant import Variant
+from matmark.config.experiment import Experiment, read_experiment
+from matmark.config.spelling import as_meant
+from matmark.documents import read_yaml, suggestion, validate
+from matmark.errors import InputError
+from matmark.measure.bench import Settings
+from matmark.paths import DEFAULT_CONFIG
+
+_RESERVED_RUNS = ("published", "templates")  # committed folders under results/ and report/
+
+
+@dataclass(frozen=True)
+class Config:
+    run: str
+    devices: tuple[str, ...]
+    kernel_dirs: tuple[str, ...]
+    budget_s: float
+    settings: Settings
+    retry_failed: bool
+    experiments: tuple[Experiment, ...]  # those to run now
+    document: dict[str, Any]  # every key, resolved, and all experiments
+
+
+def load_config(
+    given: Mapping[str, Any], file_name: str = "config/config.yaml", command_line_keys: Collection[str] = ()
+) -> tuple[Config, list[Variant]]:
+    """`given` replaces the defaults key by key. The other arguments let a message say where a fault is."""
+    document = as_meant(read_yaml(DEFAULT_CONFIG) | dict(given))
+    with _blaming(file_name, command_line_keys):
+        validate(document, "config")
+        if document["figures"]:
+            validate({"figures": document["figures"]}, "figures")
+        _check_top_level(document)
+    catalog = load_catalog(Path(folder).expanduser() for folder in document["kernel_dirs"])
+    with _blaming(file_name, command_line_keys):
+        return _resolve(document, catalog), catalog
+
+
+@contextmanager
+def _blaming(file_name: str, command_line_keys: Collection[str]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        key = re.split(r"[.\[:]", str(error), maxsplit=1)[0]
+        raise InputError(f"{'--config' if key in command_line_keys else file_name}: {error}") from None
+
+
+def _check_top_level(document: dict[str, Any]) -> None:
+    if document["run"].lower() in _RESERVED_RUNS:
+        raise InputError(
+            f"run: '{document['run']}' is the name of one of matmark's own folders. Choose another"
+        )
+    for index, folder in enumerate(document["kernel_dirs"]):
+        if not Path(folder).expanduser().is_dir():
+            raise InputError(
+                f"kernel_dirs[{index}]: there is no folder '{folder}'. Paths start at {Path.cwd()}"
+            )
+    names = [entry["name"] for entry in document["experiments"]]
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            raise InputError(f"experiments[{index}].name: '{name}' is used twice. Rename one")
+    if (only := document["only"]) is not None and only not in names:
+        raise InputError(f"only: '{only}' is not an experiment. {suggestion(only, names)}")
+
+
+def _resolve(document: dict[str, Any], catalog: list[Variant]) -> Config:
+    size, selected = document["size"], []
+    for index, entry in enumerate(document["experiments"]):
+        is_selected = document["only"] in (None, entry["name"])
+        if size and is_selected and "inputs" in entry:
+            raise InputError(
+                f"size: the files of '{entry['name']}' have their own. Choose another with only=NAME"
+            )
+        try:
+            experiment = read_experiment(entry, catalog, document["keep_outputs"])
+            if size and is_selected:
+                experiment = read_experiment(entry | {"shapes": [size]}, catalog, document["keep_outputs"])
+        except InputError as error:
+            raise InputError(f"experiments[{index}].{error}") from None
+        if is_selected:
+            selected.append(experiment)
+    return Config(
+        run=f"{document['run']}-{size}" if size else document["run"],
+        devices=tuple(document["devices"]),
+        kernel_dirs=tuple(str(Path(folder).expanduser()) for folder in document["kernel_dirs"]),
+        budget_s=float(document["budget_s"]),
+        settings=Settings(float(document["sample_s"]), float(document["timeout_s"]), document["flush_cache"]),
+        retry_failed=document["retry"] == "failed",
+        experiments=tuple(selected),
+        document=document,
+    )

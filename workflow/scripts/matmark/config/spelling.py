@@ -1,0 +1,58 @@
+"""What YAML and Snakemake's --config make of a value, put back to what its writer meant."""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+_TEXT_KEYS = {"run", "only", "name"}
+_NUMBER_KEYS = {
+    "size",
+    "budget_s",
+    "sample_s",
+    "timeout_s",
+    "shapes",
+    "seeds",
+    "values",
+    "alpha",
+    "beta",
+    "sweep",
+}
+_LIST_KEYS = {"devices", "kernel_dirs", "shapes", "layouts", "variants", "always"}
+_NULLABLE_KEYS = {"only", "size", "retry"}
+_SWITCH_KEYS = {"flush_cache", "keep_outputs", "tune"}
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def as_meant(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    """For the config, or one of its experiments."""
+    return {key: _value_as_meant(key, value) for key, value in mapping.items()}
+
+
+def _value_as_meant(key: str, value: Any) -> Any:
+    if key == "experiments" and isinstance(value, list):
+        return [as_meant(entry) if isinstance(entry, Mapping) else entry for entry in value]
+    if key in _NULLABLE_KEYS and value in ("null", "None", ""):
+        return None
+    if key in _SWITCH_KEYS and value in ("true", "false"):
+        return value == "true"
+    if key in _TEXT_KEYS and isinstance(value, int | float | date) and not isinstance(value, bool):
+        return str(value)
+    if key == "devices" and isinstance(value, str):
+        return [name.strip() for name in value.split(",")]
+    if key in _LIST_KEYS and isinstance(value, str | int):
+        value = [value]
+    return _numbers(value) if key in _NUMBER_KEYS else value
+
+
+def _numbers(value: Any) -> Any:
+    """YAML reads 1e-3 as text, and --config reads everything in a list as text."""
+    if isinstance(value, Mapping):
+        return {key: _numbers(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_numbers(each) for each in value]
+    if isinstance(value, str) and _NUMBER.fullmatch(value):
+        value = int(value) if value.lstrip("+-").isdigit() else float(value)
+    if isinstance(value, float) and value != value:
+        return "nan"  # no comparison in the schema would refuse it as a number
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value

@@ -1,0 +1,60 @@
+"""Where everything of one run lies. The rules in workflow/rules/ use the same names."""
+
+import fcntl
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from matmark.files import fingerprint
+
+LOCAL_NODE = "local"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    root: Path  # results/<run>
+
+    def inputs(self, data_id: str) -> Path:
+        return self.root / "inputs" / data_id
+
+    def reference(self, data_id: str) -> Path:
+        return self.root / "reference" / data_id
+
+    def request(self, stamp: str) -> Path:
+        return self.root / "state" / "requests" / f"{stamp}.json"
+
+    def plans(self, node: str) -> Path:
+        return self.root / "state" / "plans" / node
+
+    def latest_plan(self, node: str) -> Path:
+        return self.plans(node) / "latest.json"
+
+    def case(self, data_id: str) -> Path:
+        return self.root / "state" / "cases" / f"{data_id}.json"
+
+    def probe(self, key: str) -> Path:
+        return self.root / "state" / "probes" / f"{key}.json"
+
+    def result(self, row_id: str) -> Path:
+        return self.root / "state" / "rows" / f"{row_id}.json"
+
+    def lock(self, name: str, wait: bool) -> IO[str]:
+        """Held until the file is closed or the process ends. Raises BlockingIOError if it is taken."""
+        path = self.root / "state" / f"{name}.lock"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("a")
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            file.close()
+            raise
+        except OSError:
+            pass  # some cluster file systems have no locks
+        return file
+
+
+def file_name(text: str) -> str:
+    """A safe name for any text, and a different one for each."""
+    safe = re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-")[:40]
+    return safe if safe == text else f"{safe}-{fingerprint(text)[:6]}".lstrip("-")

@@ -1,0 +1,153 @@
+"""What a figure depends on: the code, the kernel's files and the machine."""
+
+import importlib.metadata
+import os
+import platform
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from matmark import __version__
+from matmark.backends.host import processor_name, usable_cores
+from matmark.catalog.device import Device
+from matmark.catalog.recipe import Recipe
+from matmark.catalog.sources import BACKEND_OF_SUFFIX, source_files
+from matmark.catalog.variant import Variant
+from matmark.errors import BuildError
+from matmark.files import code_fingerprint, file_sha256, fingerprint
+from matmark.paths import PACKAGE, ROOT
+
+_PACKAGES = (
+    "snakemake",
+    "numpy",
+    "ml_dtypes",
+    "scipy",
+    "pandas",
+    "seaborn",
+    "matplotlib",
+    "pyopencl",
+    "vulkan",
+)
+_CUPY_PACKAGES = ("cupy", "cupy-cuda12x", "cupy-cuda13x")
+_DRIVER_VARIABLES = ("CC", "CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS", "VK_DRIVER_FILES", "VK_ICD_FILENAMES")
+_DRIVER_FILES = (
+    "/proc/driver/nvidia/version",
+    "/etc/OpenCL/vendors",
+    "/etc/vulkan/icd.d",
+    "/usr/share/vulkan/icd.d",
+)
+
+
+def package_versions() -> dict[str, str]:
+    versions = {"matmark": __version__, "python": platform.python_version()}
+    for name in (*_PACKAGES, *_CUPY_PACKAGES):
+        with suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    return versions
+
+
+def machine_fingerprint() -> str:
+    """Changes when this machine's devices may have. It loads no driver, so it is cheap to ask."""
+    drivers = []
+    for place in map(Path, _DRIVER_FILES):
+        with suppress(OSError):
+            drivers.append(code_fingerprint(place))
+    variables = [os.environ.get(name) for name in _DRIVER_VARIABLES]
+    return fingerprint(
+        platform.node(), processor_name(), usable_cores(), package_versions(), variables, drivers
+    )
+
+
+def commit_state() -> tuple[str | None, bool]:
+    """matmark's commit, and whether its files differ from it. A copy without .git can set MATMARK_COMMIT."""
+    if (ROOT / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            return _git("rev-parse", "HEAD"), bool(_git("status", "--porcelain", "--untracked-files=no"))
+    return os.environ.get("MATMARK_COMMIT"), False
+
+
+def _git(*arguments: str) -> str:
+    return subprocess.run(
+        ["git", "-C", ROOT, *arguments], capture_output=True, text=True, check=True
+    ).stdout.strip()
+
+
+@cache
+def harness_fingerprint(backend: str) -> str:
+    """The code that verifies and times on one back end."""
+    folders = (PACKAGE / "problems", PACKAGE / "measure", PACKAGE / "backends" / backend)
+    return code_fingerprint(*folders)
+
+
+def device_fingerprint(device: Device) -> str:
+    # The processor counts for a GPU too: it shows in the host's times, and runs the software drivers.
+    machine = (processor_name(), device.identity, device.id, device.compute_units, device.libraries)
+    return fingerprint(machine, harness_fingerprint(device.backend))
+
+
+def kernel_files(variant: Variant, recipe: Recipe | None) -> dict[str, str]:
+    """The SHA-256 of every file that goes into these launches."""
+    folder = variant.descriptor.parent
+    sources = [each.source for each in recipe.passes] if recipe else []
+    sources += [folder / variant.source] if variant.source else []
+    files = [variant.descriptor, *([folder / variant.launcher] if variant.launcher else [])]
+    files += [file for source in sources for file in _with_includes(source)]
+    return {_portable_name(file): _sha256(file) for file in files}
+
+
+def changed_files(hashes: Mapping[str, str]) -> list[str]:
+    """Those of `kernel_files` that are no longer what they were."""
+
+    def is_intact(file: Path, sha256: str) -> bool:
+        return file.is_file() and file_sha256(file) == sha256
+
+    return [
+        name
+        for name, sha256 in hashes.items()
+        if not any(is_intact(base / name, sha256) for base in (ROOT, Path()))
+    ]
+
+
+def recipe_fingerprint(recipe: Recipe) -> str:
+    """Covers what a launcher decided, whichever modules it leaned on."""
+    return fingerprint([repr(replace(each, source=Path(each.source.name))) for each in recipe.passes])
+
+
+def catalog_fingerprint(catalog: Sequence[Variant]) -> str:
+    """Changes when any file that a variant could use does."""
+    folders = {variant.descriptor.parent for variant in catalog}
+    files = {variant.descriptor for variant in catalog}
+    files |= {
+        variant.descriptor.parent / name
+        for variant in catalog
+        for name in (variant.source, variant.launcher)
+        if name
+    }
+    files |= {
+        file for folder in folders for file in folder.rglob("*") if file.suffix in (".py", *BACKEND_OF_SUFFIX)
+    }
+    files |= {
+        included for file in files if file.suffix in BACKEND_OF_SUFFIX for included in _with_includes(file)
+    }
+    return fingerprint({_portable_name(file): _sha256(file) for file in files if file.is_file()})
+
+
+@cache
+def _with_includes(source: Path) -> list[Path]:
+    try:
+        return list(source_files(source))
+    except BuildError:
+        return []  # a missing source is the build's to report
+
+
+_sha256 = cache(file_sha256)
+
+
+@cache
+def _portable_name(file: Path) -> str:
+    """A name that survives a move of the checkout or of the user's folder."""
+    resolved = file.resolve()
+    return str(resolved.relative_to(ROOT)) if resolved.is_relative_to(ROOT) else os.path.relpath(resolved)

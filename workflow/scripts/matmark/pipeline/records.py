@@ -1,0 +1,86 @@
+"""What the steps hand to each other, as JSON under results/<run>/state/."""
+
+from dataclasses import dataclass, field
+
+from matmark.catalog.device import Device
+from matmark.config.load import Config
+from matmark.measure.bench import Settings
+from matmark.measure.outcome import Outcome
+from matmark.problems.case import Case
+
+
+@dataclass(frozen=True)
+class Request:
+    """One invocation of the pipeline."""
+
+    config: Config
+    cores: int
+    remeasure: bool  # whether rows that are measured already are to be measured again
+    command: str
+    commit: str | None
+    uncommitted_changes: bool
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of summary.csv, as planned. Its id changes with all that could change its figures."""
+
+    id: str
+    experiment: str
+    op: str  # the experiment's: a limit's own case is a copy
+    case: Case
+    device_id: str
+    variant: str
+    descriptor: str
+    role: str
+    accuracy: str
+    engine: str
+    params: dict[str, int]
+    threads: int
+    single_threaded: bool = False
+    sources: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each of its kernel's files
+    keep_output: str | None = None
+    predicted_s: float | None = None
+    settled: Outcome | None = None  # for a row that will not run
+
+
+@dataclass(frozen=True)
+class Node:
+    """The machine on which a plan was made."""
+
+    host: str
+    processor: str
+    system: str
+    threads: int
+    packages: dict[str, str]
+    devices: list[Device]
+    unavailable: dict[str, str]
+
+    def device(self, device_id: str) -> Device:
+        return next(device for device in self.devices if device.id == device_id)
+
+
+@dataclass(frozen=True)
+class Plan:
+    node_class: str
+    node: Node
+    rows: list[Row]
+    batches: list[str]  # one benchmark job each
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The rows of one experiment on one device that are not measured yet."""
+
+    node_class: str
+    processor: str
+    device: Device
+    settings: Settings
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    params: dict[str, int]
+    measured_at: str

@@ -1,0 +1,91 @@
+"""The rows that an experiment has on a device, each with the id under which its result is kept."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from matmark.catalog.device import Device
+from matmark.catalog.recipe import make_recipe
+from matmark.catalog.variant import Variant
+from matmark.config.experiment import Experiment
+from matmark.errors import BuildError, Unsupported
+from matmark.files import fingerprint
+from matmark.measure.bench import Settings
+from matmark.measure.capacity import check_capacity
+from matmark.measure.outcome import outcome_of_error
+from matmark.pipeline.folder import file_name
+from matmark.pipeline.provenance import device_fingerprint, kernel_files, recipe_fingerprint
+from matmark.pipeline.records import Row
+from matmark.problems.case import Case
+from matmark.problems.dtypes import DTYPES
+
+
+def rows_of(
+    experiment: Experiment,
+    catalog: Sequence[Variant],
+    node_class: str,
+    device: Device,
+    threads: int,
+    settings: Settings,
+) -> Iterator[Row]:
+    for variant in experiment.select(catalog):
+        if variant.backend != device.backend:
+            continue
+        swept = {name: values for name, values in experiment.sweep.items() if name in variant.params}
+        for single_threaded in (False, True) if variant.single_thread_too else (False,):
+            for values, case in itertools.product(itertools.product(*swept.values()), experiment.cases):
+                overrides = dict(zip(swept, values, strict=True))
+                row = make_row(
+                    experiment, variant, case, device, overrides, 1 if single_threaded else threads
+                )
+                row = replace(row, single_threaded=single_threaded)
+                # The time limit decides whether a row is measured, not what is measured.
+                measuring = (settings.sample_s, settings.flush_cache, experiment.keep_outputs)
+                row = replace(
+                    row, id=fingerprint(row.id, node_class, experiment.name, single_threaded, measuring)
+                )
+                yield replace(row, keep_output=_output_name(row)) if experiment.keep_outputs else row
+
+
+def make_row(
+    experiment: Experiment,
+    variant: Variant,
+    case: Case,
+    device: Device,
+    overrides: dict[str, int],
+    threads: int,
+) -> Row:
+    """Its id covers the kernel, the case and the device."""
+    if variant.op == "copy":
+        case = replace(case, problem=replace(case.problem, op="copy"))
+    recipe, settled, params = None, None, variant.params | overrides
+    try:
+        params = variant.default_params(case.problem, device) | overrides
+        recipe = make_recipe(variant, case.problem, device, params, threads)
+        check_capacity(recipe, device)
+    except (Unsupported, BuildError) as error:
+        settled = outcome_of_error(error)
+    sources = kernel_files(variant, recipe)
+    kernel = (variant.name, params, sorted(sources.values()), recipe and recipe_fingerprint(recipe))
+    machine = (device_fingerprint(device), threads if device.backend == "cpu" else None)
+    return Row(
+        id=fingerprint(kernel, case.problem, case.data_id, machine),
+        experiment=experiment.name,
+        op=experiment.op,
+        case=case,
+        device_id=device.id,
+        variant=variant.name,
+        descriptor=str(variant.descriptor),
+        role=variant.role,
+        accuracy=(variant.accuracy or DTYPES[experiment.dtype].accuracy) if variant.op == "gemm" else "exact",
+        engine=variant.engine,
+        params=params,
+        threads=threads,
+        sources=sources,
+        settled=settled,
+    )
+
+
+def _output_name(row: Row) -> str:
+    device = row.device_id.replace(":", "")
+    return f"outputs/{file_name(row.experiment)}/{device}-{file_name(row.variant)}-{row.id}.npy"

@@ -1,0 +1,158 @@
+"""summary.csv, timings.csv, error_maps.json and manifest.json: all that a run leaves for its readers."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from matmark import __version__
+from matmark.catalog.device import Device
+from matmark.cells import protect
+from matmark.files import read_json, replacing, write_json
+from matmark.measure.statistics import estimate
+from matmark.pipeline.folder import RunFolder
+from matmark.pipeline.records import Node, Plan, Request, Result, Row
+from matmark.problems.storage import INPUTS_INDEX
+
+FORMAT_VERSION = 1
+SUMMARY_COLUMNS = (
+    *("experiment", "op", "dtype", "m", "n", "k", "layout", "alpha", "beta", "values", "seeds"),
+    *("backend", "device_id", "device", "device_kind", "threads"),
+    *("variant", "params", "role", "accuracy", "engine", "status", "reason"),
+    *("samples", "median_s", "ci_low_s", "ci_high_s", "first_launch_s", "wall_s", "end_to_end_s"),
+    *("throughput", "unit", "error", "stopped_by", "warnings"),
+    *("row_id", "node_class", "hardware", "rounds", "clock_mhz", "predicted_s", "measured_at", "output"),
+)
+
+
+@dataclass(frozen=True)
+class _Line:
+    plan: Plan
+    row: Row
+    result: Result
+
+
+def write_tables(request: Request, plans: Sequence[Plan], folder: RunFolder) -> None:
+    lines = [line for plan in plans for line in _lines(plan, folder)]
+    outcomes = {line.row.id: line.result.outcome for line in lines}
+    samples = (
+        {"row_id": row_id, "round": round_index, "sample": sample_index, "seconds": seconds}
+        for row_id, outcome in outcomes.items()
+        for round_index, each in enumerate(outcome.timing.rounds if outcome.timing else ())
+        for sample_index, seconds in enumerate(each)
+    )
+    _write_csv(folder.root / "timings.csv", ("row_id", "round", "sample", "seconds"), samples)
+    error_maps = {row_id: outcome.error_map for row_id, outcome in outcomes.items() if outcome.error_map}
+    write_json(folder.root / "error_maps.json", error_maps)
+    write_json(folder.root / "manifest.json", _manifest(request, plans, lines, folder))
+    _write_csv(folder.root / "summary.csv", SUMMARY_COLUMNS, map(_summary_cells, lines))
+
+
+def _lines(plan: Plan, folder: RunFolder) -> Iterator[_Line]:
+    for row in plan.rows:
+        if row.settled:
+            yield _Line(plan, row, Result(row.settled, row.params, ""))
+        elif folder.result(row.id).is_file():  # under `only`, another experiment may have been cut short
+            yield _Line(plan, row, read_json(folder.result(row.id), Result))
+
+
+def _summary_cells(line: _Line) -> dict[str, Any]:
+    row, outcome, problem = line.row, line.result.outcome, line.row.case.problem
+    device, timing = line.plan.node.device(row.device_id), outcome.timing
+    params = line.result.params | ({"threads": 1} if row.single_threaded else {})
+    warnings = [device.caveat, *outcome.warnings, *timing.warnings] if timing else []
+    cells = {
+        "experiment": row.experiment,
+        "op": row.op,
+        **{name: getattr(problem, name) for name in ("dtype", "m", "n", "layout", "alpha", "beta", "unit")},
+        "k": problem.k or None,
+        "values": row.case.values_text,
+        "seeds": row.case.seeds_text,
+        "backend": device.backend,
+        "device_id": device.id,
+        "device": device.name,
+        "device_kind": device.kind,
+        "threads": row.threads if device.backend == "cpu" else None,
+        "variant": row.variant,
+        "params": json.dumps(params, sort_keys=True),
+        "role": row.role,
+        "accuracy": outcome.accuracy or row.accuracy,
+        "engine": row.engine,
+        "status": outcome.status,
+        "reason": outcome.reason,
+        "error": outcome.error,
+        "warnings": "; ".join(filter(None, warnings)),
+        "row_id": row.id,
+        "node_class": line.plan.node_class,
+        "hardware": _hardware(device, line.plan.node),
+        "predicted_s": row.predicted_s if outcome.status == "skipped" else None,
+        "measured_at": line.result.measured_at,
+    }
+    if timing:
+        median = estimate(timing.rounds, timing.resolution_s)
+        copied = ("first_launch_s", "wall_s", "end_to_end_s", "stopped_by", "clock_mhz")
+        cells |= {name: getattr(timing, name) for name in copied} | {
+            "samples": sum(map(len, timing.rounds)),
+            "rounds": len(timing.rounds),
+            "median_s": median.median_s,
+            "ci_low_s": median.low_s,
+            "ci_high_s": median.high_s,
+            "throughput": problem.work / median.median_s,
+            "output": row.keep_output,
+        }
+    return cells
+
+
+def _hardware(device: Device, node: Node) -> str:
+    """One name for a GPU under all its APIs: the id of the first device that it is."""
+    if device.kind == "cpu":
+        return "cpu"
+    return next(other.id for other in node.devices if other.id == device.id or device.is_same_gpu(other))
+
+
+def _manifest(
+    request: Request, plans: Sequence[Plan], lines: Sequence[_Line], folder: RunFolder
+) -> dict[str, Any]:
+    indexes = {line.row.case.data_id: folder.inputs(line.row.case.data_id) / INPUTS_INDEX for line in lines}
+    sources: dict[str, str] = {}
+    for line in lines:
+        for path, sha256 in line.row.sources.items():
+            # Under `only`, an earlier experiment's rows can stem from another version of a file.
+            if sources.setdefault(path, sha256) != sha256:
+                sources[f"{path} (in {line.row.experiment})"] = sha256
+    return {
+        "format_version": FORMAT_VERSION,
+        "matmark_version": __version__,
+        "run": request.config.run,
+        "created": timestamp(),
+        "command": request.command,
+        "commit": request.commit,
+        "uncommitted_changes": request.uncommitted_changes,
+        "config": request.config.document,
+        "nodes": {plan.node_class: plan.node for plan in plans},
+        "inputs": {
+            name: read_json(index, dict[str, str]) for name, index in indexes.items() if index.is_file()
+        },
+        "input_files": {file.path: file.sha256 for line in lines for file in line.row.case.files.values()},
+        "kernel_sources": sources,
+    }
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _write_csv(path: Path, columns: Sequence[str], lines: Iterable[dict[str, Any]]) -> None:
+    with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows({column: _cell(column, value) for column, value in line.items()} for line in lines)
+
+
+def _cell(column: str, value: Any) -> Any:
+    if isinstance(value, float) and column not in ("alpha", "beta"):
+        return f"{value:.7g}"
+    return protect(value) if isinstance(value, str) else value

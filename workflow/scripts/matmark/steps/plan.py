@@ -1,0 +1,63 @@
+"""Finds the devices, and writes the plan with one file for each benchmark job."""
+
+import shutil
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from matmark.catalog.descriptors import load_catalog
+from matmark.files import read_json, write_json
+from matmark.pipeline.folder import RunFolder, file_name
+from matmark.pipeline.planning import carried_over, describe_node, hardware_change, is_pending, plan_rows
+from matmark.pipeline.records import Batch, Node, Plan, Request, Row
+from matmark.steps import run_step
+
+
+def main(run_root: Path, plan_file: Path) -> None:
+    folder, stamp, node_class = RunFolder(run_root), plan_file.parent.name, plan_file.parents[1].name
+    request = read_json(folder.request(stamp), Request)
+    node = describe_node(request)
+    _print_devices(node)
+    latest = folder.latest_plan(node_class)
+    earlier = read_json(latest, Plan) if latest.is_file() else None
+    carried_rows, whole_node = carried_over(earlier, node, request)
+    if earlier and (change := hardware_change(earlier.node, node)):
+        print(f"The hardware has changed, so its rows are measured again: {change}")
+
+    rows = plan_rows(request, load_catalog(request.config.kernel_dirs), node, node_class, folder)
+    pending = [row for row in rows if is_pending(row, folder)]
+    batches: dict[str, list[Row]] = defaultdict(list)
+    for row in pending:
+        batches[f"{file_name(row.experiment)}.{row.device_id.replace(':', '')}"].append(row)
+    for data_id, case in {row.case.data_id: row.case for row in pending}.items():
+        operation = "gemm" if case.problem.op == "gemm" else "transpose"  # whose reference the others share
+        write_json(folder.case(data_id), replace(case, problem=replace(case.problem, op=operation)))
+    for name, members in batches.items():
+        batch = Batch(
+            node_class, node.processor, node.device(members[0].device_id), request.config.settings, members
+        )
+        write_json(plan_file.with_name(f"{name}.json"), batch)
+
+    order = [entry["name"] for entry in request.config.document["experiments"]]
+    all_rows = sorted([*carried_rows, *rows], key=lambda row: order.index(row.experiment))
+    plan = Plan(node_class, whole_node, all_rows, list(batches))
+    write_json(latest, plan)
+    write_json(plan_file, plan)
+    for other in folder.plans(node_class).iterdir():
+        if other.is_dir() and other.name != stamp:
+            shutil.rmtree(other, ignore_errors=True)
+    settled = sum(row.settled is not None for row in rows)
+    print(
+        f"{len(pending)} rows to measure, {len(rows) - len(pending) - settled} kept, {settled} that will not run"
+    )
+
+
+def _print_devices(node: Node) -> None:
+    for device in node.devices:
+        print(f"{device.id}: {device.name}" + (f" ({device.caveat})" if device.caveat else ""))
+    for backend, why in node.unavailable.items():
+        print(f"{backend} is left out: {why}")
+
+
+if __name__ == "__main__":
+    run_step(main)
