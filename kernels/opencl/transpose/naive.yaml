@@ -1,0 +1,8 @@
+source: naive.cl
+entry: transpose
+op: transpose
+dtypes: [uint32, int32, float32, float64]
+block: [32]
+grid: [m / 32]
+flat_grid: true
+args: [m, n, a, b]

@@ -1,0 +1,75 @@
+"""CLBlast's GEMM as a peer, through its C API."""
+
+from collections.abc import Mapping
+from ctypes import byref, c_double, c_float, c_size_t, c_void_p
+from typing import Any
+
+import pyopencl as cl
+
+from matmark.backends.opencl.clblast_library import CLBlast
+from matmark.backends.opencl.launch import EventLaunch
+from matmark.errors import BuildError, DeviceError, Unsupported
+from matmark.problems.case import Problem
+
+_ROW_MAJOR, _COLUMN_MAJOR = 101, 102
+_AS_IT_IS, _TRANSPOSED = 111, 112
+_BUILD_FAILURE = -11
+# Its parameters ask for larger work-groups or more local memory than the device has.
+_BEYOND_THE_DEVICE = (-54, -55, -2046)
+
+
+class CLBlastGemm(EventLaunch):
+    def __init__(
+        self, queue: Any, library: CLBlast, problem: Problem, buffers: Mapping[str, Any], empty_kernel: Any
+    ) -> None:
+        super().__init__(queue)
+        self._buffers, self._empty_kernel = dict(buffers), empty_kernel
+        self._queue_handle = c_void_p(queue.int_ptr)
+        letter, scalar = {"float32": ("S", c_float), "float64": ("D", c_double)}[problem.dtype]
+        operands, by_columns = problem.operands, problem.output.column_major
+        shape = [
+            _COLUMN_MAJOR if by_columns else _ROW_MAJOR,
+            *(_AS_IT_IS if operands[name].column_major == by_columns else _TRANSPOSED for name in "ab"),
+            *map(c_size_t, (problem.m, problem.n, problem.k)),
+        ]
+        # Each matrix is a buffer, an offset and a leading dimension.
+        a, b, c = (
+            [c_void_p(buffers[name].int_ptr), c_size_t(0), c_size_t(x.rows if x.column_major else x.columns)]
+            for name, x in operands.items()
+        )
+        size = c_size_t()
+        ask_size = library.functions[f"CLBlast{letter}GemmTempBufferSize"]
+        _check(ask_size(*shape, *a[1:], *b[1:], *c[1:], byref(self._queue_handle), byref(size)))
+        if size.value > queue.device.max_mem_alloc_size:
+            raise Unsupported(
+                f"CLBlast needs a temporary buffer of {size.value:,} bytes; "
+                f"the device's largest has {queue.device.max_mem_alloc_size:,}"
+            )
+        self._temporary = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, size.value) if size else None
+        self._gemm = library.functions[f"CLBlast{letter}gemmWithTempBuffer"]
+        self._arguments = [*shape, scalar(problem.alpha), *a, *b, scalar(problem.beta), *c]
+
+    def enqueue(self) -> list[Any]:
+        event, temporary = c_void_p(), c_void_p(self._temporary.int_ptr if self._temporary else None)
+        _check(self._gemm(*self._arguments, byref(self._queue_handle), byref(event), temporary))
+        return [cl.Event.from_int_ptr(event.value or 0, retain=False)]
+
+    def enqueue_timed(self) -> tuple[Any, int, Any]:
+        if self._temporary is None:  # nothing to pad or transpose, so there is one kernel
+            return super().enqueue_timed()
+        # CLBlast hands back the event of its last kernel alone.
+        before = cl.enqueue_nd_range_kernel(self.queue, self._empty_kernel, (1,), (1,))
+        return before, cl.profiling_info.END, self.enqueue()[-1]
+
+    def close(self) -> None:
+        self._buffers.clear()
+        self._temporary = None
+
+
+def _check(status: int) -> None:
+    if status == _BUILD_FAILURE:
+        raise BuildError("CLBlast's kernels do not compile for this device")
+    if status in _BEYOND_THE_DEVICE:
+        raise Unsupported(f"CLBlast's kernels are past this device's limits (status {status})")
+    if status:
+        raise DeviceError(f"CLBlast failed with status {status}")

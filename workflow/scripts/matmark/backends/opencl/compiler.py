@@ -1,0 +1,51 @@
+"""From a pass to a built program, by way of the cache."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pyopencl as cl
+
+from matmark.backends.build_cache import cached_build
+from matmark.backends.host import cpuinfo
+from matmark.catalog.launch import Pass
+from matmark.catalog.sources import inline_includes
+from matmark.errors import BuildError
+
+_EXTENSION_OF_DTYPE = {"DTYPE_FLOAT16": "cl_khr_fp16", "DTYPE_FLOAT64": "cl_khr_fp64"}
+
+
+def program_text(each: Pass) -> str:
+    extensions = [name for macro, name in _EXTENSION_OF_DTYPE.items() if macro in each.defines]
+    lines = [f"#pragma OPENCL EXTENSION {name} : enable" for name in extensions]
+    lines += [f"#define {name} {value}" for name, value in each.defines.items()]
+    return "\n".join([*lines, inline_includes(each.source)])
+
+
+def build_program(context: Any, text: str) -> Any:
+    device = context.devices[0]
+    # A driver for the CPU builds for the instructions of the machine that it is on.
+    instructions = cpuinfo("flags", "Features") if device.type & cl.device_type.CPU else ""
+    target = (device.platform.version, device.name, device.version, device.driver_version, instructions)
+    fresh = None
+
+    def compile_to(path: Path) -> None:
+        nonlocal fresh
+        fresh = _build(cl.Program(context, text), device)
+        path.write_bytes(fresh.binaries[0])
+
+    path = cached_build(".clbin", (text, target), compile_to)
+    try:
+        return fresh or _build(cl.Program(context, [device], [path.read_bytes()]), device)
+    except (cl.Error, BuildError):  # a driver may refuse its own binaries
+        return _build(cl.Program(context, text), device)
+
+
+def _build(program: Any, device: Any) -> Any:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", cl.CompilerWarning)  # some drivers log every success
+            return program.build()
+    except cl.Error as error:
+        log = program.get_build_info(device, cl.program_build_info.LOG)
+        raise BuildError(log.strip() or str(error)) from None
