@@ -16,6 +16,7 @@ _DEVICE_VARIABLES = (
     "subgroup_size",
     "compute_units",
     "compute_capability",
+    "max_loop_iterations",
 )
 VARIABLES = ("m", "n", "k", "element_bytes", "is_cpu", *_DEVICE_VARIABLES)
 
