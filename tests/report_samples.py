@@ -7,9 +7,9 @@ import zlib
 
 from matmark.cells import protect
 
-COLUMNS = """experiment op dtype m n k layout alpha beta values seeds backend device_id device device_kind threads
-variant params role accuracy engine status reason samples median_s ci_low_s ci_high_s first_launch_s wall_s
-end_to_end_s throughput unit error stopped_by warnings row_id node_class hardware rounds clock_mhz
+COLUMNS = """experiment op dtype m n k layout alpha beta values seeds backend device_id device device_kind
+threads variant params role accuracy engine status reason samples median_s ci_low_s ci_high_s first_launch_s
+wall_s end_to_end_s throughput unit error stopped_by warnings row_id node_class hardware rounds clock_mhz
 predicted_s""".split()  # noqa: SIM905
 PEERS = ("cublas", "cublas_tf32", "cupy", "clblast", "numpy", "numpy_limbs")
 SOFTWARE_CAVEAT = "a software driver: it runs on the CPU"
@@ -20,14 +20,28 @@ def row(variant, median_s, device_id="cuda:0", margin=0.01, **changes):
     backend = device_id.partition(":")[0]
     on_cpu = backend == "cpu" or changes.get("hardware") == "cpu"
     cells = dict.fromkeys(COLUMNS, "") | {
-        "experiment": "product", "op": "gemm", "dtype": "float32", "m": 1000, "n": 1000, "k": 1000,
-        "layout": "rrr", "alpha": 1, "beta": 0, "values": "uniform(-1, 1)", "seeds": "7",
-        "backend": backend, "device_id": device_id, "node_class": "local",
+        "experiment": "product",
+        "op": "gemm",
+        "dtype": "float32",
+        "m": 1000,
+        "n": 1000,
+        "k": 1000,
+        "layout": "rrr",
+        "alpha": 1,
+        "beta": 0,
+        "values": "uniform(-1, 1)",
+        "seeds": "7",
+        "backend": backend,
+        "device_id": device_id,
+        "node_class": "local",
         "device": "Example Processor 9" if on_cpu else "Example GPU 100",
         "device_kind": "cpu" if on_cpu else "discrete",
         "hardware": "cpu" if on_cpu else "gpu0",
         "threads": 4 if backend == "cpu" else "",
-        "variant": variant, "params": "{}", "engine": "vector", "status": "ok",
+        "variant": variant,
+        "params": "{}",
+        "engine": "vector",
+        "status": "ok",
         "role": "peer" if variant in PEERS else "limit" if variant == "copy" else "own",
         "accuracy": "tf32" if variant == "cublas_tf32" else "fp32",
         "warnings": SOFTWARE_CAVEAT if on_cpu and backend != "cpu" else "",
@@ -81,15 +95,17 @@ def write_run(folder, rows, error_maps=None, **manifest):
         )
     experiments = [{"name": name} for name in dict.fromkeys(each["experiment"] for each in rows)]
     usual = {
-
-            "format_version": 1,
-            "matmark_version": "0.1.0",
-            "run": folder.name,
-            "created": "2026-01-02T03:04:05Z"
-        ,
-        "command": "snakemake --cores 4", "commit": "0123abc", "uncommitted_changes": False,
+        "format_version": 1,
+        "matmark_version": "0.1.0",
+        "run": folder.name,
+        "created": "2026-01-02T03:04:05Z",
+        "command": "snakemake --cores 4",
+        "commit": "0123abc",
+        "uncommitted_changes": False,
         "config": {"experiments": experiments, "figures": [], "sample_s": 1, "flush_cache": True},
-        "nodes": nodes, "inputs": {}, "kernel_sources": {},
+        "nodes": nodes,
+        "inputs": {},
+        "kernel_sources": {},
     }
     (folder / "manifest.json").write_text(json.dumps(usual | manifest))
     return folder

@@ -94,8 +94,7 @@ def _inks_by_series(chart: Chart, palette: dict[str, Ink]) -> dict[str, Ink]:
         ink = palette[variant]
         markers = ink.marker + _FURTHER_MARKERS.replace(ink.marker, "")
         for index, series in enumerate(same):
-            is_same_row = named[series].series == named[same[0]].series
-            inks[series] = ink if is_same_row else replace(ink, marker=markers[index % len(markers)])
+            inks[series] = replace(ink, marker=markers[index % len(markers)])
     return inks
 
 

@@ -41,7 +41,8 @@ def choose_figures(run: Run, wishes: list[Wish]) -> tuple[list[Figure], list[str
     replaced = {(wish.kind, wish.experiment) for wish in wishes if not wish.name}
     usual = [wish for wish in _usual_wishes(run) if (wish.kind, wish.experiment) not in replaced]
     names = Names(*(wish.name.lower() for wish in wishes))
-    figures, unmet = [], []
+    figures: list[Figure] = []
+    unmet = []
     for index, wish in enumerate([*wishes, *usual]):
         if chart := chart_for(run, wish):
             figures += _paginate(run, wish, chart, names)

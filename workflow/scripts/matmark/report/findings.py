@@ -15,6 +15,7 @@ from matmark.report.tables import caveat, clouds, ratio_text
 class Finding:
     experiment: str
     lead: str
+    outcome: str
     detail: str
     verdict: str  # of the headline ratio; empty without one
 
@@ -66,10 +67,9 @@ def _finding(run: Run, rows: list[Row]) -> Finding | None:
     if leader is None:
         return None
     row, ratio = leader.row, leader.headline
-    lead = f"{row.series} on {row.place} reaches {row.throughput_text} at {row.case_text} {row.dtype}"
-    lead += f": {_judged(ratio)}." if ratio else ", with no peer to set it against."
-    if not row.is_contender:
-        lead = f"Only libraries were timed. {row.series} on {row.place} reaches {row.throughput_text} at {row.case_text}."
+    lead = f"{row.series} on {row.place} reaches {row.throughput_text} at {row.case_text} {row.dtype}."
+    alone = "No peer was timed beside it." if row.is_contender else "Only libraries were timed."
+    outcome = _judged(ratio) if ratio else alone
     sentences = [f"It is {listing(map(ratio_text, leader.ratios[1:]))}."] * (len(leader.ratios) > 1)
     if len(leader.across_cases) > 1:
         worst = leader.worst
@@ -87,17 +87,20 @@ def _finding(run: Run, rows: list[Row]) -> Finding | None:
             sentences.append(f"On {each.row.place}{driver}: {_brief(each, row)}.")
     sentences += _payoff(run, rows)
     return Finding(
-        row.experiment, lead, " ".join(sentences), ratio.verdict if ratio and ratio.interval else ""
+        row.experiment,
+        lead,
+        outcome,
+        " ".join(sentences),
+        ratio.verdict if ratio and ratio.interval and ratio.base.role == "peer" else "",
     )
 
 
 def _judged(ratio: Ratio) -> str:
     if not ratio.interval:
-        return f"{ratio_text(ratio)}, from too few samples for an interval"
-    word = {"faster": "a win", "slower": "a loss"}.get(ratio.verdict, "a tie")
-    if ratio.base.role == "limit":
-        word = "where a copy is the limit"
-    return f"{ratio_text(ratio)} ({ratio.interval_text}), {word}"
+        return f"{ratio_text(ratio)}, from too few samples for an interval."
+    word = {"faster": "A win", "slower": "A loss"}.get(ratio.verdict, "A tie")
+    word = "Beside the limit" if ratio.base.role == "limit" else word
+    return f"{word}: {ratio_text(ratio)} ({ratio.interval_text})."
 
 
 def _kind(row: Row, leader: Row) -> str:

@@ -43,15 +43,10 @@ def _title(wish: Wish, case: list[Row]) -> str:
     return f"{case[0].device_text}: {case[0].case_text}"
 
 
-def _with_native_peers(run: Run, wish: Wish, case: list[Row], at: Callable[[Row], float | str]) -> list[Mark]:
-    first = case[0]
-    foreign = [row for row in yardsticks(run, first) if row.device_key != first.device_key]
-    marks = [_speed(wish, row, at(row)) for row in sorted(case, key=series_order)]
-    if first.is_software:  # the CPU's own panel has its peers, which would dwarf a software driver
-        return marks
-    return marks + [
-        _speed(wish, row, at(row), f" ({row.api})") for row in foreign if wish.admits_variant(row)
-    ]
+def _native_peers(run: Run, wish: Wish, row: Row) -> list[Row]:
+    """The same GPU's peers under another API. A software driver gets none: they would dwarf it."""
+    others = [each for each in yardsticks(run, row) if each.device_key != row.device_key]
+    return [each for each in others if each.is_gpu and wish.admits_variant(each)]
 
 
 def _best_settings(rows: list[Row]) -> list[Row]:
@@ -62,8 +57,13 @@ def _best_settings(rows: list[Row]) -> list[Row]:
 
 
 def ladder(run: Run, wish: Wish, rows: list[Row]) -> Chart:
-    cases = [fullest_case(_best_settings(same)) for same in by_device(rows)]
-    panels = [Panel(_title(wish, case), _with_native_peers(run, wish, case, lambda _: "")) for case in cases]
+    panels = []
+    for same in by_device(rows):
+        case = fullest_case(_best_settings(same))
+        native = [row for row in _native_peers(run, wish, case[0]) if not row.is_reduced]
+        marks = [_speed(wish, row) for row in case]
+        marks += [_speed(wish, row, suffix=f" ({row.api})") for row in native]
+        panels.append(Panel(_title(wish, case), marks))
     caption = (
         f"Each device is shown in the largest case that the most variants ran. Peers are grey. {_WHISKERS}"
     )
@@ -186,7 +186,8 @@ def error(run: Run, wish: Wish, rows: list[Row]) -> Chart:
         row for row in rows if row.error and row.accuracy != "exact" and not row.is_one_thread
     ):
         case = fullest_case(same)
-        marks = [mark for mark in _with_native_peers(run, wish, case, lambda row: row.error or 0) if mark.at]
+        shown = [*case, *_native_peers(run, wish, case[0])]
+        marks = [_speed(wish, row, row.error) for row in shown if row.error]
         if len(marks) > 1:
             panels.append(Panel(_title(wish, case), marks))
     chart = replace(_speed_chart(rows, panels), form="scatter", across="Largest error (units of roundoff)")
@@ -213,9 +214,7 @@ def gpu_cpu(run: Run, wish: Wish, rows: list[Row]) -> Chart:
         node = "" if first.node_class == "local" else f" ({first.node_class})"
         panels.append(Panel(f"{first.device_name}{node} over {found[0].alone.base.device_name}", marks))
     caption = "The fastest full-accuracy code on each side, libraries included. Above 1 the GPU pays."
-    chart = Chart(
-        "bars", "GPU against CPU", caption, panels, "Speed-up over the best CPU code", "×", parity=1
-    )
+    chart = Chart("bars", "GPU against CPU", caption, panels, "Speed-up", "×", parity=1)
     return replace(chart, form="lines", across="Side of the matrices (elements)") if as_lines else chart
 
 
@@ -231,7 +230,7 @@ def ratios(run: Run, wish: Wish, rows: list[Row]) -> Chart:
                     marks.append(Mark(each.row, label, ratio.value, ratio.interval, text=ratio_text(ratio)))
         panels.append(Panel(wish.device_label(on_device[0]), marks))
     caption = f"Each experiment's best kernels, in its largest case. Past the line is a win. {_WHISKERS}"
-    return Chart("bars", "Speed over the peer's", caption, panels, "Speed over the peer's", "×", parity=1)
+    return Chart("bars", "Against the peers", caption, panels, "Speed over the peer", "×", parity=1)
 
 
 def outcomes(run: Run, wish: Wish, rows: list[Row]) -> Chart:

@@ -13,12 +13,26 @@ NONE = "–"
 
 _LATEX = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}",
-    "[": "{[}", "]": "{]}", "*": "{*}", '"': "{''}",  # after \\, a bracket or a star is an option
-    "×": r"\ensuremath{\times}", "µ": r"\ensuremath{\mu}", "±": r"\ensuremath{\pm}",
-    "−": r"\ensuremath{-}", "·": r"\ensuremath{\cdot}", "–": "--", "…": r"\dots{}",
-    "®": r"\textregistered{}", "™": r"\texttrademark{}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    '"': "{''}",  # after \\, a bracket or a star is an option
+    "×": r"\ensuremath{\times}",
+    "µ": r"\ensuremath{\mu}",
+    "±": r"\ensuremath{\pm}",
+    "−": r"\ensuremath{-}",
+    "·": r"\ensuremath{\cdot}",
+    "–": "--",
+    "…": r"\dots{}",
+    "®": r"\textregistered{}",
+    "™": r"\texttrademark{}",
 }
 _LATEX_ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"'}
 
@@ -47,6 +61,12 @@ def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def abridge(text: str, length: int) -> str:
+    """Cuts from the middle, for names that differ at their ends."""
+    text, half = one_line(text), (length - 1) // 2
+    return text if len(text) <= length else f"{text[: length - 1 - half]}…{text[-half:]}"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -67,7 +87,7 @@ def latex_text(text: str) -> str:
 def _latex_character(character: str) -> str:
     if character in _LATEX or character.isascii():
         return _LATEX.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _LATEX_ACCENTS:
         return f"\\{_LATEX_ACCENTS[marks[0]]}{{{letter}}}"
     return f"(U+{ord(character):04X})"

@@ -74,7 +74,8 @@ def _section(run: Run, experiment: str, anchor: str) -> Section:
 
 
 def _figure_files(run: Run, figures: list[Figure]) -> dict[str, bytes]:
-    files, inks = {}, palette(run.rows)
+    files: dict[str, bytes] = {}
+    inks = palette(run.rows)
     with drawing_style():
         for figure in figures:
             sheet = draw(figure.chart, inks, figure.wish.width_in)

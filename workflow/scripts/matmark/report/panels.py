@@ -71,12 +71,11 @@ def _bars(
     ends = [min(_bounds(mark)[1], 1.5 * max(values)) for mark in marks]
     axes.hlines(places, [_bounds(mark)[0] for mark in marks], ends, colors="black", linewidths=0.7)
 
-    texts = [fit(mark.text, 0.62 * span) for mark in marks]
+    ends = [max(end, chart.parity or 0) for end in ends]  # no text crosses the line of parity
+    texts = [fit(mark.text, 0.72 * span) for mark in marks]
     limit = max(end * span / (span - width(text) - GAP) for end, text in zip(ends, texts, strict=True))
-    limit = max(limit, 1.05 * (chart.parity or 0))
-    backing = {"facecolor": "white", "linewidth": 0, "pad": 0.3}
     for place, end, text in zip(places, ends, texts, strict=True):
-        axes.text(end + limit * 0.03 / span, place, text, va="center_baseline", bbox=backing)
+        axes.text(end + limit * 0.03 / span, place, text, va="center_baseline")
     if chart.parity:
         axes.axvline(chart.parity, color=GREY, linewidth=0.7, linestyle=(0, (3, 2)))
 
@@ -103,7 +102,10 @@ def _lines(
     ink_of = {f"s{number}": inks[name] for number, name in enumerate(series)}
     shared: dict[str, Any] = {
         **({"x": "place", "y": "value"} if orient == "x" else {"x": "value", "y": "place"}),
-        "hue": "series", "style": "series", "legend": False, "ax": axes,
+        "hue": "series",
+        "style": "series",
+        "legend": False,
+        "ax": axes,
         "palette": {key: ink.colour for key, ink in ink_of.items()},
         "markers": {key: ink.marker for key, ink in ink_of.items()},
     }

@@ -13,7 +13,7 @@ PEER_NAMES = {
     "cupy": "CuPy",
     "clblast": "CLBlast",
     "numpy": "NumPy",
-    "numpy_limbs": "NumPy on limbs",
+    "numpy_limbs": "NumPy limbs",
 }
 _NATIVE_FIRST = ("cpu", "cuda", "opencl", "vulkan")
 

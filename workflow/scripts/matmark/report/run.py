@@ -60,6 +60,13 @@ class Run:
     def command(self) -> str:
         return str(self.manifest.get("command") or "")
 
+    def device_facts(self, row: Row) -> dict[str, Any]:
+        """What the manifest says of a row's device."""
+        for device in self.nodes.get(row.node_class, {}).get("devices") or []:
+            if f"{device.get('backend')}:{device.get('index')}" == row.device_id:
+                return dict(device)
+        return {}
+
 
 def find_run(name_or_folder: str) -> Path:
     """A name under results/ or results/published/, or any folder."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from matmark.report.markup import NONE, Table, listing, shorten
 from matmark.report.ratios import Ratio, main_ratios, runners_up, standing, times
 from matmark.report.rows import LADDER, Row, by_case, by_device, distinct, fastest, group_by
-from matmark.report.run import Run
+from matmark.report.run import Run, devices_of
 from matmark.report.speedups import textbook_races
 from matmark.units import format_seconds
 
@@ -13,6 +13,7 @@ RATIO_NOTE = (
     "A ratio above 1 is a win and one below 1 a loss. The peer is the fastest library of the kernel's own "
     "accuracy class on its device or, where the device has none, under the same hardware's native API."
 )
+_VALUES_IN_WORDS = {"full": "over the whole range", "files": "from files"}
 _SIDE_BRANCHES = ("tiled_managed",)  # no later rung builds on these
 
 
@@ -23,7 +24,7 @@ def describe(rows: Sequence[Row]) -> str:
     words = [
         f"{listing(row.dtype for row in rows)} {listing(row.op for row in rows)}",
         listing(shapes) if len(shapes) <= 3 else f"{len(shapes)} shapes from {shapes[0]} to {shapes[-1]}",
-        f"values {listing(row.values for row in rows)}",
+        f"values {listing(_VALUES_IN_WORDS.get(row.values, row.values) for row in rows)}",
     ]
     if first.op == "gemm":
         if len(layouts := distinct(row.layout for row in rows)) > 1 or first.layout != "rrr":
@@ -86,10 +87,7 @@ def full_table(run: Run, rows: Sequence[Row]) -> Table:
 
 def caveat(run: Run, row: Row) -> str:
     """What the manifest holds against the row's driver."""
-    for device in run.nodes.get(row.node_class, {}).get("devices") or []:
-        if f"{device.get('backend')}:{device.get('index')}" == row.device_id:
-            return str(device.get("caveat") or "")
-    return ""
+    return str(run.device_facts(row).get("caveat") or "")
 
 
 def clouds(run: Run, row: Row) -> list[str]:
@@ -137,14 +135,13 @@ def ladder_table(run: Run, rows: Iterable[Row]) -> Table:
                 below = variants[variant]
     columns = ["Device", "Rung", "Case", "Throughput", "Gain over the rung before", "Ratio"]
     note = "Each gain is taken in the largest case that both rungs ran."
-    return Table("The ladder", columns, cells, "lllrll", note)
+    return Table("The ladder", columns, cells if len(cells) > 1 else [], "lllrll", note)
 
 
 def machine_table(run: Run) -> Table:
     cells = []
-    for row in (same[0] for same in by_device(run.rows)):
-        listed = run.nodes.get(row.node_class, {}).get("devices") or []
-        device = next((each for each in listed if f"{each['backend']}:{each['index']}" == row.device_id), {})
+    for row in devices_of(run):
+        device = run.device_facts(row)
         libraries = ", ".join(f"{name} {version}" for name, version in device.get("libraries", {}).items())
         versions = [device.get("api_version"), device.get("driver_version"), libraries]
         kind = "software driver" if row.is_software else row.device_kind

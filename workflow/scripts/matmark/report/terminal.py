@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from matmark.report.findings import driver_caveats, failures, tally
-from matmark.report.markup import NONE, Table, as_plain, counted, listing, shorten
+from matmark.report.markup import NONE, Table, abridge, as_plain, counted, listing, shorten
 from matmark.report.ratios import standing
-from matmark.report.rows import Row, by_device
+from matmark.report.rows import Row, by_device, group_by
 from matmark.report.run import Run, devices_of
 
 _COLUMNS = 110
@@ -13,9 +13,9 @@ _LINES = 35
 
 
 def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
-    devices = [f"{row.place} is {shorten(row.device_name, 40)}" for row in devices_of(run)]
-    notes = ["; ".join(devices[start : start + 2]) for start in range(0, len(devices), 2)]
-    notes = _at_most(notes, 3, "line") + _at_most([*driver_caveats(run), *remarks], 3, "remark")
+    models = group_by(devices_of(run), lambda row: row.device_name)
+    devices = [f"{listing((row.place for row in same), 4)}: {name}" for name, same in models.items()]
+    notes = _at_most(devices, 4, "device") + _at_most([*driver_caveats(run), *remarks], 3, "remark")
     failed = [f"FAILED: {failure.title}: {failure.reasons[0]}" for failure in failures(run)]
     notes += _at_most(failed, 5, "failure")
 
@@ -27,13 +27,13 @@ def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
 
 
 def _cells(run: Run, rows: list[Row]) -> list[str]:
-    where = [shorten(rows[0].experiment, 18), shorten(rows[0].place, 16)]
+    where = [abridge(rows[0].experiment, 20), abridge(rows[0].place, 21)]
     best = standing(run, rows)
     if best is None:
         return [*where, NONE, NONE, NONE, listing(row.status for row in rows if not row.is_ok)]
     same_class = [ratio for ratio in best.ratios[1:] if ratio.base.accuracy == best.row.accuracy]
     against = ", ".join(ratio.text for ratio in [*best.ratios[:1], *same_class[-1:]]) or NONE
-    return [*where, best.row.case_text, shorten(best.row.series, 20), best.row.throughput_text, against]
+    return [*where, best.row.case_text, abridge(best.row.series, 22), best.row.throughput_text, against]
 
 
 def _at_most(lines: list[str], most: int, noun: str) -> list[str]:
