@@ -32,6 +32,9 @@ def check_name_is_free(variant: Variant, catalog: Iterable[Variant]) -> None:
         same_experiments = other.op == variant.op or (
             "gemm" not in (ops := {other.op, variant.op}) and "copy" in ops
         )
+        # One peer may have a descriptor for each group of dtypes, where its class or engine differs.
+        if variant.role == other.role == "peer" and not set(variant.dtypes) & set(other.dtypes):
+            continue
         if (other.name, other.backend) == (variant.name, variant.backend) and same_experiments:
             holder = other.descriptor if other.role == "user" else "a built-in variant"
             raise InputError(
