@@ -1,0 +1,16 @@
+source: tiled.comp
+op: gemm
+dtypes: [uint32, int32, float32, float64]
+params: {TILE: 32}
+presets:
+  - {when: max_block_threads < 256, params: {TILE: 8}}
+  - {when: max_block_threads < 1024 or shared_bytes < 2112 * element_bytes, params: {TILE: 16}}
+tuning: {TILE: [4, 8, 16, 32]}
+block: [TILE, TILE]
+grid: [n / TILE, m / TILE]
+flat_grid: true
+args: [m, n, k, alpha, beta, a, b, c]
+layouts: any
+requires:
+  - 2 * TILE * (TILE + 1) * element_bytes <= shared_bytes
+  - k / TILE < max_loop_iterations

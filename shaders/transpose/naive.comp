@@ -1,0 +1,13 @@
+// One invocation per row of A, which it writes out as a column of B.
+#version 450
+#include "../bits.glsl"
+
+layout(push_constant) uniform Sizes { uint m, n; };
+layout(binding = 0) restrict readonly buffer A { Bits a[]; };
+layout(binding = 1) restrict writeonly buffer B { Bits b[]; };
+
+void main() {
+    const uint row = group_number() * BLOCK_X + gl_LocalInvocationID.x;
+    if (row >= m) return;
+    for (uint column = 0; column < n; ++column) b[column * m + row] = a[row * n + column];
+}

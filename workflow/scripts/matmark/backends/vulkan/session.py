@@ -1,0 +1,89 @@
+"""A session on a Vulkan device. Every call waits for its own work, so the queue is idle in between."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import vulkan as vk
+
+from matmark.backends.base import Launch, Region, Session
+from matmark.backends.vulkan import buffers
+from matmark.backends.vulkan.compiler import compile_shader, shader_text
+from matmark.backends.vulkan.instance import PhysicalDevice, device_errors
+from matmark.backends.vulkan.launch import ShaderLaunch, TimedLaunch
+from matmark.backends.vulkan.pipeline import Dispatch, Pipeline, check_interface
+from matmark.backends.vulkan.queue import Queue
+from matmark.backends.vulkan.slicing import Watchdog
+from matmark.catalog.device import Device
+from matmark.catalog.launch import Pass
+from matmark.errors import Unsupported
+from matmark.problems.case import Problem
+
+_WATCHDOG_OF_KIND = {"cpu": None, "integrated": Watchdog(least_invocations=1 << 15)}
+
+
+class VulkanSession(Session):
+    @device_errors()
+    def __init__(self, device: Device, physical: PhysicalDevice) -> None:
+        self._device, self._queue = device, Queue(physical)
+        self._pipelines: dict[tuple[str, int], Pipeline] = {}
+        self.staging = buffers.Staging(self._queue)
+        self.watchdog = _WATCHDOG_OF_KIND.get(device.kind, Watchdog())
+        self.resolution_s = physical.limits.timestampPeriod * 1e-9
+
+    @device_errors()
+    def allocate(self, size_bytes: int, managed: bool = False) -> Any:
+        return buffers.allocate(self._queue, size_bytes)
+
+    def free(self, memory: Any) -> None:
+        buffers.free(self._queue, memory)
+
+    @device_errors()
+    def upload(self, region: Region, host: np.ndarray) -> None:
+        self.staging.upload(region, host)
+
+    @device_errors()
+    def download(self, region: Region, host: np.ndarray) -> None:
+        self.staging.download(region, host)
+
+    @device_errors()
+    def fill(self, region: Region, word: int) -> None:
+        span = (region.memory.buffer, region.offset_bytes, region.size_bytes)
+        self._queue.execute(lambda commands: vk.vkCmdFillBuffer(commands, *span, word))
+
+    @device_errors()
+    def copy(self, source: Region, target: Region) -> None:
+        self._queue.execute(partial(buffers.record_copy, source, target))
+
+    def finish(self) -> None:
+        pass
+
+    @device_errors()
+    def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> Launch:
+        pipelines = [self._pipeline(each) for each in passes]
+        dispatches = [
+            Dispatch(self._queue, pipeline, each, regions)
+            for pipeline, each in zip(pipelines, passes, strict=True)
+        ]
+        return ShaderLaunch(self._queue, passes, dispatches, self.watchdog)
+
+    @device_errors()
+    def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
+        if name != "copy":
+            raise Unsupported(f"the library behind {name} is not installed")
+        return TimedLaunch(self._queue, [partial(buffers.record_copy, regions["a"], regions["b"])])
+
+    def close(self) -> None:
+        for pipeline in self._pipelines.values():
+            pipeline.close()
+        self.staging.close()
+        self._queue.close()
+
+    def _pipeline(self, each: Pass) -> Pipeline:
+        text = shader_text(each, self._device)
+        key = (text, len(each.buffers))
+        if key not in self._pipelines:
+            self._pipelines[key] = Pipeline(self._queue, compile_shader(text), each, self._device)
+        check_interface(self._pipelines[key].interface, each, self._device)  # its scalars may differ
+        return self._pipelines[key]
