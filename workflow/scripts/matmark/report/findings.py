@@ -86,6 +86,10 @@ def _finding(run: Run, rows: list[Row]) -> Finding | None:
             driver = " (software driver)" * each.row.is_software
             sentences.append(f"On {each.row.place}{driver}: {_brief(each, row)}.")
     sentences += _payoff(run, rows)
+    if warnings := distinct(
+        text for each in (row, ratio.base if ratio else row) for text in clouds(run, each)
+    ):
+        sentences.insert(0, f"Take care: {'; '.join(warnings)}.")
     return Finding(
         row.experiment,
         lead,
@@ -130,6 +134,7 @@ def _payoff(run: Run, rows: list[Row]) -> list[str]:
         f"code ({ratio.base.series})" + (f", and {times(copied)} with copies both ways." if copied else ".")
     )
     speedups = [(each.alone.row, value) for each in found if (value := each.speedup_with_copies)]
+    speedups = [(row, value) for row, value in speedups if len(set(row.shape)) == 1]  # only squares scale
     if len({row.size for row, _ in speedups}) < 2:
         return [sentence]
     first = break_even(speedups)
@@ -153,11 +158,12 @@ def trust(run: Run) -> str:
     settled = sum(row.stopped_by == "interval" for row in run.timed)
     bare = sum(row.ci_low_s is None for row in run.timed)
     clouded = sum(bool(clouds(run, row)) for row in run.timed)
+    idle = [name for name, rows in run.experiments.items() if not any(row.is_ok for row in rows)]
     return (
         f"{tally(run.rows)}. Only a result that matched the CPU's reference has a time. "
         f"Of {counted(len(run.timed), 'median')}, {settled:,} settled to within 1%, "
         f"{bare:,} had too few samples for an interval, and {clouded:,} came with a warning."
-    )
+    ) + f" Nothing was timed in {listing(idle)}." * bool(idle)
 
 
 def driver_caveats(run: Run) -> list[str]:

@@ -1,0 +1,106 @@
+"""`matmark publish`."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from matmark.cli import main
+from matmark.report.privacy import Scrubber
+from matmark.report.run import load_run
+from report_samples import default_rows, row, write_run
+
+PUBLISHED = Path("results/published/paper")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOGNAME", "grace")
+
+
+def test_published_run_has_the_same_rows_and_no_matrices():
+    source = write_run(Path("results/mine"), [*default_rows(), row("=x", 1.0, alpha=-1.5, beta=-2)], {})
+    (source / "inputs").mkdir()
+    assert main(["publish", "mine", "paper"]) == 0
+    names = sorted(path.name for path in PUBLISHED.iterdir())
+    assert names == ["error_maps.json", "manifest.json", "summary.csv", "timings.csv"]
+    for name in ("summary.csv", "timings.csv"):
+        before, after = (
+            list(csv.reader((each / name).read_text().splitlines())) for each in (source, PUBLISHED)
+        )
+        assert before == after
+    assert load_run(PUBLISHED).name == "paper"
+
+
+def test_hosts_users_and_absolute_paths_are_gone(tmp_path):
+    reason = "cc -I/opt/secret/include: /home/ada/secret stuff/k.cl:3: error on bench7 for ada and grace"
+    write_run(
+        Path("results/mine"),
+        [row("mine", None, status="build_error", reason=reason, node_class="bench7")],
+        command=f"snakemake --configfile {tmp_path}/config/a.yaml --config 'kernel_dirs=[/srv/secret/ours]'",
+        config={"kernel_dirs": ["/home/ada/secret stuff/deep"], "run": "grace-3"},
+        kernel_sources={"/srv/secret/a/k.cl": "1", "/srv/secret/b/k.cl": "2", "kernels/cuda/x.cu": "3"},
+    )
+    assert main(["publish", "mine", "paper"]) == 0
+    everything = "".join(path.read_text() for path in PUBLISHED.iterdir())
+    for private in (
+        "bench7",
+        "example.org",
+        "ada",
+        "grace",
+        "/home",
+        "/opt",
+        "/srv",
+        "secret",
+        str(tmp_path),
+    ):
+        assert private not in everything
+    run = load_run(PUBLISHED)
+    assert run.command == "snakemake --configfile config/a.yaml --config 'kernel_dirs=[ours]'"
+    assert run.manifest["kernel_sources"] == {"k.cl": "1", "k.cl'": "2", "kernels/cuda/x.cu": "3"}
+    assert "k.cl:3: error" in run.rows[0].reason
+    assert list(run.nodes) == [run.rows[0].node_class]
+
+
+@pytest.mark.parametrize(
+    "text", ["51 op/s", "n / TILE", "a/b/c.cl", "x /* y */ // z", "https://a.org/b", "(n)/2"]
+)
+def test_text_that_is_no_absolute_path_stays(text):
+    assert Scrubber({}).text(text) == text
+
+
+def test_machine_named_like_a_back_end_does_not_rename_the_back_end():
+    source = write_run(Path("results/mine"), [row("naive", 1.0)])
+    manifest = json.loads((source / "manifest.json").read_text())
+    manifest["nodes"]["local"]["host"] = "cuda"
+    manifest["nodes"]["local"]["devices"][0]["uuid"] = "f00d"
+    (source / "manifest.json").write_text(json.dumps(manifest))
+    assert main(["publish", "mine", "paper"]) == 0
+    run = load_run(PUBLISHED)
+    assert run.device_facts(run.rows[0])["name"] == "Example GPU 100"
+    assert run.device_facts(run.rows[0])["uuid"] == ""
+
+
+def test_published_run_is_replaced_only_by_force_and_only_by_a_whole_one(capsys):
+    for name, seconds in (("first", 1.0), ("second", 2.0), ("cut", 3.0)):
+        write_run(Path("results") / name, [row("naive", seconds)])
+    Path("results/cut/timings.csv").unlink()
+    assert main(["publish", "first", "paper"]) == 0
+    assert main(["publish", "second", "paper"]) == 2
+    assert "give --force" in capsys.readouterr().err
+    assert main(["publish", "cut", "paper", "--force"]) == 2
+    assert "timings.csv: No such file" in capsys.readouterr().err
+    assert load_run(PUBLISHED).rows[0].median_s == 1.0
+    assert main(["publish", "second", "paper", "--force"]) == 0
+    assert load_run(PUBLISHED).rows[0].median_s == 2.0
+    assert sorted(path.name for path in Path("results").iterdir()) == ["cut", "first", "published", "second"]
+
+
+@pytest.mark.parametrize("name", ["..", "../mine", "a/b", ""])
+def test_name_that_is_no_plain_folder_is_refused(name, capsys):
+    write_run(Path("results/mine"), [row("naive", 1.0)])
+    assert main(["publish", "mine", name, "--force"]) == 2
+    assert "is not a name" in capsys.readouterr().err
+    assert Path("results/mine/summary.csv").exists()

@@ -1,0 +1,196 @@
+"""Which figures a run gets, and that they can be read."""
+
+import itertools
+
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+
+from matmark.errors import InputError
+from matmark.report.drawing import draw, drawing_style
+from matmark.report.figures import choose_figures
+from matmark.report.run import load_run
+from matmark.report.style import palette
+from matmark.report.wishes import check_figures, read_wishes
+from report_samples import cluster_rows, default_rows, row, write_run
+
+
+def awkward_rows():
+    """Long names, sizes close together, a long sweep, equal values, and a wild interval."""
+    rows = []
+    for side, number in itertools.product((1, 1000, 1001, 1002, 1024), range(12)):
+        name = f"a_kernel_with_a_very_long_name_indeed_$\\alpha$_{number}"
+        rows.append(row(name, 1.0, role="user", m=side, n=side, k=side, device="Wide " * 60, margin=0.9))
+    for tile, depth in itertools.product((4, 8, 16, 32), (1, 2, 3)):
+        rows.append(
+            row("tiled", 10.0**-depth / tile, experiment="sweep", params=f'{{"D": {depth}, "TILE": {tile}}}')
+        )
+    return [*rows, row("naive", None, experiment="idle", status="skipped", reason="slow")]
+
+
+@pytest.fixture(scope="module")
+def default_run(tmp_path_factory):
+    return load_run(write_run(tmp_path_factory.mktemp("run"), default_rows()))
+
+
+def figures_of(run, wishes=()):
+    return {figure.name: figure for figure in choose_figures(run, read_wishes(list(wishes)))[0]}
+
+
+def test_figures_follow_from_the_structure_of_the_data(default_run):
+    kinds = {}
+    for figure in figures_of(default_run).values():
+        kinds.setdefault(figure.wish.experiment, []).append(figure.wish.kind)
+    assert kinds == {
+        None: ["ratios"],
+        "words": ["ladder", "apis", "gpu_cpu"],
+        "flip": ["copy_share", "apis", "gpu_cpu"],
+        "flip_copy": ["copy_share", "apis", "gpu_cpu"],
+        "squares": ["ladder", "scaling", "apis", "error", "gpu_cpu"],
+        "orders": ["ladder", "layouts"],
+        "tiles": ["ladder", "sweep"],
+    }
+
+
+def test_caption_names_shape_dtype_values_and_device(default_run):
+    caption = figures_of(default_run)["orders-layouts"].caption
+    for fact in ("1024×512×256", "float32", "uniform(-1, 1)", "Example GPU 100", "Example Processor 9"):
+        assert fact in caption
+
+
+def test_each_of_twenty_devices_gets_one_panel(tmp_path):
+    figures = figures_of(load_run(write_run(tmp_path, cluster_rows())))
+    panels = [panel for each in figures.values() if each.wish.kind == "ladder" for panel in each.chart.panels]
+    assert len({panel.marks[0].row.device_key for panel in panels}) == len(panels) == 20
+
+
+def test_wrong_row_is_only_in_its_error_map_even_if_it_has_a_time(tmp_path):
+    wrong = row("cheat", 0.001, status="wrong", reason="C[0, 0]", row_id="w")
+    maps = {"w": {"rows": 2, "columns": 2, "shares": [[1, 0], [0, 0]]}}
+    figures = figures_of(load_run(write_run(tmp_path, [row("naive", 1.0), row("cublas", 1.0), wrong], maps)))
+    showing = [name for name, each in figures.items() if any(r.variant == "cheat" for r in each.chart.rows)]
+    assert showing == ["product-error_maps"]
+
+
+def test_bars_have_the_length_of_the_data_and_a_variant_keeps_its_colour(tmp_path):
+    rows = [row("mine", 1.0, role="user"), row("cublas", 0.25), row("mine", 0.5, experiment="b", role="user")]
+    run = load_run(write_run(tmp_path, [*rows, row("another", 2.0, experiment="b", role="user")]))
+    with drawing_style():
+        first, second = (
+            draw(figures_of(run)[name].chart, palette(run.rows), 3.33).axes[0]
+            for name in ("product-ladder", "b-ladder")
+        )
+    assert [bar.get_width() for bar in first.patches] == pytest.approx([2e9, 8e9])
+    assert first.get_xlabel() == "Throughput (Gop/s)"
+    assert [label.get_text() for label in second.get_yticklabels()] == ["another", "mine"]
+    mine, _, another, mine_again = (to_hex(bar.get_facecolor()) for bar in [*first.patches, *second.patches])
+    assert mine == mine_again != another
+
+
+def label_faults(sheet):
+    FigureCanvasAgg(sheet)
+    sheet.set_dpi(300)
+    sheet.draw_without_rendering()
+    renderer = sheet.canvas.get_renderer()
+    texts = list(sheet.texts)
+    for axes in sheet.axes:
+        texts += [*axes.texts, *axes.get_xticklabels(), *axes.get_yticklabels()]
+        texts += [axes.xaxis.label, axes.yaxis.label]
+    boxes = [
+        (text.get_text(), text.get_window_extent(renderer).padded(-1)) for text in texts if text.get_text()
+    ]
+    outside = [
+        text for text, box in boxes if not all(sheet.bbox.contains(*corner) for corner in box.corners())
+    ]
+    return outside + [
+        (a, b) for (a, one), (b, other) in itertools.combinations(boxes, 2) if one.overlaps(other)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("make_rows", "width_in"),
+    [(default_rows, 3.33), (cluster_rows, 7), (awkward_rows, 3.33), (awkward_rows, 2.5)],
+)
+def test_no_label_touches_another_or_leaves_the_figure(tmp_path, make_rows, width_in):
+    run = load_run(write_run(tmp_path, make_rows()))
+    one_of_each = {(each.wish.kind, each.chart.form): each for each in figures_of(run).values()}
+    assert len(one_of_each) >= 5
+    with drawing_style():
+        for figure in one_of_each.values():
+            sheet = draw(figure.chart, palette(run.rows), width_in)
+            assert all(axes.has_data() for axes in sheet.axes)
+            assert label_faults(sheet) == [], figure.name
+
+
+def test_config_chooses_rows_labels_and_width(default_run):
+    wish = {"name": "mine", "kind": "ladder", "experiment": "squares", "shapes": [512], "devices": ["vulkan"]}
+    wish |= {
+        "variants": ["tiled", "cublas"],
+        "labels": {"tiled": "Ours", "vulkan:0": "Card"},
+        "width": "page",
+    }
+    figures = figures_of(default_run, [wish])
+    (panel,) = figures["mine"].chart.panels
+    assert panel.title == "Card"
+    assert [(mark.series, mark.row.m) for mark in panel.marks] == [("Ours", 512), ("cublas (CUDA)", 512)]
+    assert figures["mine"].wish.width_in == 7
+    assert len(figures["squares-ladder"].chart.panels) == 4
+
+
+def test_wish_without_a_name_replaces_the_usual_figure(default_run):
+    figures = figures_of(default_run, [{"kind": "scaling", "experiment": "squares", "devices": ["cpu:0"]}])
+    assert [len(each.chart.panels) for each in figures.values() if each.wish.kind == "scaling"] == [1]
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "ratios",
+        "ladder",
+        "copy_share",
+        "scaling",
+        "shapes",
+        "layouts",
+        "sweep",
+        "apis",
+        "error",
+        "gpu_cpu",
+        "outcomes",
+    ],
+)
+def test_wish_without_rows_is_reported_and_not_drawn(default_run, kind):
+    wishes = read_wishes([{"name": "none", "kind": kind, "experiment": "squares", "devices": ["cuda:9"]}])
+    figures, unmet = choose_figures(default_run, wishes)
+    assert "none" not in [figure.name for figure in figures]
+    assert len(unmet) == 1
+    assert unmet[0].startswith("figures[0] is not drawn")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"kind": "lader"}, r"figures\[0\].kind: 'lader' is not a kind of figure. Did you mean 'ladder'"),
+        ({"variant": ["x"]}, r"figures\[0\].variant: unknown key. Did you mean 'variants'"),
+        ({"experiment": None}, r"figures\[0\].experiment: this key is missing"),
+        ({"experiment": "sgem"}, "'sgem' is not an experiment. Did you mean 'sgemm'"),
+        ({"variants": ["tield"]}, "'tield' is not a variant. Did you mean 'tiled'"),
+        ({"devices": ["gpu"]}, r"devices\[0\]: 'gpu' is not a back end"),
+        ({"name": "../up"}, "is not a file's name"),
+        ({"width": 0}, "0 is not `column`, `page`, or inches"),
+        ({"width": float("nan")}, "nan is not a width"),
+        ({"shapes": [0]}, r"shapes\[0\]: 0 is not a size"),
+    ],
+)
+def test_bad_figure_is_refused_naming_the_key(change, message):
+    wish = {
+        key: value
+        for key, value in ({"kind": "ladder", "experiment": "sgemm"} | change).items()
+        if value is not None
+    }
+    with pytest.raises(InputError, match=message):
+        check_figures([wish], ["sgemm"], ["tiled"])
+
+
+def test_two_figures_cannot_share_a_name():
+    with pytest.raises(InputError, match=r"figures\[1\].name: 'Top' names two figures"):
+        read_wishes([{"kind": "ratios", "name": "top"}, {"kind": "ratios", "name": "Top"}])
