@@ -1,22 +1,121 @@
-"""The user's matrices."""
+"""The user's matrices, from .npy, .bin, Matrix Market and delimited text. docs/matrices.md has the rules."""
 
+import codecs
+import gzip
+import struct
+import tokenize
+import zlib
 from pathlib import Path
 
 import numpy as np
 
 from matmark.errors import InputError
 from matmark.problems.dtypes import DTYPES
+from matmark.problems.fitting import fit_matrix
+from matmark.problems.matrix_market import is_matrix_market, parse_matrix_market
+from matmark.problems.text_numbers import parse_table
+from matmark.problems.text_table import find_table
+
+_BIN_HEADER = struct.Struct("<II")
+_FORMATS = "Save the matrix as .npy, .bin, .mtx, .csv or .tsv"
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a zip archive, such as .npz or a workbook",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"MATLAB 5": "a MATLAB file",
+    b"\x89HDF": "an HDF5 file",
+    **{bytes([0x80, protocol]): "a pickle, which is never loaded" for protocol in range(2, 6)},
+}
+_ENCODING_OF_MARK = {
+    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16's, which it begins with
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
 def read_matrix(path: Path, dtype: str) -> np.ndarray:
     """The matrix in a file, in the given dtype. Raises InputError if it is not one."""
     try:
+        return _read(path, dtype)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+    except MemoryError:
+        raise InputError(f"{path}: as a dense matrix it does not fit in memory") from None
+
+
+def _read(path: Path, dtype: str) -> np.ndarray:
+    suffix = path.suffix.lower()
+    with path.open("rb") as file:
+        start = file.read(8)
+    if not start:
+        raise InputError("the file is empty")
+    if start.startswith(np.lib.format.MAGIC_PREFIX):
+        return _read_npy(path, dtype)
+    if suffix == ".bin":
+        return _read_bin(path, start, dtype)
+    for signature, what in _OTHER_FORMATS.items():
+        if start.startswith(signature):
+            raise InputError(f"this is {what}. {_FORMATS}")
+    if suffix == ".npy":
+        raise InputError("it does not begin as a .npy file does. Write it with numpy.save")
+    text = _read_text(path)
+    if is_matrix_market(text):
+        return parse_matrix_market(text, dtype)
+    if {".mtx", ".mm"} & {each.lower() for each in path.suffixes}:
+        raise InputError("its first line must be a banner, as '%%MatrixMarket matrix array real general'")
+    return parse_table(find_table(text), dtype)
+
+
+def _read_npy(path: Path, dtype: str) -> np.ndarray:
+    try:
         matrix = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (OSError, ValueError, EOFError) as error:
-        raise InputError(f"{path}: cannot be read as .npy: {error}") from None
+    except (ValueError, EOFError, SyntaxError, OverflowError, tokenize.TokenError) as error:
+        if b"|O" in _start_of(path):
+            raise InputError("it holds Python objects, which are never unpickled. Save numbers") from None
+        raise InputError(f"this .npy file is damaged or cut short ({error})") from None
     if matrix.ndim != 2 or matrix.size == 0:
-        raise InputError(f"{path}: its shape is {matrix.shape}. A matrix has rows and columns")
-    element = DTYPES[dtype].element
-    if matrix.dtype.newbyteorder("=") != element:
-        raise InputError(f"{path}: it holds {matrix.dtype}, not {dtype}. Convert it, or change dtype")
-    return matrix.astype(element, copy=False)
+        raise InputError(f"its shape is {matrix.shape}. A matrix has rows and columns, at least one of each")
+    if dtype == "bfloat16" and matrix.dtype == np.dtype("V2"):  # .npy has no name for the type
+        return np.asarray(matrix).view(DTYPES[dtype].element)
+    return fit_matrix(np.asarray(matrix), dtype)
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.readline(4096)
+
+
+def _read_bin(path: Path, header: bytes, dtype: str) -> np.ndarray:
+    found_bytes, element = path.stat().st_size, DTYPES[dtype].element
+    if len(header) < _BIN_HEADER.size:
+        raise InputError(f"it has {found_bytes} bytes, but the counts of rows and columns alone take 8")
+    rows, columns = _BIN_HEADER.unpack(header)
+    needed_bytes = _BIN_HEADER.size + rows * columns * element.itemsize
+    if found_bytes != needed_bytes:
+        raise InputError(
+            f"its header says {rows}×{columns}, which takes {needed_bytes} bytes as {dtype}, but the file "
+            f"has {found_bytes}. Check the dtype, and that it begins with two little-endian uint32"
+        )
+    if rows * columns == 0:
+        raise InputError(f"its header says {rows}×{columns}. A matrix has at least one row and one column")
+    bits = np.memmap(path, f"<u{element.itemsize}", "r", _BIN_HEADER.size, (rows, columns))
+    return np.asarray(bits, f"=u{element.itemsize}").view(element)
+
+
+def _read_text(path: Path) -> str:
+    content = path.read_bytes()
+    if content.startswith(b"\x1f\x8b"):
+        try:
+            content = gzip.decompress(content)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"this gzip file is damaged or cut short ({error})") from None
+    encoding = next((name for mark, name in _ENCODING_OF_MARK.items() if content.startswith(mark)), "utf-8")
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", errors="replace")  # any 8-bit code page has the same digits
+    if "\0" in text:
+        raise InputError(f"this is not text, or it is UTF-16 without a byte-order mark. {_FORMATS}")
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

@@ -1,0 +1,39 @@
+"""Converting the user's numbers to a dtype. Floats are rounded; nothing wraps, overflows or loses a fraction."""
+
+import ml_dtypes
+import numpy as np
+
+from matmark.errors import InputError
+from matmark.problems.dtypes import DTYPES
+
+
+def fit_matrix(matrix: np.ndarray, dtype: str) -> np.ndarray:
+    element = DTYPES[dtype].element
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"it holds {matrix.dtype}, and not real numbers")
+    converted = cast(matrix, dtype)
+    if matrix.dtype.newbyteorder("=") != element and (misfits := find_misfits(matrix, converted)).any():
+        row, column = np.unravel_index(misfits.argmax(), misfits.shape)
+        raise InputError(f"row {row + 1}, column {column + 1}: {misfit_text(matrix[row, column], dtype)}")
+    return converted
+
+
+def cast(values: np.ndarray, dtype: str) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return values.astype(DTYPES[dtype].element, copy=False)
+
+
+def find_misfits(values: np.ndarray, converted: np.ndarray) -> np.ndarray:
+    # Mixed types compare in one that holds both, so a value that has wrapped differs.
+    if converted.dtype.kind in "iu":
+        return np.asarray(values != converted)
+    return np.asarray(np.isfinite(values) & ~np.isfinite(converted))
+
+
+def misfit_text(value: object, dtype: str) -> str:
+    element = DTYPES[dtype].element
+    if DTYPES[dtype].is_integer:
+        holds = f"whole numbers from {np.iinfo(element).min} to {np.iinfo(element).max}"
+    else:
+        holds = f"numbers up to ±{float(ml_dtypes.finfo(element).max):.5g}"
+    return f"{value!s} does not fit {dtype}, which holds {holds}"

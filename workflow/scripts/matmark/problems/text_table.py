@@ -1,0 +1,226 @@
+"""Finding the matrix in delimited text: its separator, and what is only a title, a header or an index.
+
+Nothing that could be a row or column of the matrix is dropped on a guess.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from matmark.errors import InputError
+
+_SPACES = " "
+_SAMPLE_LINES = 30
+_DIGIT_GROUPS = r"\d{1,3}(?:[ \u00a0\u202f]\d{3})+"
+_NUMERAL = re.compile(
+    rf"[-+−]?(?:(?:{_DIGIT_GROUPS}|[.,]?\d)[\d.,'’]*(?:[ed][-+−]?\d+)?|inf(?:inity)?|nan)", re.IGNORECASE
+)
+# What programs write for a value that is missing or has failed. It is no title and no comment.
+_NO_VALUE = re.compile(r"n/?a|null|none|true|false|<na>|#(?:n/a|[a-z/0]+[!?])|#{3,}", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*(?:#(?!n/a|[a-z/0]+[!?]|#{2,}[,;\t])|%|//)", re.IGNORECASE)
+_BLANK = re.compile(r'[\s,;|]*|(?:""[,;\t])+""')
+_INDEX_NAME = re.compile(r"|index|idx|id|row|unnamed: 0", re.IGNORECASE)
+_ALL_COLUMNS_NAMED = "put a row of names for all columns above the matrix, as in a,b,c"
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    lines: Sequence[Line]
+    separator: str
+    width: int  # of a line, in cells
+    first_column: int = 0  # those before it are an index, or a margin
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.lines), self.width - self.first_column
+
+    def place(self, row: int, column: int) -> str:
+        return f"row {row + 1}, column {column + 1} (line {self.lines[row].number})"
+
+    def rows(self) -> Iterator[list[str]]:
+        for row, line in enumerate(self.lines):
+            cells = _split(line.text, self.separator)
+            if len(cells) != self.width and (count := _used_width(cells, self.width)) != self.width:
+                found, wanted = count - self.first_column, self.shape[1]
+                raise InputError(
+                    f"{self.place(row, max(0, min(found, wanted)))}: the row is ragged. "
+                    f"It has {found} cell{'s' * (found != 1)}, and the others have {wanted}"
+                )
+            yield cells[self.first_column : self.width]
+
+
+def find_table(text: str) -> Table:
+    lines = [
+        Line(number, line)
+        for number, line in enumerate(text.split("\n"), 1)
+        if not _BLANK.fullmatch(line) and not _COMMENT.match(line)
+    ]
+    if not lines:
+        raise InputError("it holds no numbers")
+    declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0].text)  # Excel's hint
+    separator = declared[1] if declared else _find_separator(lines[-_SAMPLE_LINES:])
+    sample = [cells for line in lines[-_SAMPLE_LINES:] if _is_numeric(cells := _cells(line, separator))]
+    width = _find_width(sample)
+    has_labels = bool(sample) and _is_word(sample[-1][0])
+    start = next(
+        (at for at, line in enumerate(lines) if not _is_heading(_cells(line, separator), width, has_labels)),
+        len(lines),
+    )
+    if start == len(lines):
+        raise InputError("it holds no row of numbers. Separate them by commas, semicolons, tabs or spaces")
+    return _without_labels(Table(lines[start:], separator, width), lines[start - 1] if start else None)
+
+
+def _split(text: str, separator: str) -> list[str]:
+    if '"' not in text:
+        return text.split() if separator == _SPACES else text.split(separator)
+    stripped = text.strip().replace("\t", " ") if separator == _SPACES else text
+    try:
+        return next(csv.reader([stripped], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return [text]
+
+
+def _cells(line: Line, separator: str) -> list[str]:
+    return [cell.strip() for cell in _split(line.text, separator)]
+
+
+def _used_width(cells: Sequence[str], least: int = 0) -> int:
+    """Without the empty cells at the end, though not those among the first `least`."""
+    count = len(cells)
+    while count > least and not cells[count - 1].strip():
+        count -= 1
+    return count
+
+
+def _is_number(cell: str) -> bool:
+    return _NUMERAL.fullmatch(cell) is not None
+
+
+def _is_word(cell: str) -> bool:
+    """Neither a number nor a mistyped one."""
+    if _is_number(cell) or _NO_VALUE.fullmatch(cell):
+        return False
+    return re.match(r"[^\d]*[^\W\d]|.*[^\W\d]{3}|\d{4}-\d\d-\d\d|[-=_*]{3}", cell) is not None
+
+
+def _is_numeric(cells: Sequence[str]) -> bool:
+    numbers = sum(map(_is_number, cells))
+    return numbers > 0 and numbers >= sum(map(_is_word, cells))
+
+
+def _find_separator(lines: Sequence[Line]) -> str:
+    """The one that gives the most numbers and the least else. A tab or semicolon is never in a number."""
+
+    def score(separator: str) -> float:
+        rows = [[cell for cell in _cells(line, separator)[:50] if cell] for line in lines]
+        return sum(
+            sum(map(_is_number, row[len(row) > 1 and _is_word(row[0]) :])) / len(row) for row in rows if row
+        )
+
+    last = lines[-1].text
+    if re.search(r"\d[\"\s]*;", last):
+        return ";"
+    present = [each for each in (";", "\t", ",", "|") if any(each in line.text for line in lines)]
+    best = max([*present, _SPACES], key=score)
+    if best == "," and re.search(r"\d +[-+]?\d", last) and score(_SPACES) >= score(","):
+        raise InputError(
+            f"line {lines[-1].number}: either the commas or the spaces could separate the numbers. "
+            "Separate them by semicolons"
+        )
+    return best
+
+
+def _find_width(rows: Sequence[Sequence[str]]) -> int:
+    """That of most rows. A column that is empty throughout comes from a separator at each line's end."""
+    if not rows:
+        return 1
+    ((common, _),) = Counter(map(len, rows)).most_common(1)
+    return max(_used_width(row) for row in rows if len(row) == common)
+
+
+def _is_heading(cells: Sequence[str], width: int, has_labels: bool) -> bool:
+    filled = [cell for cell in cells if cell]
+    words, numbers = sum(map(_is_word, filled)), sum(map(_is_number, filled))
+    if not words or not numbers:
+        return words > 0
+    if has_labels and words == 1:
+        return False
+    return len(filled) != width and (_is_word(filled[0]) or words > numbers)
+
+
+def _counts(cells: Sequence[str], start: int = 0) -> bool:
+    return all(cell == str(number) for number, cell in enumerate(cells, start))
+
+
+def _column(table: Table, index: int) -> Iterator[str]:
+    rows = (_split(line.text, table.separator) for line in table.lines)
+    return (cells[index].strip() if index < len(cells) else "" for cells in rows)
+
+
+def _index_counts(table: Table, start: int) -> bool:
+    return all(cell == str(row) for row, cell in enumerate(_column(table, table.first_column), start))
+
+
+def _without_labels(table: Table, heading: Line | None) -> Table:
+    while table.shape[1] > 1 and not any(_column(table, table.first_column)):
+        table = replace(table, first_column=table.first_column + 1)
+    margin, (height, width) = table.first_column, table.shape
+    indexed = replace(table, first_column=margin + 1)
+    first = _cells(table.lines[0], table.separator)[margin : table.width]
+    names = _cells(heading, table.separator)[margin:] if heading else []
+    is_named = _used_width(names) == width
+
+    if height > 1 and width > 1 and not is_named:
+        below = replace(table, lines=table.lines[1:])
+        has_corner = len(first) == width and _INDEX_NAME.fullmatch(first[0]) is not None
+        if (
+            (has_corner and _counts(first[1:]))
+            or (has_corner and _counts(first[1:], 1) and _index_counts(below, 1))
+            or (len(first) == width - 1 and _counts(first) and _index_counts(below, 0))
+        ):
+            return replace(indexed, lines=below.lines)
+    if width > 1 and all(map(_is_word, _column(table, margin))):
+        return indexed
+    if width > 1 and is_named and _INDEX_NAME.fullmatch(names[0]):
+        return indexed
+    if heading and len(names) == width - 1 and heading.text[0] in ' "':  # as pandas prints, and R writes
+        is_quoted = table.lines[0].text.startswith('"') and not table.lines[0].text.endswith('"')
+        if _index_counts(table, 1 if is_quoted else 0):
+            return indexed
+    if _used_width(names) > width and table.separator != _SPACES and all(names[: width + 1]):
+        cell_count = len(_split(table.lines[0].text, table.separator))
+        if cell_count > table.width:  # a column that has a name and no values
+            return replace(table, width=table.width + 1)
+    return table if is_named else _without_numbering(table, first)
+
+
+def _without_numbering(table: Table, first: Sequence[str]) -> Table:
+    """pandas labels rows and columns 0, 1, 2, …, and a matrix may begin the same way."""
+    (height, width), margin = table.shape, table.first_column
+    if height == 1:
+        return table
+    second = _cells(table.lines[1], table.separator)[margin : table.width]
+    has_fractions = all(re.search(r"[.,eE]", cell) for cell in second)
+    if len(first) == width and _counts(first) and not _counts(second, width):
+        if width > 2 and has_fractions:
+            return replace(table, lines=table.lines[1:])
+        if width > 1 or has_fractions:
+            raise InputError(
+                f"line {table.lines[0].number} counts 0, 1, …, so it could be pandas' header or the first row. "
+                f"If it is a header, remove it (header=False). If it is data, {_ALL_COLUMNS_NAMED}"
+            )
+    if height > 2 and width > 1 and first[1:2] != [str(height)] and _index_counts(table, 0):
+        raise InputError(
+            "the first column counts 0, 1, 2, …, so it could be pandas' index or a part of the matrix. "
+            f"If it is an index, remove it (index=False). If it is data, {_ALL_COLUMNS_NAMED}"
+        )
+    return table
