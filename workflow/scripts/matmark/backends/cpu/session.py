@@ -35,7 +35,7 @@ class CpuSession(Session):
     def __init__(self, threads: int) -> None:
         self.resolution_s = max(time.get_clock_info("perf_counter").resolution, 1e-9)
         self._threads = threads
-        self._blas_limit = threadpoolctl.threadpool_limits(threads, "blas")
+        self._blas_limit: Any = None  # set with the first peer, since it holds for the whole process
         self._libraries: dict[str, ctypes.CDLL] = {}
 
     def allocate(self, size_bytes: int, managed: bool = False) -> np.ndarray:
@@ -70,13 +70,15 @@ class CpuSession(Session):
         )
 
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
+        self._blas_limit = self._blas_limit or threadpoolctl.threadpool_limits(self._threads, "blas")
         matrices = {
             key: operand.matrix_of(_bytes_of(regions[key])) for key, operand in problem.operands.items()
         }
         return CpuLaunch([peer_call(name, problem, matrices)])
 
     def close(self) -> None:
-        self._blas_limit.restore_original_limits()
+        if self._blas_limit:
+            self._blas_limit.restore_original_limits()
 
     def _function(self, kernel: Pass) -> Any:
         key = repr((kernel.source, kernel.defines))
