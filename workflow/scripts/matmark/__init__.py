@@ -1,3 +1,20 @@
-"""Verified, reproducible benchmarks of matrix kernels."""
+"""Verified, reproducible benchmarks of matrix kernels, and the fastest of those kernels as functions."""
+
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+__all__ = ["__version__", "gemm", "transpose"]
+
+if TYPE_CHECKING:
+    from matmark.api import gemm, transpose
+else:
+    # Imported on first use, so that the command and every job start without NumPy.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'matmark' has no attribute '{name}'")
+        from matmark import api
+
+        return globals().setdefault(name, getattr(api, name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,145 @@
+"""Build, verify and time one kernel, beside its peer and our best.
+
+The exit status is 0 if the kernel has a time, 1 if it has none, and 2 for bad input.
+"""
+
+import argparse
+import math
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from matmark.errors import InputError
+
+if TYPE_CHECKING:
+    from matmark.catalog.device import Device
+    from matmark.catalog.variant import Variant
+    from matmark.problems.case import Case
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("descriptor", type=Path, help="the kernel's .yaml file")
+    add("--size", type=_sizes, default=[1024], help="N, or MxNxK (MxN for a transpose); by default 1024")
+    add("--dtype", help="by default the first of the descriptor's")
+    add("--layout", help="as rcr; by default the first of the descriptor's")
+    add("--alpha", type=float, default=1)
+    add("--beta", type=float, default=0)
+    add("--device", help="as opencl:1; by default the best of the kernel's back end")
+    add("--param", type=_param, action="append", default=[], metavar="NAME=VALUE", help="may be repeated")
+    add(
+        "--tune",
+        type=_seconds,
+        nargs="?",
+        const=30.0,
+        default=0.0,
+        metavar="SECONDS",
+        help="search its tuning space first, by default for 30 s",
+    )
+    add(
+        "--sample-s", type=_seconds, default=1.0, help="the most time to spend sampling one row; by default 1"
+    )
+    add(
+        "--timeout-s",
+        type=_seconds,
+        default=120.0,
+        help="a launch that takes longer is killed; by default 120",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from matmark.author.contest import Terms, hold_contest, result_text
+    from matmark.author.rivals import Entrant
+    from matmark.backends.host import usable_cores
+    from matmark.catalog.descriptors import check_name_is_free, load_catalog, load_variant
+    from matmark.measure.bench import Settings
+
+    if arguments.descriptor.suffix not in (".yaml", ".yml"):
+        raise InputError(f"{arguments.descriptor}: give the descriptor, as {arguments.descriptor.stem}.yaml")
+    variant, catalog = load_variant(arguments.descriptor), load_catalog()
+    if variant.role == "user":
+        check_name_is_free(variant, catalog)
+    _check_params(variant, arguments)
+    case, settings = _case(variant, arguments), Settings(arguments.sample_s, arguments.timeout_s)
+    terms = Terms(case, settings, usable_cores(), dict(arguments.param), arguments.tune)
+    placings = list(hold_contest(Entrant(variant, _device(variant, arguments.device)), terms, catalog))
+    print(result_text(placings, case))
+    return 0 if placings[0].outcome.status == "ok" else 1
+
+
+def _check_params(variant: "Variant", arguments: argparse.Namespace) -> None:
+    from matmark.documents import suggestion
+
+    for name, _ in arguments.param:
+        if name not in variant.params:
+            raise InputError(f"--param: '{name}' is not in its params. {suggestion(name, variant.params)}")
+    if arguments.tune and not variant.tuning:
+        raise InputError(
+            f"--tune: {arguments.descriptor} has no such space. Add, say, tuning: {{TILE: [8, 16]}}"
+        )
+
+
+def _case(variant: "Variant", arguments: argparse.Namespace) -> "Case":
+    from matmark.config.experiment import read_experiment
+    from matmark.documents import read_yaml, suggestion
+    from matmark.paths import DEFAULT_CONFIG
+    from matmark.problems.case import LAYOUTS
+
+    dtype, sizes = arguments.dtype or variant.dtypes[0], arguments.size
+    if dtype not in variant.dtypes:
+        raise InputError(f"--dtype: '{dtype}' is not in its dtypes. {suggestion(dtype, variant.dtypes)}")
+    layouts = LAYOUTS if "any" in variant.layouts else variant.layouts
+    if (layout := arguments.layout or layouts[0]) not in layouts:
+        raise InputError(f"--layout: '{layout}' is not in its layouts. Choose from: {', '.join(layouts)}")
+    axes = "mnk" if variant.op == "gemm" else "mn"
+    if len(sizes) not in (1, len(axes)):
+        raise InputError(f"--size: {variant.op} takes N or {'x'.join(axes.upper())}")
+    entry = {
+        "name": "bench",
+        "op": "transpose" if variant.op == "copy" else variant.op,
+        "dtype": dtype,
+        "shapes": sizes if len(sizes) == 1 else [dict(zip(axes, sizes, strict=True))],
+        "layouts": [layout],
+        "alpha": arguments.alpha,
+        "beta": arguments.beta,
+    }
+    try:
+        return read_experiment(entry, [], read_yaml(DEFAULT_CONFIG)).cases[0]
+    except InputError as error:
+        raise InputError(f"--{error}") from None
+
+
+def _device(variant: "Variant", name: str | None) -> "Device":
+    from matmark.measure.discovery import best_device, discover
+
+    found = discover([variant.backend])
+    if not found.devices:
+        raise InputError(f"there is no {variant.backend} device: {found.unavailable[variant.backend]}")
+    if name in (None, "best", variant.backend):
+        return best_device(found.devices)
+    if (device := next((each for each in found.devices if each.id == name), None)) is None:
+        choices = ", ".join(f"{each.id} ({each.name})" for each in found.devices)
+        raise InputError(f"--device: {variant.source} cannot run on '{name}'. Choose from: {choices}")
+    return device
+
+
+def _sizes(text: str) -> list[int]:
+    parts = re.split(r"[x×]", text.lower())
+    if not all(part.isdecimal() and 0 < int(part) < 2**31 for part in parts):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size, such as 2048 or 1774x1024x2048")
+    return [int(part) for part in parts]
+
+
+def _param(text: str) -> tuple[str, int]:
+    if not (match := re.fullmatch(r"(\w+)=(-?\d+)", text)):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a name and a whole number, such as TILE=32")
+    return match[1], int(match[2])
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < (seconds := float(text)) < math.inf:
+            return seconds
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"'{text}' is not a positive number of seconds")
