@@ -102,6 +102,12 @@ def test_same_work_still_pairs_and_the_change_is_noted(compare, change, note):
     assert (status, note in printed) == (1, True)
 
 
+def test_change_in_a_peer_points_to_the_machine(compare):
+    before = [row("tiled", 1.0), row("cublas", 1.0)]
+    assert "Peers changed too (cublas)" in compare(before, [row("tiled", 2.0), row("cublas", 2.0)])[1]
+    assert "Peers changed" not in compare(before, [row("tiled", 2.0), row("cublas", 1.0)])[1]
+
+
 def test_swept_rows_pair_by_their_value(compare):
     def swept(*tiles):
         return [row("tiled", 1 / tile, params=f'{{"TILE": {tile}}}') for tile in tiles]

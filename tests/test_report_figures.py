@@ -20,7 +20,8 @@ def awkward_rows():
     rows = []
     for side, number in itertools.product((1, 1000, 1001, 1002, 1024), range(12)):
         name = f"a_kernel_with_a_very_long_name_indeed_$\\alpha$_{number}"
-        rows.append(row(name, 1.0, role="user", m=side, n=side, k=side, device="Wide " * 60, margin=0.9))
+        case = {"m": side, "n": side, "k": side, "device": "Wide " * 60}
+        rows.append(row(name, 1.0, role="user", margin=0.9, error=3 + number / 100, **case))
     for tile, depth in itertools.product((4, 8, 16, 32), (1, 2, 3)):
         rows.append(
             row("tiled", 10.0**-depth / tile, experiment="sweep", params=f'{{"D": {depth}, "TILE": {tile}}}')
@@ -113,7 +114,7 @@ def label_faults(sheet):
 )
 def test_no_label_touches_another_or_leaves_the_figure(tmp_path, make_rows, width_in):
     run = load_run(write_run(tmp_path, make_rows()))
-    one_of_each = {(each.wish.kind, each.chart.form): each for each in figures_of(run).values()}
+    one_of_each = {(each.wish.kind, each.chart.form): each for each in reversed(figures_of(run).values())}
     assert len(one_of_each) >= 5
     with drawing_style():
         for figure in one_of_each.values():

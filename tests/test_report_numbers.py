@@ -211,7 +211,7 @@ def test_terminal_summary_fits_a_screen_and_keeps_the_bad_news(run_of, make_rows
     assert max(map(len, lines)) <= 110
     assert "vulkan:7 is a software driver" in text
     assert "FAILED: v0 on cuda:0 crashed" in text
-    assert "5 more failures" in text
+    assert "6 more failures" in text
     assert "\x1b" not in text
 
 

@@ -1,6 +1,7 @@
 """A comparison of two runs, for the terminal."""
 
 import json
+import re
 from typing import Any
 
 from matmark.report.comparison import ROUGH_FACTOR, Comparison, Pair, manifest_differences
@@ -28,6 +29,10 @@ def comparison_lines(before: Run, after: Run, comparison: Comparison) -> list[st
     verdicts = [pair.verdict for pair in timed]
     counts = [f"{verdicts.count(word)} {word}" for word in ("faster", "slower", "not distinguishable")]
     lines += ["", f"{counted(len(timed), 'pair')}: {', '.join(counts)}."]
+    moved = [pair for pair in timed if pair.after.role == "peer" and pair.verdict != "not distinguishable"]
+    if moved:
+        names = listing(pair.after.variant for pair in moved)
+        lines.append(f"Peers changed too ({names}), so the cause may be the machine and not the kernels.")
     if bare := sum(pair.time_ratio.interval is None for pair in timed):
         lines.append(
             f"For {counted(bare, 'pair')} with under six samples, only a factor of {ROUGH_FACTOR} counts as "
@@ -83,7 +88,8 @@ def _unpaired(rows: list[Row]) -> list[str]:
 def _show(value: Any) -> str:
     if value is None or isinstance(value, dict):
         return "absent" if value is None else "present"
-    return shorten(value if isinstance(value, str) else json.dumps(value), 48)
+    text = value if isinstance(value, str) else json.dumps(value)
+    return text[:12] if re.fullmatch("[0-9a-f]{40,64}", text) else shorten(text, 300)
 
 
 def _part(title: str, lines: list[str]) -> list[str]:

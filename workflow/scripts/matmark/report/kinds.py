@@ -188,7 +188,7 @@ def error(run: Run, wish: Wish, rows: list[Row]) -> Chart:
         case = fullest_case(same)
         shown = [*case, *_native_peers(run, wish, case[0])]
         marks = [_speed(wish, row, row.error) for row in shown if row.error]
-        if len(marks) > 1:
+        if len({mark.at for mark in marks}) > 1:
             panels.append(Panel(_title(wish, case), marks))
     chart = replace(_speed_chart(rows, panels), form="scatter", across="Largest error (units of roundoff)")
     caption = "Up and to the left is better. The error is relative to |A|·|B|, against float64 on the CPU."

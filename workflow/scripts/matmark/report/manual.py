@@ -11,7 +11,7 @@ from matmark.files import fingerprint, write_bytes
 from matmark.paths import ROOT
 from matmark.report import tables
 from matmark.report.charts import chart_csv
-from matmark.report.figures import caption_of, chart_for
+from matmark.report.figures import chart_for
 from matmark.report.findings import driver_caveats, failures, hardware_name, tally
 from matmark.report.markup import NONE, Table, as_markdown, listing, markdown_text, printable
 from matmark.report.ratios import Standing, runners_up, standings_by_device, times
@@ -91,15 +91,16 @@ def _readme_region(runs: list[Run]) -> str:
         return _NOTHING
     run = _headline_rows(runs[0])
     parts = []
-    if chart := chart_for(run, _HEADLINE_WISH):
-        parts.append(f"![{markdown_text(caption_of(chart, chart.rows))}]({FIGURE.as_posix()})")
+    if chart_for(run, _HEADLINE_WISH):
+        parts.append(f"![Each experiment's best kernels against their peers]({FIGURE.as_posix()})")
     for rows in by_hardware(run.timed)[:1]:
         parts.append(
             f"On {markdown_text(hardware_name(rows))}, every pass included and every result verified:"
         )
         parts.append(as_markdown(_headline_table(run, rows)).strip())
     parts.append(
-        f"A ratio below 1 is a loss. These are from the published run `{run.name}`; "
+        f"A ratio below 1 is a loss. Input values: {markdown_text(tables.values_text(run.rows))}. "
+        f"These figures are from the published run `{run.name}`; "
         f"[{RESULTS_PAGE.as_posix()}]({RESULTS_PAGE.as_posix()}) has all published runs, their hardware and commands."
     )
     return "\n\n".join(parts)

@@ -10,6 +10,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.markers import CARETRIGHT
 from matplotlib.ticker import MaxNLocator
 
 from matmark.report.charts import Chart, Mark, Panel
@@ -67,10 +68,12 @@ def _bars(
     sns.barplot(x=values, y=places, orient="y", native_scale=True, errorbar=None, width=0.75, ax=axes)
     for bar, mark in zip(axes.patches, marks, strict=True):
         bar.set_facecolor(inks[mark.series].colour)
-    # A wild interval runs off the edge, and does not flatten every bar.
+    # A wild interval ends in an arrowhead, so that it does not flatten every bar.
     ends = [min(_bounds(mark)[1], 1.5 * max(values)) for mark in marks]
     axes.hlines(places, [_bounds(mark)[0] for mark in marks], ends, colors="black", linewidths=0.7)
 
+    if cut := [place for place in places if ends[place] < _bounds(marks[place])[1]]:
+        axes.plot([ends[place] for place in cut], cut, "k", linestyle="none", marker=CARETRIGHT, markersize=3)
     ends = [max(end, chart.parity or 0) for end in ends]  # no text crosses the line of parity
     texts = [fit(mark.text, 0.72 * span) for mark in marks]
     limit = max(end * span / (span - width(text) - GAP) for end, text in zip(ends, texts, strict=True))

@@ -17,6 +17,10 @@ _VALUES_IN_WORDS = {"full": "over the whole range", "files": "from files"}
 _SIDE_BRANCHES = ("tiled_managed",)  # no later rung builds on these
 
 
+def values_text(rows: Iterable[Row]) -> str:
+    return listing(_VALUES_IN_WORDS.get(row.values, row.values) for row in rows)
+
+
 def describe(rows: Sequence[Row]) -> str:
     """What was computed: op, dtype, shapes and values."""
     shapes = distinct(row.shape_text for row in sorted(rows, key=lambda row: row.size))
@@ -24,7 +28,7 @@ def describe(rows: Sequence[Row]) -> str:
     words = [
         f"{listing(row.dtype for row in rows)} {listing(row.op for row in rows)}",
         listing(shapes) if len(shapes) <= 3 else f"{len(shapes)} shapes from {shapes[0]} to {shapes[-1]}",
-        f"values {listing(_VALUES_IN_WORDS.get(row.values, row.values) for row in rows)}",
+        f"values {values_text(rows)}",
     ]
     if first.op == "gemm":
         if len(layouts := distinct(row.layout for row in rows)) > 1 or first.layout != "rrr":

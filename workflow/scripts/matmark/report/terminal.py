@@ -1,5 +1,6 @@
 """A run in one screen of text."""
 
+import re
 from collections.abc import Sequence
 
 from matmark.report.findings import driver_caveats, failures, tally
@@ -10,14 +11,19 @@ from matmark.report.run import Run, devices_of
 
 _COLUMNS = 110
 _LINES = 35
+_FAILURES = 3
 
 
 def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
     models = group_by(devices_of(run), lambda row: row.device_name)
     devices = [f"{listing((row.place for row in same), 4)}: {name}" for name, same in models.items()]
     notes = _at_most(devices, 4, "device") + _at_most([*driver_caveats(run), *remarks], 3, "remark")
-    failed = [f"FAILED: {failure.title}: {failure.reasons[0]}" for failure in failures(run)]
-    notes += _at_most(failed, 5, "failure")
+    failed = failures(run)
+    for failure in failed[:_FAILURES]:
+        reason = re.sub(r"^/[^:\n]*/", "", failure.reasons[0])  # a compiler's folder would fill the line
+        notes += [f"FAILED: {failure.title}", f"> {reason}"]
+    if len(failed) > _FAILURES:
+        notes.append(f"… and {counted(len(failed) - _FAILURES, 'more failure')} in the report")
 
     cells = [_cells(run, same) for rows in run.experiments.values() for same in by_device(rows)]
     columns = ["experiment", "device", "case", "best kernel", "throughput", "against"]
