@@ -1,0 +1,9 @@
+backend: cuda
+library: cublas_tf32
+op: gemm
+dtypes: [float32]
+layouts: any
+args: [alpha, beta]
+features: [tf32]
+accuracy: tf32
+engine: matrix

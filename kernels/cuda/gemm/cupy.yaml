@@ -1,0 +1,5 @@
+backend: cuda
+library: cupy
+op: gemm
+dtypes: [uint32, int32, float32, float64]
+layouts: any

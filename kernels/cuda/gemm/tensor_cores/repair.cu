@@ -1,0 +1,26 @@
+// Computes in plain float32 the chunks of C that tensor_split.cu would not vouch for.
+// With ordinary data there are none, and each block ends after one look at its flags.
+#include "../warp_tiled.cuh"
+#include "scaling.cuh"
+
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
+    repair(int m, int n, int k, float alpha, const float* a, const float* b, float beta, float* c,
+           const bool* needs_repair) {
+  const Tile tile = tile_in_bands<2048 / BM>(blockIdx.x, ceil_div(m, BM), ceil_div(n, BN));
+  const int top = tile.row * BM, left = tile.column * BN;
+  const auto is_flagged = [&](int row, int column) {
+    return row < m && column < n && needs_repair[flag_index(row, column, n)];
+  };
+
+  wait_for_earlier_passes();
+  const int chunk = threadIdx.x % (BM / 16 * (BN / 32));
+  if (!__syncthreads_or(is_flagged(top + chunk / (BN / 32) * 16, left + chunk % (BN / 32) * 32))) return;
+
+  Patch patch;
+  patch.multiply(a, b, m, n, k, top, left, 0, k);
+  UNROLL for (int i = 0; i < TM; ++i)
+    UNROLL for (int j = 0; j < TN; j += 4) {
+      const int row = top + patch.row_of(i), column = left + patch.column_of(j);
+      if (is_flagged(row, column)) store_four(c, row, column, m, n, &patch.sums[i][j], alpha, beta);
+    }
+}

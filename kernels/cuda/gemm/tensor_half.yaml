@@ -1,0 +1,11 @@
+source: tensor_half.cu
+launcher: tensor_half.py
+op: gemm
+dtypes: [float16, bfloat16]
+layouts: any
+args: [alpha, beta]
+accuracy: half
+engine: matrix
+requires: [compute_capability >= 80]
+# 0 leaves a choice to the launcher. WGMMA: 0 takes the mma.sync path on Hopper too.
+params: {WGMMA: 1, BN: 0, CLUSTER: 0, SPLITS: 0, BAND: 16, HELD: 4, PACE: 4}

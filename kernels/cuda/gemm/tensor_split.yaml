@@ -1,0 +1,10 @@
+source: tensor_split.cu
+launcher: tensor_split.py
+op: gemm
+dtypes: [float32]
+layouts: any
+args: [alpha, beta]
+engine: matrix
+requires: [compute_capability >= 80]
+# 0 leaves a choice to the launcher. WGMMA: 0 takes the mma.sync path on Hopper too.
+params: {WGMMA: 1, BN: 0, CLUSTER: 0, BAND: 16}

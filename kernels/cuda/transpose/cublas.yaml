@@ -1,0 +1,5 @@
+# geam multiplies by one, so it takes no integers, and need not keep a NaN's payload.
+backend: cuda
+library: cublas
+op: transpose
+dtypes: [float32, float64]

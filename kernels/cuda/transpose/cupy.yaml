@@ -1,0 +1,4 @@
+backend: cuda
+library: cupy
+op: transpose
+dtypes: [uint32, int32, float32, float64]

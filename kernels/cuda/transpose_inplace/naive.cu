@@ -1,0 +1,12 @@
+// A thread per row swaps that row's elements left of the diagonal with their mirror images.
+#include "../common.cuh"
+
+extern "C" __global__ void transpose(int n, Bits* a) {
+  const int row = blockIdx.x * BLOCK_X + threadIdx.x;
+  if (row >= n) return;
+  for (int column = 0; column < row; ++column) {
+    const Bits below = a[row * n + column];
+    a[row * n + column] = a[column * n + row];
+    a[column * n + row] = below;
+  }
+}

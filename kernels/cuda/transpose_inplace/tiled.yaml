@@ -1,0 +1,9 @@
+source: tiled.cu
+entry: transpose
+op: transpose_inplace
+dtypes: [uint32, int32, float32, float64]
+params: {TILE: 32}
+tuning: {TILE: [8, 16, 32]}
+block: [TILE, TILE / 4]
+grid: [(n / TILE) * (n / TILE + 1) / 2]
+args: [n, a]

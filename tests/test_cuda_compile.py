@@ -1,0 +1,143 @@
+"""Every CUDA kernel compiles, for old and new GPUs. None is needed."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from matmark.backends import cuda
+from matmark.backends.cuda.compiler import compile_kernel, nvrtc_version
+from matmark.catalog.device import Device
+from matmark.catalog.recipe import make_recipe
+from matmark.catalog.sources import source_files
+from matmark.errors import BuildError, Unavailable, Unsupported
+from matmark.paths import ROOT
+from matmark.problems.case import Problem
+from support import builtin, builtin_variants
+
+SHARED_KIB = {75: 64, 80: 163, 86: 99, 90: 227}
+GEMMS = [(4096, 4096, 4096, "rrr"), (4095, 4097, 4099, "ccr"), (64, 64, 65536, "rcr"), (1, 4096, 4096, "rrr")]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def needs_nvrtc():
+    try:
+        nvrtc_version()
+    except Unavailable as error:
+        pytest.skip(str(error))
+
+
+def made_up_gpu(capability):
+    return Device(
+        *("cuda", 0, "made up", "discrete", "13.0", "580", 80 << 30, 80 << 30, 50 << 20, 132),
+        max_block=(1024, 1024, 64),
+        max_block_threads=1024,
+        max_grid=(2**31 - 1, 65535, 65535),
+        shared_bytes=SHARED_KIB[capability] << 10,
+        subgroup_size=32,
+        compute_capability=capability,
+        features=frozenset({"float16", "float64", "subnormals", *["bfloat16"] * (capability >= 80)}),
+        libraries={"copy": "580"},
+    )
+
+
+def passes_of(variant, problem, capability, **params):
+    device = made_up_gpu(capability)
+    return make_recipe(variant, problem, device, variant.default_params(problem, device) | params).passes
+
+
+def own_variants():
+    return [each for each in builtin_variants() if each.backend == "cuda" and each.source]
+
+
+def problems_for(variant, capability):
+    """Each shape and each dtype at least once on Hopper; fewer on the others, to save time."""
+    shapes = GEMMS if variant.op == "gemm" else [(4096, 4096, 0, "rrr")]
+    count = max(len(shapes), len(variant.dtypes)) if capability == 90 else 2 if variant.launcher else 1
+    dtypes = sorted(variant.dtypes, key=lambda dtype: dtype != "float32")
+    return [Problem(variant.op, dtypes[i % len(dtypes)], *shapes[i % len(shapes)]) for i in range(count)]
+
+
+def compile_all(passes, capability):
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(lambda x: compile_kernel(x.source, x.entry, x.defines, capability), passes))
+
+
+@pytest.mark.parametrize("capability", [75, 80, 90])
+@pytest.mark.parametrize("variant", own_variants(), ids=lambda each: f"{each.op}-{each.name}")
+def test_kernel_compiles_without_warnings_or_spills(variant, capability):
+    problems = problems_for(variant, capability)
+    if variant.engine == "matrix" and capability < 80:
+        with pytest.raises(Unsupported):
+            passes_of(variant, problems[0], capability)
+        return
+    passes = [each for problem in problems for each in passes_of(variant, problem, capability)]
+    for each, binary in zip(passes, compile_all(passes, capability), strict=True):
+        assert binary.cubin.startswith(b"\x7fELF")
+        # The second is how the assembler says that it serialised wgmma or ignored setmaxnreg.
+        assert not re.search("warning|Potential Performance Loss", binary.log), binary.log
+        if capability == 90:
+            assert re.search(r"\b0 bytes spill stores", binary.log), (each.source, each.defines, binary.log)
+
+
+def test_the_compiled_cases_reach_every_source_file():
+    reached = {
+        path
+        for variant in own_variants()
+        for problem in problems_for(variant, 90)
+        for each in passes_of(variant, problem, 90)
+        for path in source_files(each.source)
+    }
+    assert reached == set((ROOT / "kernels" / "cuda").rglob("*.cu*"))
+
+
+@pytest.mark.parametrize("tile", [4, 8, 16])
+def test_tiled_compiles_with_small_tiles(tile):
+    (only,) = passes_of(
+        builtin("cuda", "gemm", "tiled"), Problem("gemm", "float32", 99, 99, 99), 90, TILE=tile
+    )
+    assert f"{2 * 4 * tile * tile} bytes smem" in compile_all([only], 90)[0].log
+
+
+@pytest.mark.parametrize("name", ["warp_tiled", "tensor", "tensor_split", "tensor_half"])
+def test_fast_kernels_fit_a_consumer_gpu(name):
+    variant = builtin("cuda", "gemm", name)
+    for shape in GEMMS:
+        passes = passes_of(variant, Problem("gemm", variant.dtypes[0], *shape), 86)
+        assert max(each.shared_bytes for each in passes) <= 99 << 10
+        assert not any(each.starts_early for each in passes)
+
+
+@pytest.mark.parametrize("name", ["warp_tiled", "tensor", "tensor_split", "tensor_half"])
+def test_the_first_pass_never_starts_before_the_callers_work_has_ended(name):
+    variant = builtin("cuda", "gemm", name)
+    for shape in GEMMS:
+        assert not passes_of(variant, Problem("gemm", variant.dtypes[0], *shape), 90)[0].starts_early
+
+
+def test_the_timers_gate_compiles():
+    assert compile_kernel(Path(cuda.__file__).with_name("gate.cu"), "gate", {}, 75).symbol == "gate"
+
+
+def test_a_compile_error_names_the_authors_file_and_line(tmp_path):
+    (tmp_path / "helper.cuh").write_text("#pragma once\n\n__device__ T twice(T x) { return x + y; }\n")
+    (tmp_path / "mine.cu").write_text('#include "helper.cuh"\n__global__ void mine(T* a) { *a = z; }\n')
+    with pytest.raises(BuildError) as error:
+        compile_kernel(tmp_path / "mine.cu", "mine", {"T": "float"}, 90)
+    assert f'{tmp_path}/helper.cuh(3): error: identifier "y"' in str(error.value)
+    assert f'{tmp_path}/mine.cu(2): error: identifier "z"' in str(error.value)
+
+
+def test_a_missing_entry_is_named(tmp_path):
+    (tmp_path / "mine.cu").write_text("__global__ void mine() {}\n")
+    with pytest.raises(BuildError, match=r"mine\.cu: it has no __global__ function named 'yours'"):
+        compile_kernel(tmp_path / "mine.cu", "yours", {}, 90)
+
+
+@pytest.mark.parametrize(
+    "defines", [{"T": "__half", "DTYPE_FLOAT16": 1}, {"T": "__nv_bfloat16", "DTYPE_BFLOAT16": 1}]
+)
+def test_an_entry_needs_neither_c_linkage_nor_a_header_for_its_type(tmp_path, defines):
+    (tmp_path / "mine.cu").write_text("__global__ void mine(T* a, float* c) { *c = float(*a); }\n")
+    assert compile_kernel(tmp_path / "mine.cu", "mine", defines, 80).symbol.startswith("_Z4mine")

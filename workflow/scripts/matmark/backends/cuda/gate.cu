@@ -1,0 +1,14 @@
+// Holds a stream until the host has queued all that is to be timed, so that the device then runs it
+// without waiting for the host. It gives up after a while, since a library's call may wait for the stream.
+
+__device__ unsigned long long now_ns() {
+  unsigned long long time;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+  return time;
+}
+
+extern "C" __global__ void gate(const volatile int* is_open, int patience_ns) {
+  const unsigned long long deadline = now_ns() + patience_ns;
+  while (!*is_open && now_ns() < deadline) {
+  }
+}
