@@ -8,6 +8,7 @@ kernel_dirs: []
 budget_s: 5
 sample_s: 1
 timeout_s: 120
+tune_s: 60
 flush_cache: true
 keep_outputs: false
 figures: []

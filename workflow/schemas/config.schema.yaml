@@ -23,6 +23,7 @@ properties:
   budget_s: {$ref: "#/$defs/seconds"}
   sample_s: {$ref: "#/$defs/seconds"}
   timeout_s: {$ref: "#/$defs/seconds"}
+  tune_s: {$ref: "#/$defs/seconds"}
   flush_cache: {$ref: "#/$defs/switch"}
   keep_outputs: {$ref: "#/$defs/switch"}
   figures: {type: array, title: a list of figures}
@@ -112,3 +113,4 @@ $defs:
           uniqueItems: true
           items: {type: integer, title: a whole number}
       keep_outputs: {$ref: "#/$defs/switch"}
+      tune: {$ref: "#/$defs/switch"}

@@ -27,14 +27,15 @@ class Experiment:
     always: tuple[str, ...]
     sweep: dict[str, tuple[int, ...]]
     keep_outputs: bool
+    tune_s: float  # 0 for no tuning
 
     def select(self, catalog: Sequence[Variant]) -> list[Variant]:
         fitting = (variant for variant in catalog if variant.serves(self.op, self.dtype))
         return [variant for variant in fitting if self.variants is None or variant.name in self.variants]
 
 
-def read_experiment(entry: dict[str, Any], catalog: Sequence[Variant], keep_outputs: bool) -> Experiment:
-    """`entry` has passed the schema."""
+def read_experiment(entry: dict[str, Any], catalog: Sequence[Variant], config: dict[str, Any]) -> Experiment:
+    """`entry` is one of the experiments of `config`, which has passed the schema."""
     template = Problem(
         entry["op"], entry["dtype"], 1, 1, 1, "rrr", entry.get("alpha", 1), entry.get("beta", 0)
     )
@@ -52,7 +53,8 @@ def read_experiment(entry: dict[str, Any], catalog: Sequence[Variant], keep_outp
         variants=tuple(entry["variants"]) if "variants" in entry else None,
         always=tuple(entry.get("always", ())),
         sweep={name: tuple(values) for name, values in entry.get("sweep", {}).items()},
-        keep_outputs=entry.get("keep_outputs", keep_outputs),
+        keep_outputs=entry.get("keep_outputs", config["keep_outputs"]),
+        tune_s=float(config["tune_s"] if entry.get("tune") else 0),
     )
     _check_variants(experiment, catalog)
     return experiment

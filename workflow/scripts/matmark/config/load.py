@@ -15,6 +15,7 @@ from matmark.documents import read_yaml, suggestion, validate
 from matmark.errors import InputError
 from matmark.measure.bench import Settings
 from matmark.paths import DEFAULT_CONFIG
+from matmark.report.wishes import check_figures
 
 _RESERVED_RUNS = ("published", "templates")  # committed folders under results/ and report/
 
@@ -38,11 +39,11 @@ def load_config(
     document = as_meant(read_yaml(DEFAULT_CONFIG) | dict(given))
     with _blaming(file_name, command_line_keys):
         validate(document, "config")
-        if document["figures"]:
-            validate({"figures": document["figures"]}, "figures")
         _check_top_level(document)
     catalog = load_catalog(Path(folder).expanduser() for folder in document["kernel_dirs"])
     with _blaming(file_name, command_line_keys):
+        names = [entry["name"] for entry in document["experiments"]]
+        check_figures(document["figures"], names, [variant.name for variant in catalog])
         return _resolve(document, catalog), catalog
 
 
@@ -82,9 +83,9 @@ def _resolve(document: dict[str, Any], catalog: list[Variant]) -> Config:
                 f"size: the files of '{entry['name']}' have their own. Choose another with only=NAME"
             )
         try:
-            experiment = read_experiment(entry, catalog, document["keep_outputs"])
+            experiment = read_experiment(entry, catalog, document)
             if size and is_selected:
-                experiment = read_experiment(entry | {"shapes": [size]}, catalog, document["keep_outputs"])
+                experiment = read_experiment(entry | {"shapes": [size]}, catalog, document)
         except InputError as error:
             raise InputError(f"experiments[{index}].{error}") from None
         if is_selected:

@@ -11,6 +11,7 @@ _NUMBER_KEYS = {
     "budget_s",
     "sample_s",
     "timeout_s",
+    "tune_s",
     "shapes",
     "seeds",
     "values",

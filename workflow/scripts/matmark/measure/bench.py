@@ -42,6 +42,7 @@ class Trial:
     reference: Path | None = None  # what save_reference wrote; without it, it is computed here
     keep_output: Path | None = None
     predicted_s: float = 0.0
+    settings: Settings | None = None  # in place of the bench's
 
 
 class Bench:
@@ -70,7 +71,7 @@ class Bench:
         qualified = self.qualify(trial)
         if qualified.status != "ok":
             return qualified
-        outcome = self._attempt(trial, StoppingRule(self.settings.sample_s))
+        outcome = self._attempt(trial, StoppingRule((trial.settings or self.settings).sample_s))
         return replace(outcome, warnings=qualified.warnings)
 
     def check(self, trial: Trial) -> Outcome:
@@ -79,12 +80,15 @@ class Bench:
 
     def qualify(self, trial: Trial) -> Outcome:
         """The first failure on the suite, with the parameters that the trial itself will have."""
-        trial = replace(trial, params=self._params(trial))
+        trial = replace(trial, params=self.params(trial))
         problem = trial.case.problem
         suite = suite_for(problem, lambda shaped: self._accepts(trial, shaped))
         key = fingerprint(str(trial.variant.descriptor), trial.params, suite)
         if key not in self._qualified:
-            outcomes = (self.check(Trial(trial.variant, case, trial.params)) for case in suite)
+            outcomes = (
+                self.check(Trial(trial.variant, case, trial.params, settings=trial.settings))
+                for case in suite
+            )
             passed = Outcome("ok", warnings=[] if suite else ["it accepts none of the small awkward cases"])
             self._qualified[key] = next((each for each in outcomes if each.status != "ok"), passed)
         return self._qualified[key]
@@ -98,13 +102,11 @@ class Bench:
             return None
 
     def recipe(self, trial: Trial) -> Recipe:
-        recipe = make_recipe(
-            trial.variant, trial.case.problem, self.device, self._params(trial), self.threads
-        )
+        recipe = make_recipe(trial.variant, trial.case.problem, self.device, self.params(trial), self.threads)
         check_capacity(recipe, self.device)
         return recipe
 
-    def _params(self, trial: Trial) -> dict[str, int]:
+    def params(self, trial: Trial) -> dict[str, int]:
         return trial.variant.default_params(trial.case.problem, self.device) | dict(trial.params or {})
 
     def _accepts(self, trial: Trial, problem: Problem) -> bool:
@@ -128,7 +130,7 @@ class Bench:
         return outcome
 
     def _run(self, trial: Trial, rule: StoppingRule | None) -> Ran:
-        recipe, settings = self.recipe(trial), self.settings
+        recipe, settings = self.recipe(trial), trial.settings or self.settings
         request = Run(
             self.device,
             recipe,

@@ -131,7 +131,7 @@ class _Prober:
         return [decided.get(row.id, row) for row in rows]
 
     def _swept(self, row: Row) -> dict[str, int]:
-        return {name: value for name, value in row.params.items() if name in self._experiment.sweep}
+        return {name: row.params[name] for name in row.swept}
 
     def _decide(self, row: Row, predicted_s: float) -> Row:
         if predicted_s <= self._budget_s or row.variant in self._experiment.always:

@@ -38,6 +38,8 @@ class Row:
     params: dict[str, int]
     threads: int
     single_threaded: bool = False
+    swept: tuple[str, ...] = ()  # the parameters that the experiment sets
+    tune_s: float = 0.0  # for a search of the others
     sources: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each of its kernel's files
     keep_output: str | None = None
     predicted_s: float | None = None

@@ -32,15 +32,16 @@ def rows_of(
         if variant.backend != device.backend:
             continue
         swept = {name: values for name, values in experiment.sweep.items() if name in variant.params}
+        tune_s = experiment.tune_s if set(variant.tuning) - set(swept) else 0.0
         for single_threaded in (False, True) if variant.single_thread_too else (False,):
             for values, case in itertools.product(itertools.product(*swept.values()), experiment.cases):
                 overrides = dict(zip(swept, values, strict=True))
                 row = make_row(
                     experiment, variant, case, device, overrides, 1 if single_threaded else threads
                 )
-                row = replace(row, single_threaded=single_threaded)
+                row = replace(row, single_threaded=single_threaded, tune_s=tune_s)
                 # The time limit decides whether a row is measured, not what is measured.
-                measuring = (settings.sample_s, settings.flush_cache, experiment.keep_outputs)
+                measuring = (settings.sample_s, settings.flush_cache, experiment.keep_outputs, tune_s)
                 row = replace(
                     row, id=fingerprint(row.id, node_class, experiment.name, single_threaded, measuring)
                 )
@@ -81,6 +82,7 @@ def make_row(
         engine=variant.engine,
         params=params,
         threads=threads,
+        swept=tuple(overrides),
         sources=sources,
         settled=settled,
     )

@@ -13,6 +13,7 @@ from matmark.measure.bench import Bench, Trial
 from matmark.measure.messages import HardwareChanged
 from matmark.measure.outcome import Outcome
 from matmark.measure.statistics import estimate
+from matmark.measure.tuning import measure_tuned
 from matmark.pipeline.folder import LOCAL_NODE, RunFolder
 from matmark.pipeline.provenance import changed_files
 from matmark.pipeline.records import Batch, Result, Row
@@ -48,12 +49,16 @@ def _measure_batch(batch: Batch, folder: RunFolder) -> None:
     for (threads, _), group in itertools.groupby(rows, worker_key):
         with Bench(batch.device, batch.settings, threads) as bench:
             for row in group:
-                outcome = bench.measure(_trial(row, variants[row.descriptor], folder))
+                trial = _trial(row, variants[row.descriptor], folder)
+                if row.tune_s:
+                    outcome, params = measure_tuned(bench, trial, row.tune_s, row.swept)
+                else:
+                    outcome, params = bench.measure(trial), row.params
                 if changed := changed_files(row.sources):
                     raise InputError(
                         f"{changed[0]} was edited during the run. Run again to measure it as it is now"
                     )
-                write_json(folder.result(row.id), Result(outcome, row.params, timestamp()))
+                write_json(folder.result(row.id), Result(outcome, params, timestamp()))
                 print(_progress_line(row, outcome), flush=True)
 
 
@@ -71,7 +76,8 @@ def _trial(row: Row, variant: Variant, folder: RunFolder) -> Trial:
 
 def _progress_line(row: Row, outcome: Outcome) -> str:
     problem = row.case.problem
-    what = f"{row.device_id} {row.variant} {problem.dtype} {problem.shape_text} {problem.layout}"
+    notes = [f"{name}={row.params[name]}" for name in row.swept] + ["on one thread"] * row.single_threaded
+    what = " ".join([row.device_id, row.variant, *notes, problem.dtype, problem.shape_text, problem.layout])
     if outcome.timing is None:
         return f"{what}: {outcome.status}: {outcome.reason}"
     median_s = estimate(outcome.timing.rounds).median_s
