@@ -16,7 +16,14 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
+        plans,
         f"results/{RUN.run}/state/passed",
+
+
+rule measure:
+    input:
+        plans,
+        f"results/{RUN.run}/summary.csv",
 
 
 rule figures:

@@ -57,7 +57,8 @@ def run_folder(wildcards):
 
 
 def plans(wildcards):
-    return expand(PLAN, run=wildcards.run, node=RUN.nodes, stamp=RUN.stamp)
+    """The targets name these too, because Snakemake makes no missing file whose products are there already."""
+    return expand(PLAN, run=RUN.run, node=RUN.nodes, stamp=RUN.stamp)
 
 
 def benchmarks(wildcards):

@@ -20,7 +20,7 @@ _THROTTLE_CAUSES = {
     0x40: "heat",
     0x80: "power brake",
 }
-_SHORTEST_LOAD_WINDOW_S = 0.2  # the system counts processor time in ticks of 10 ms
+_TICK_S = 0.01  # the system counts each core's time in steps of this
 
 
 class Monitor:
@@ -54,11 +54,11 @@ class Monitor:
     def warnings(self) -> list[str]:
         found = gpu_warnings(self._clocks_mhz, self._throttle_bits, self._other_gpu_processes)
         elapsed_s = time.perf_counter() - self._started[0]
-        if elapsed_s >= _SHORTEST_LOAD_WINDOW_S:
-            other_cores = (_others_processor_time_s() - self._started[1]) / elapsed_s
-            needed = self._threads if self._device.kind == "cpu" else 1
-            if other_cores > usable_cores() - needed + 0.25:
-                found.append(f"other programs kept {other_cores:.1f} of {usable_cores()} cores busy")
+        others_s = _others_processor_time_s() - self._started[1]
+        spare_cores = usable_cores() - (self._threads if self._device.backend == "cpu" else 1)
+        spare_cores = 0 if self._device.is_software else max(spare_cores, 0)  # such a driver takes them all
+        if others_s > (spare_cores + 0.25) * elapsed_s + _TICK_S * (usable_cores() + 1):
+            found.append(f"other programs kept {others_s / elapsed_s:.1f} of {usable_cores()} cores busy")
         return found
 
 

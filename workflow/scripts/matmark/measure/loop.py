@@ -90,13 +90,13 @@ def choose_faster_way(sampler: Sampler) -> None:
 def time_variant(
     sampler: Sampler,
     rule: StoppingRule,
-    start_monitor: Callable[[], Monitor],
+    monitor: Monitor,
     hand_over: Callable[[list[np.ndarray]], None],
     cold_launch_may_count: bool,
     needs_copies: bool,
 ) -> Timing:
     """`hand_over` gets the outputs of the last sample and of one chosen at random."""
-    workspace, monitor = sampler.workspace, start_monitor()
+    workspace = sampler.workspace
     cold_s = sampler.sample() if cold_launch_may_count else 0.0
     first_launch_s = sampler.wall_s if cold_launch_may_count else sampler.run()
     if cold_s > max(rule.limit_s, _SLOW_LAUNCH_S):
@@ -104,7 +104,6 @@ def time_variant(
         monitor.observe()
     else:
         _warm_up(sampler, rule)
-        monitor = start_monitor()
         rounds, settled, walls_s = _sample_rounds(sampler, rule, monitor)
     warnings = monitor.warnings()
     outputs = [workspace.download_output(kept) for kept in ((False, True) if len(walls_s) > 1 else (False,))]

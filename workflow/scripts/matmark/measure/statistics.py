@@ -56,7 +56,8 @@ def _margin_between(rounds: Rounds) -> float:
     if len(rounds) < 2 or max(map(len, rounds)) == 1:
         return 0.0
     medians = [statistics.median(each) for each in rounds]
-    return student_t(len(medians) - 1) * statistics.stdev(medians) / math.sqrt(len(medians))
+    error_of_mean = statistics.stdev(medians) / math.sqrt(len(medians))
+    return student_t(len(medians) - 1) * math.sqrt(math.pi / 2) * error_of_mean  # a median scatters more
 
 
 def student_t(freedom: int) -> float:

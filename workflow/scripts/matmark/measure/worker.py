@@ -86,10 +86,11 @@ class Worker:
 
                 if recipe.library and recipe.passes:
                     choose_faster_way(sampler)
+                _ = workspace.launch  # the compiler is not to count as other load
                 timing = time_variant(
                     sampler,
                     request.rule,
-                    lambda: Monitor(request.device, self._threads),
+                    Monitor(request.device, self._threads),
                     hand_over,
                     # A library may compile on its first call, and managed pages migrate on theirs.
                     cold_launch_may_count=request.expected_slow and not (recipe.library or recipe.managed),

@@ -48,6 +48,10 @@ class Invocation:
         forced = self._workflow.dag_settings
         return bool(forced and (forced.forceall or {"plan", "benchmark"} & set(map(str, forced.forcerun))))
 
+    @property
+    def _only_redraws(self) -> bool:
+        return set(self._workflow.dag_settings.targets) == {"figures"}
+
     @cached_property
     def stamp(self) -> str:
         """Names the plan, and changes with all that could change the plan. A new plan keeps the old rows."""
@@ -59,6 +63,8 @@ class Invocation:
 
     def start(self) -> None:
         """Takes the run for this process, and leaves the request where the steps will look for it."""
+        if self._only_redraws:
+            return
         try:
             self._lock.append(self.folder.lock("run", wait=False))
         except BlockingIOError:
@@ -80,6 +86,8 @@ class Invocation:
         """The table for the terminal, unless the report is not this plan's."""
         report, plan = Path("report") / self.run, self.folder.plans(self.nodes[0]) / self.stamp / "plan.json"
         page = report / "index.html"
+        if self._only_redraws:
+            return
         if page.is_file() and plan.is_file() and page.stat().st_mtime >= plan.stat().st_mtime:
             print(
                 f"\n{(report / 'summary.txt').read_text(encoding='utf-8').rstrip()}\n\nReport: {page}",
