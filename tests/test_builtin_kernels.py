@@ -1,0 +1,187 @@
+"""Every built-in variant, peers included, on the cases that other libraries have got wrong."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from matmark.measure.bench import Bench, Trial
+from matmark.problems.case import LAYOUTS, Values
+from matmark.problems.dtypes import DTYPES
+from support import builtin, builtin_variants, case_of_matrices, make_case
+
+AROUND_TILES = [1, 7, 11, 15, 17, 31, 33, 63, 65, 127, 129, 255, 257]
+
+
+def variants(keep=lambda variant: True):
+    """The tests of one variant go to one process, which has its builds at hand."""
+    return pytest.mark.parametrize(
+        "variant",
+        [
+            pytest.param(
+                variant,
+                id=(name := f"{variant.backend}-{variant.op}-{variant.name}"),
+                marks=[pytest.mark.xdist_group(name), *[pytest.mark.gpu] * (variant.backend == "cuda")],
+            )
+            for variant in builtin_variants()
+            if keep(variant)
+        ],
+    )
+
+
+def products(dtype=None):
+    return variants(lambda variant: variant.op == "gemm" and dtype in (None, *variant.dtypes))
+
+
+transposes = variants(lambda variant: variant.op != "gemm")
+
+
+def main_dtype(variant):
+    return "float32" if "float32" in variant.dtypes else variant.dtypes[0]
+
+
+@pytest.fixture
+def check(bench_for, variant):
+    """Asserts that a case is right. `may_decline` admits `unsupported` too, which must give its reason."""
+    bench = bench_for(variant.backend)
+    plain = bench.check(
+        Trial(variant, make_case(variant.op, main_dtype(variant), 8, 8, 8 * (variant.op == "gemm")))
+    )
+    if plain.status == "unsupported":
+        pytest.skip(f"on {bench.device.name}, {plain.reason}")
+
+    def check(case, may_decline=False, **trial):
+        outcome = bench.check(Trial(variant, case, **trial))
+        if not (may_decline and outcome.status == "unsupported" and outcome.reason):
+            assert (outcome.status, outcome.reason) == ("ok", ""), case.problem
+
+    return check
+
+
+@variants()
+def test_variant_passes_the_awkward_cases_in_each_dtype(bench_for, check, variant):
+    bench = bench_for(variant.backend)
+    for dtype in variant.dtypes:
+        if dtype in ("float16", "bfloat16", "float64") and dtype not in bench.device.features:
+            continue
+        outcome = bench.qualify(
+            Trial(variant, make_case(variant.op, dtype, 64, 64, 64 * (variant.op == "gemm")))
+        )
+        assert (dtype, outcome.status, outcome.reason) == (dtype, "ok", "")
+
+
+@products()
+def test_product_is_right_for_any_shape_layout_alpha_and_beta(check, variant):
+    dtype, sizes = main_dtype(variant), st.sampled_from(AROUND_TILES) | st.integers(1, 300)
+    factors = (
+        st.integers(-(2**31), 2**31 - 1) if DTYPES[dtype].is_integer else st.sampled_from([-2.5, 0.1, 1, 3])
+    )
+    alphas = factors | st.just(0) if "alpha" in variant.args else st.just(1)
+    betas = st.just(0) | factors if "beta" in variant.args else st.just(0)
+
+    @settings(max_examples=12)
+    @given(sizes, sizes, sizes, st.sampled_from(LAYOUTS), alphas, betas)
+    def holds(m, n, k, layout, alpha, beta):
+        check(make_case("gemm", dtype, m, n, k, layout=layout, alpha=alpha, beta=beta))
+
+    holds()
+    # C holds NaN before each launch, so these also show that beta = 0 does not read it.
+    for layout in LAYOUTS:
+        check(make_case("gemm", dtype, 70, 45, 37, layout=layout))
+    for m, n, k in zip(
+        AROUND_TILES, np.roll(AROUND_TILES, 4).tolist(), np.roll(AROUND_TILES, 9).tolist(), strict=True
+    ):
+        check(make_case("gemm", dtype, m, n, k))
+
+
+@variants(lambda variant: variant.op == "gemm" and variant.name == "tiled")
+def test_tiles_of_every_swept_size_reach_the_edges(check):
+    for tile in (4, 8, 16):
+        check(make_case("gemm", "float32", 2 * tile + 1, 3 * tile - 1, tile + 1), params={"TILE": tile})
+    check(
+        make_case("gemm", "float32", 1000, 1000, 1000, values=Values("integers", 0, 9)), params={"TILE": 32}
+    )
+
+
+@variants(lambda variant: variant.op == "gemm" and variant.role == "own")
+def test_grid_past_the_launch_limits_is_worked_around(check, variant):
+    for m, n in ((1, 3_000_000), (3_000_000, 1)):
+        # A variant that pads its operands may outgrow a software driver's largest buffer.
+        check(make_case("gemm", main_dtype(variant), m, n, 2), may_decline=variant.launcher is not None)
+
+
+@products("uint32")
+def test_integers_with_every_bit_set_wrap_exactly_over_a_long_sum(bench_for, check, variant):
+    is_software = bench_for(variant.backend).device.is_software  # lavapipe cuts long loops short
+    check(
+        make_case("gemm", "uint32", 3, 5, 70_000, values=Values("integers", 2**32 - 1, 2**32 - 1)),
+        is_software,
+    )
+    check(make_case("gemm", "uint32", 33, 17, 500, values=Values("integers", 2**32 - 1000, 2**32 - 1)))
+
+
+@variants(lambda variant: variant.op == "gemm" and "float32" in variant.dtypes and variant.role == "own")
+@pytest.mark.parametrize("hazard", ["wide rows", "subnormals", "infinities", "NaN"])
+def test_float32_keeps_its_accuracy_over_the_whole_range(bench_for, check, variant, tmp_path, hazard):
+    chance = np.random.default_rng(0)
+    a, b = (chance.uniform(-1, 1, shape).astype(np.float32) for shape in ((150, 96), (96, 140)))
+    if hazard == "wide rows":  # the small entries matter, because the large ones meet zeros
+        a[:, ::2] *= 1e30
+        a[:, 1::2] *= 1e-30
+        b[::2, :70] = 0
+    elif hazard == "subnormals":
+        a *= 1e-40
+        b *= 1e30 if "subnormals" in bench_for(variant.backend).device.features else 1
+    elif hazard == "infinities":
+        a[3, 5], b[9, 100], b[5, 7] = np.inf, -np.inf, 0
+    else:
+        a[149, 95] = b[0, 0] = np.nan
+    check(case_of_matrices(tmp_path, "gemm", "float32", {"a": a, "b": b}), inputs=tmp_path)
+
+
+@transposes
+def test_transpose_moves_every_bit_in_any_shape(check, variant, tmp_path):
+    dtype, in_place = main_dtype(variant), variant.op == "transpose_inplace"
+    sizes = st.sampled_from(AROUND_TILES) | st.integers(1, 700)
+
+    @settings(max_examples=12)
+    @given(sizes, sizes)
+    def holds(m, n):
+        check(make_case(variant.op, dtype, m, m if in_place else n))
+
+    holds()
+    for m, n in (
+        [(1000, 1000), (1024, 1024)] if in_place else [(2, 16), (1, 3_000_000), (3_000_000, 1), (1024, 768)]
+    ):
+        check(make_case(variant.op, dtype, m, n))
+    if variant.role != "peer":
+        bits = np.array([0x7FC00001, 0xFFA5A5A5, 0x7F800001, 0x80000000, 1, 0x807FFFFF], np.uint32)
+        a = np.resize(bits, (67, 67)).view(np.float32)
+        check(case_of_matrices(tmp_path, variant.op, "float32", {"a": a}), inputs=tmp_path)
+
+
+@pytest.mark.parametrize("backend", ["cpu", "opencl", "vulkan"])
+def test_cases_past_a_limit_are_unsupported_with_the_reason(bench_for, backend):
+    bench, tiled = bench_for(backend), builtin(backend, "gemm", "tiled")
+    oblong = bench.measure(
+        Trial(builtin(backend, "transpose_inplace", "tiled"), make_case("transpose_inplace", "int32", 3, 5))
+    )
+    assert (oblong.status, oblong.reason) == (
+        "unsupported",
+        "a transpose in place needs a square matrix, not 3×5",
+    )
+
+    huge = bench.measure(Trial(tiled, make_case("gemm", "float32", 2**16, 1, 2**15 + 1)))
+    assert huge.status == "unsupported"
+    assert "32-bit offsets" in huge.reason
+
+    for limit, words in (
+        ("max_buffer_bytes", "largest buffer has 1,000,000"),
+        ("memory_bytes", "there is 1 MB"),
+    ):
+        with Bench(replace(bench.device, **{limit: 10**6})) as small:
+            outcome = small.measure(Trial(tiled, make_case("gemm", "float32", 1024, 1024, 1024)))
+        assert outcome.status == "unsupported"
+        assert words in outcome.reason

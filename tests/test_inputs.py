@@ -1,0 +1,85 @@
+"""Seeded matrices and their references."""
+
+import hashlib
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from matmark.problems.case import Values
+from matmark.problems.generate import generate_inputs
+from matmark.problems.limbs import wrapping_product
+from matmark.problems.reference import compute_reference
+from support import make_case
+
+
+def raw_stream(seed, operand, count):
+    """PCG64 in Python's own integers, from the state that NumPy documents for a seed."""
+    state = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(operand,))).state["state"]
+    value, words = state["state"], []
+    for _ in range(count):
+        value = (value * 0x2360ED051FC65DA44385DF649FCCF645 + state["inc"]) % 2**128
+        folded, turn = (value >> 64 ^ value) % 2**64, value >> 122
+        words.append((folded >> turn | folded << (64 - turn)) % 2**64)
+    return words
+
+
+def test_values_derive_from_the_raw_stream():
+    whole = generate_inputs(make_case("gemm", "uint32", 2, 3, 4, seed=13))
+    assert whole["a"].ravel().tolist() == [word >> 32 for word in raw_stream(13, 0, 8)]
+    assert whole["b"].ravel().tolist() == [word >> 32 for word in raw_stream(13, 1, 12)]
+    uniform = generate_inputs(make_case("transpose", "float64", 2, 3, seed=5))["a"]
+    assert uniform.ravel().tolist() == [-1 + 2 * (word >> 11) / 2**53 for word in raw_stream(5, 0, 6)]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "values", "digest"),
+    [
+        ("int32", Values("full"), "1aa76e4e544c"),
+        ("float32", Values("integers", 0, 9), "7cbeec1c5c1b"),
+        ("float32", Values("uniform", -1, 1), "05b88e7facfb"),
+        ("bfloat16", Values("uniform", 0, 1), "0a0505d064ac"),
+        ("float64", Values("normal"), "2d0232173c1d"),
+    ],
+)
+def test_a_seed_gives_the_bytes_that_published_runs_were_made_from(dtype, values, digest):
+    matrix = generate_inputs(make_case("transpose", dtype, 300, 301, values=values, seed=2024))["a"]
+    assert hashlib.sha256(matrix.tobytes()).hexdigest()[:12] == digest
+
+
+@pytest.mark.parametrize(
+    ("values", "distribution"),
+    [(Values("normal"), stats.norm()), (Values("uniform", 2, 5), stats.uniform(2, 3))],
+)
+def test_values_follow_their_distribution(values, distribution):
+    matrix = generate_inputs(make_case("transpose", "float64", 400, 400, values=values))["a"]
+    assert stats.kstest(matrix.ravel(), distribution.cdf).pvalue > 0.01
+
+
+def test_integers_include_both_bounds():
+    matrix = generate_inputs(make_case("transpose", "int32", 40, 40, values=Values("integers", -2, 3)))["a"]
+    assert set(matrix.ravel()) == {-2, -1, 0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("k", [70_000, 2**20 + 3])
+def test_limbs_wrap_exactly_with_every_bit_set(k):
+    ones = np.full((2, k), 0xFFFFFFFF, np.uint32)
+    assert wrapping_product(ones, ones.T).tolist() == [[k, k], [k, k]]  # (−1)·(−1), k times
+
+
+def test_integer_reference_equals_python_arithmetic_across_blocks():
+    case = make_case("gemm", "int32", 3, 2, 4100, alpha=-7, beta=5)
+    a, b, c = (matrix.astype(object) for matrix in generate_inputs(case).values())
+    wrapped = (-7 * a.dot(b) + 5 * c + 2**31) % 2**32 - 2**31
+    assert np.array_equal(compute_reference(case.problem, generate_inputs(case)).expected, wrapped)
+
+
+def test_float64_reference_is_nearer_the_truth_than_a_float64_sum():
+    case = make_case("gemm", "float64", 4, 4, 1500, values=Values("uniform", 0, 1))
+    inputs = generate_inputs(case)
+    a, b = (np.vectorize(Fraction)(matrix) for matrix in inputs.values())
+    truth = a.dot(b).astype(np.float64)
+    sequential = np.cumsum(inputs["a"][:, :, None] * inputs["b"], axis=1)[:, -1]
+    assert np.abs(compute_reference(case.problem, inputs).expected - truth).max() <= np.spacing(truth.max())
+    assert np.abs(sequential - truth).max() > 3 * np.spacing(truth.max())

@@ -1,0 +1,149 @@
+"""The interval, the stopping rules and the loop, on numbers whose truth is known."""
+
+import itertools
+import time
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from matmark.measure.conditions import Monitor, gpu_warnings
+from matmark.measure.loop import time_variant
+from matmark.measure.statistics import estimate, student_t
+from matmark.measure.stopping import StoppingRule, is_settled, is_steady
+from support import device_of
+
+REPEATS = 600
+
+
+def noise(kind, chance, shape):
+    """Each has the median 1."""
+    return {
+        "normal": lambda: 1 + 0.05 * chance.standard_normal(shape),
+        "skewed": lambda: np.exp(0.5 * chance.standard_normal(shape)),
+        "outliers": lambda: 1 + 0.01 * np.clip(chance.standard_cauchy(shape), -90, None),
+        "shared by a round": lambda: (
+            1 + 0.002 * chance.standard_normal(shape) + 0.02 * chance.standard_normal((shape[0], 1))
+        ),
+    }[kind]()
+
+
+def coverage(estimates):
+    return np.mean([each.low_s <= 1 <= each.high_s for each in estimates])
+
+
+KINDS = ["normal", "skewed", "outliers", "shared by a round"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("shape", [(6, 1), (25, 1), (5, 40), (12, 10)], ids=str)
+def test_interval_covers_the_true_median(kind, shape):
+    chance = np.random.default_rng(1)
+    assert coverage(estimate(noise(kind, chance, shape).tolist()) for _ in range(REPEATS)) >= 0.93
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_interval_still_covers_when_sampling_stops_as_soon_as_it_is_narrow(kind):
+    chance = np.random.default_rng(2)
+
+    def measure():
+        rounds = noise(kind, chance, (25, 12)).tolist()
+        count = next((count for count in range(1, 25) if is_settled(rounds[:count], StoppingRule())), 25)
+        return estimate(rounds[:count])
+
+    assert coverage(measure() for _ in range(REPEATS)) >= 0.92
+
+
+def test_samples_taken_as_independent_would_understate_what_a_round_shares():
+    chance = np.random.default_rng(3)
+    pooled = ([noise("shared by a round", chance, (5, 40)).ravel().tolist()] for _ in range(REPEATS))
+    assert coverage(map(estimate, pooled)) < 0.5
+
+
+def test_interval_is_the_textbooks_for_independent_samples_and_absent_under_six():
+    hundred = estimate([[float(each)] for each in range(1, 101)])
+    assert (hundred.low_s, hundred.median_s, hundred.high_s) == (40, 50.5, 61)
+    assert estimate([[1.0, 2.0, 3.0, 4.0, 5.0]]).low_s is None
+
+
+def test_interval_is_no_narrower_than_a_tick():
+    found = estimate([[8.0] * 20] * 5, resolution_s=1.0)
+    assert (found.low_s, found.high_s) == (7.5, 8.5)
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 4, 5, 9, 30, 500])
+def test_student_t_agrees_with_scipy(freedom):
+    assert student_t(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=2e-3)
+
+
+def test_warm_up_is_not_steady_while_the_clock_rises():
+    assert not is_steady([1.0, 1.0])
+    assert not is_steady([3.0, 2.0, 1.1, 1.0])
+    assert is_steady([3.0, 1.01, 1.0, 1.005])
+
+
+class ScriptedSampler:
+    """A device whose times follow a script. It is its own workspace, and its output is the launch's number."""
+
+    resolution_s, cost_s, wall_s = 1e-9, 1e-3, 1e-3
+
+    def __init__(self, times_s):
+        self.times_s, self.workspace, self.launches, self.kept, self.relocations = times_s, self, 0, None, 0
+
+    def sample(self):
+        time.sleep(self.cost_s)
+        self.launches += 1
+        return next(self.times_s)
+
+    run = sample
+
+    def keep_output(self):
+        self.kept = self.launches
+
+    def download_output(self, kept):
+        return self.kept if kept else self.launches
+
+    def relocate(self):
+        self.relocations += 1
+
+
+def run_loop(times_s, limit_s, handed_over=None):
+    sampler, handed_over = ScriptedSampler(times_s), [] if handed_over is None else handed_over
+    timing = time_variant(
+        sampler, StoppingRule(limit_s), Monitor(device_of("cpu"), 1), handed_over.append, False, False
+    )
+    return timing, sampler
+
+
+def test_loop_warms_up_until_steady_and_stops_at_a_narrow_interval():
+    rising_clock = (max(1e-3, 5e-3 * 0.985**launch) for launch in itertools.count())
+    timing, sampler = run_loop(rising_clock, 20)
+    assert {sample for each in timing.rounds for sample in each} == {1e-3}
+    assert (timing.stopped_by, len(timing.rounds), sampler.relocations) == ("interval", 5, 4)
+
+
+def test_device_that_never_settles_gets_a_figure_with_a_warning_in_bounded_time():
+    start = time.monotonic()
+    timing, _ = run_loop((1e-3 * 1.01**launch for launch in itertools.count()), 0.6)
+    assert time.monotonic() - start < 5
+    assert timing.stopped_by == "time_limit"
+    assert "the time drifted during sampling" in timing.warnings
+
+
+def test_checked_outputs_are_the_last_and_one_at_random():
+    handed_over = []
+    for _ in range(12):
+        run_loop(itertools.repeat(1e-3), 0.05, handed_over)
+    assert all(kept <= last for last, kept in handed_over)
+    assert len({last - kept for last, kept in handed_over}) > 3
+
+
+def test_throttling_moving_clocks_and_company_are_named():
+    assert gpu_warnings([1980, 1980], 0x1, 0) == []
+    assert gpu_warnings([1980, 1410], 0x4 | 0x20, 0) == [
+        "the GPU throttled (power cap, heat) to as low as 1410 MHz"
+    ]
+    assert gpu_warnings([345, 1980], 0, 2) == [
+        "the GPU's clock moved between 345 and 1980 MHz",
+        "2 other process(es) used the GPU",
+    ]
