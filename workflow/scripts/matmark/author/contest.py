@@ -1,11 +1,12 @@
 """One kernel and its rivals on one case, through the pipeline's own Bench."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from matmark.author.rivals import Entrant, rivals_of
-from matmark.catalog.variant import Variant
+from matmark.author.rivals import Entrant
 from matmark.measure.bench import Bench, Settings, Trial
 from matmark.measure.outcome import Outcome
 from matmark.measure.statistics import Estimate, estimate
@@ -38,25 +39,55 @@ class Placing:
         return estimate(timing.rounds, timing.resolution_s) if timing else None
 
 
-def hold_contest(mine: Entrant, terms: Terms, catalog: Sequence[Variant]) -> Iterator[Placing]:
-    """The kernel itself comes first. If it fails, its author is not kept waiting for the others."""
-    first = _measure(mine, terms)
-    yield first
-    if first.outcome.status == "ok":
-        for rival in rivals_of(mine, terms.case.problem, catalog):
-            yield _measure(rival, replace(terms, params={}, tune_s=0.0))
+def hold_contest(mine: Entrant, rivals: Iterable[Entrant], terms: Terms) -> list[Placing]:
+    """The kernel itself comes first. All build side by side, and are then timed one at a time."""
+    lanes = [_Lane(mine, terms)]
+    plain = replace(terms, params={}, tune_s=0.0)
+    lanes += [_Lane(rival, plain) for rival in rivals]
+    _show(f"Building and verifying {', '.join(lane.entrant.variant.name for lane in lanes)}")
+    # If it fails, its author is not kept waiting. The others' workers end with this process.
+    if not lanes[0].qualifies() and not terms.tune_s:
+        return [lanes[0].finish()]
+    for lane in lanes:
+        lane.qualifies()
+    first = lanes[0].finish()
+    return [first, *(lane.finish() for lane in lanes[1:] if first.outcome.status == "ok")]
 
 
-def _measure(entrant: Entrant, terms: Terms) -> Placing:
-    doing = f"tuning for {terms.tune_s:g} s" if terms.tune_s else "verifying and timing"
-    print(f"{one_line(entrant.variant.name)} on {entrant.device.id}: building, {doing}", file=sys.stderr)
-    case = replace(terms.case, problem=entrant.problem_for(terms.case.problem))
-    trial = Trial(entrant.variant, case, terms.params)
-    with Bench(entrant.device, terms.settings, terms.threads) as bench:
-        if terms.tune_s:
-            return Placing(entrant, *measure_tuned(bench, trial, terms.tune_s, terms.params))
-        outcome = bench.measure(trial)
-        return Placing(entrant, outcome, bench.params(trial) if outcome.status == "ok" else {})
+class _Lane:
+    """An entrant with a worker of its own, which starts on the suite of awkward cases at once."""
+
+    def __init__(self, entrant: Entrant, terms: Terms) -> None:
+        self.entrant, self._terms, self._has_qualified = entrant, terms, False
+        case = replace(terms.case, problem=entrant.problem_for(terms.case.problem))
+        self._trial = Trial(entrant.variant, case, terms.params)
+        self._bench = Bench(entrant.device, terms.settings, terms.threads)
+        self._thread = threading.Thread(target=self._qualify, daemon=True)
+        self._thread.start()
+
+    def qualifies(self) -> bool:
+        self._thread.join()
+        return self._has_qualified
+
+    def finish(self) -> Placing:
+        entrant, terms, trial = self.entrant, self._terms, self._trial
+        with self._bench as bench:
+            if terms.tune_s:
+                _show(f"Tuning {entrant.variant.name}, for up to {terms.tune_s:g} s")
+                return Placing(entrant, *measure_tuned(bench, trial, terms.tune_s, terms.params))
+            if not self.qualifies():
+                return Placing(entrant, bench.measure(trial), {})
+            _show(f"Timing {entrant.variant.name}")
+            return Placing(entrant, bench.measure(trial), bench.params(trial))
+
+    def _qualify(self) -> None:
+        with suppress(Exception):  # `finish` meets it again, where it can be reported
+            self._bench.recipe(self._trial)
+            self._has_qualified = self._bench.qualify(self._trial).status == "ok"
+
+
+def _show(progress: str) -> None:
+    print(one_line(progress), file=sys.stderr, flush=True)
 
 
 def result_text(placings: Sequence[Placing], case: Case) -> str:

@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--layout", help="as rcr; by default the first of the descriptor's")
     add("--alpha", type=float, default=1)
     add("--beta", type=float, default=0)
+    add("--alone", action="store_true", help="leave out the peer and our best")
     add("--device", help="as opencl:1; by default the best of the kernel's back end")
     add("--param", type=_param, action="append", default=[], metavar="NAME=VALUE", help="may be repeated")
     add(
@@ -37,7 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="search its tuning space first, by default for 30 s",
     )
     add(
-        "--sample-s", type=_seconds, default=1.0, help="the most time to spend sampling one row; by default 1"
+        "--sample-s",
+        type=_seconds,
+        default=0.5,
+        help="the most time to spend sampling one row; by default 0.5",
     )
     add(
         "--timeout-s",
@@ -49,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from matmark.author.contest import Terms, hold_contest, result_text
-    from matmark.author.rivals import Entrant
+    from matmark.author.rivals import Entrant, rivals_of
     from matmark.backends.host import usable_cores
     from matmark.catalog.descriptors import check_name_is_free, load_catalog, load_variant
     from matmark.measure.bench import Settings
@@ -62,7 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
     _check_params(variant, arguments)
     case, settings = _case(variant, arguments), Settings(arguments.sample_s, arguments.timeout_s)
     terms = Terms(case, settings, usable_cores(), dict(arguments.param), arguments.tune)
-    placings = list(hold_contest(Entrant(variant, _device(variant, arguments.device)), terms, catalog))
+    mine = Entrant(variant, _device(variant, arguments.device))
+    placings = hold_contest(mine, () if arguments.alone else rivals_of(mine, case.problem, catalog), terms)
     print(result_text(placings, case))
     return 0 if placings[0].outcome.status == "ok" else 1
 
