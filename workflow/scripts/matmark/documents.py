@@ -12,7 +12,19 @@ import yaml
 from matmark.errors import InputError
 from matmark.paths import SCHEMAS
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_INVISIBLE = {"\t": "a tab", "\u00a0": "a no-break space"}
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        """PyYAML would keep the last of two equal keys, and say nothing."""
+        keys = [key for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+        for at, key in enumerate(keys):
+            if any(key.value == earlier.value for earlier in keys[:at]):
+                raise yaml.MarkedYAMLError(
+                    problem=f"the key '{key.value}' comes twice. Remove one", problem_mark=key.start_mark
+                )
+        return super().construct_mapping(node, deep)
 
 
 def read_yaml(path: Path) -> Any:
@@ -22,9 +34,20 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: this is not YAML: {error.problem}") from None
+        raise InputError(f"{path}{line}: this is not YAML: {error.problem}{_hint(path, error)}") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: this is not YAML text. Save it as UTF-8") from None
+
+
+def _hint(path: Path, error: yaml.MarkedYAMLError) -> str:
+    """Names a character that the eye misses, on the line at fault or the one before."""
+    lines = path.read_text(encoding="utf-8", errors="replace").splitlines()
+    last = error.problem_mark.line if error.problem_mark else 0
+    for number in range(max(0, last - 1), min(last + 1, len(lines))):
+        for character, name in _INVISIBLE.items():
+            if character in lines[number]:
+                return f". Line {number + 1} has {name}: use plain spaces"
+    return ""
 
 
 def suggestion(word: object, choices: Iterable[str]) -> str:

@@ -113,7 +113,11 @@ def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
     if variant.launcher or not variant.source:
         return
     needed = {"cpu": ["entry"], "vulkan": ["block", "grid"]}.get(variant.backend, ["entry", "block", "grid"])
-    examples = {"entry": "the function's name", "block": "[16, 16]", "grid": "[n / 16, m / 16]"}
+    examples = {
+        "entry": "gemm, if that is the function's name",
+        "block": "[16, 16]",
+        "grid": "[n / 16, m / 16]",
+    }
     for key in (*needed, "args"):
         if key not in document:
             example = examples.get(key, f"[{', '.join(arguments)}]")
@@ -142,6 +146,8 @@ def _check_names(variant: Variant) -> None:
     for key, texts in expressions.items():
         for index, text in enumerate(texts):
             try:
+                if text.count("(") > text.count(")"):
+                    raise InputError(f"'{text}' lacks a ')'. In a list, quote an expression that has a comma")
                 if unknown := sorted(names_in(text) - known):
                     raise InputError(
                         f"'{unknown[0]}' is no size or parameter. {suggestion(unknown[0], known)}"
