@@ -192,6 +192,8 @@ REFUSALS = [
     ("a.tsv", "1\t\t3\n4\t\t6", "int32", "row 1, column 2 .*empty"),
     ("a.csv", "x,2,3\n4,5,6", "int32", "row 1, column 1 .*'x' is not a number"),
     ("a.csv", "1,2,x\n4,5,6", "int32", "row 1, column 3 .*'x' is not a number"),
+    ("a.tsv", "about 1\t2\n4\t5\n6\t7", "int32", "row 1, column 1 .*'about 1' is not a number"),
+    ("a.txt", "about 1 2\n4 5\n6 7", "int32", "row 1, column 3 .*ragged"),
     ("a.csv", "1.5x\n4\n5", "float32", "row 1, column 1 .*not a number"),
     ("a.csv", "NA,NA\n4,5", "float32", "row 1, column 1 .*not a number"),
     ("a.csv", "1,2\n#DIV/0!,5", "float32", "row 2, column 1 .*not a number"),

@@ -19,7 +19,7 @@ _NUMERAL = re.compile(
 )
 # What programs write for a value that is missing or has failed. It is no title and no comment.
 _NO_VALUE = re.compile(r"n/?a|null|none|true|false|<na>|#(?:n/a|[a-z/0]+[!?])|#{3,}", re.IGNORECASE)
-_COMMENT = re.compile(r"\s*(?:#(?!n/a|[a-z/0]+[!?]|#{2,}[,;\t])|%|//)", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*(?:#(?!n/a|[a-z/0]+[!?]|#{2,}[,;\t])|%|//|```)", re.IGNORECASE)
 _BLANK = re.compile(r'[\s,;|]*|(?:""[,;\t])+""')
 _INDEX_NAME = re.compile(r"|index|idx|id|row|unnamed: 0", re.IGNORECASE)
 _ALL_COLUMNS_NAMED = "put a row of names for all columns above the matrix, as in a,b,c"
@@ -118,13 +118,13 @@ def _is_numeric(cells: Sequence[str]) -> bool:
 
 
 def _find_separator(lines: Sequence[Line]) -> str:
-    """The one that gives the most numbers and the least else. A tab or semicolon is never in a number."""
+    """The one that leaves the most lines with numbers alone. A semicolon is never in a number."""
 
-    def score(separator: str) -> float:
+    def score(separator: str) -> tuple[int, int]:
         rows = [[cell for cell in _cells(line, separator)[:50] if cell] for line in lines]
-        return sum(
-            sum(map(_is_number, row[len(row) > 1 and _is_word(row[0]) :])) / len(row) for row in rows if row
-        )
+        rows = [row[len(row) > 1 and _is_word(row[0]) :] for row in rows if row]
+        clean = sum(all(map(_is_number, row)) for row in rows)
+        return clean, 0 if clean else sum(_is_number(cell) for row in rows for cell in row)
 
     last = lines[-1].text
     if re.search(r"\d[\"\s]*;", last):
@@ -154,7 +154,7 @@ def _is_heading(cells: Sequence[str], width: int, has_labels: bool) -> bool:
         return words > 0
     if has_labels and words == 1:
         return False
-    return len(filled) != width and (_is_word(filled[0]) or words > numbers)
+    return len(filled) != width and (words > numbers or (_is_word(filled[0]) and numbers < width))
 
 
 def _counts(cells: Sequence[str], start: int = 0) -> bool:
