@@ -16,4 +16,4 @@ rule benchmark:
     shell:
         # The job's own BLAS gets one thread: idle ones would spin beside the worker's.
         "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 "
-        "{PYTHON:q} -m matmark.steps.benchmark {params.folder:q} {output.done:q} 2>&1 | tee {log:q}"
+        "step benchmark {params.folder:q} {output.done:q} 2>&1 | tee {log:q}"

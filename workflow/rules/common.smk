@@ -14,7 +14,10 @@ from matmark.files import code_fingerprint
 from matmark.paths import PACKAGE, TEMPLATES
 from matmark.pipeline.invocation import Invocation, finished_batches, references_of_batch
 
-PYTHON = [sys.executable, "-P", "-u"]
+# `step NAME …` runs a module of matmark.steps under Snakemake's own Python, so nothing needs activating.
+os.environ.update(MATMARK_PYTHON=sys.executable)
+shell.prefix('set -euo pipefail; step() {{ "$MATMARK_PYTHON" -P -u -m "matmark.steps.$1" "${{@:2}}"; }}; ')
+
 ENVIRONMENT = str(WORKFLOW_DIR.parent / "environment.yml")
 PLAN = "results/{run}/state/plans/{node}/{stamp}/plan.json"
 PUBLISHED = sorted(summary.parent.name for summary in Path("results/published").glob("*/summary.csv"))

@@ -11,7 +11,7 @@ rule inputs:
     message:
         "Inputs of {wildcards.data}"
     shell:
-        "{PYTHON:q} -m matmark.steps.inputs {params.folder:q} {output.hashes:q} 2>&1 | tee {log:q}"
+        "step inputs {params.folder:q} {output.hashes:q} 2>&1 | tee {log:q}"
 
 
 rule reference:
@@ -31,4 +31,4 @@ rule reference:
     message:
         "Reference of {wildcards.data}"
     shell:
-        "{PYTHON:q} -m matmark.steps.reference {params.folder:q} {output.listing:q} 2>&1 | tee {log:q}"
+        "step reference {params.folder:q} {output.listing:q} 2>&1 | tee {log:q}"

@@ -12,4 +12,4 @@ checkpoint plan:
     message:
         "Planning"
     shell:
-        "{PYTHON:q} -m matmark.steps.plan {params.folder:q} {output.plan:q} 2>&1 | tee {log:q}"
+        "step plan {params.folder:q} {output.plan:q} 2>&1 | tee {log:q}"

@@ -22,7 +22,7 @@ rule tables:
     message:
         "Tables"
     shell:
-        "{PYTHON:q} -m matmark.steps.tables {params.folder:q} {input.plans:q} 2>&1 | tee {log:q}"
+        "step tables {params.folder:q} {input.plans:q} 2>&1 | tee {log:q}"
 
 
 rule report:
@@ -42,7 +42,7 @@ rule report:
     message:
         "Report {output.page}"
     shell:
-        "{PYTHON:q} -m matmark.steps.report {params.tables:q} {params.folder:q} 2>&1 | tee {log:q}"
+        "step report {params.tables:q} {params.folder:q} 2>&1 | tee {log:q}"
 
 
 use rule report as published_report with:
@@ -73,4 +73,4 @@ rule check:
     message:
         "Check"
     shell:
-        "{PYTHON:q} -m matmark.steps.check {input.summary:q} {output.passed:q} 2>&1 | tee {log:q}"
+        "step check {input.summary:q} {output.passed:q} 2>&1 | tee {log:q}"
