@@ -83,7 +83,7 @@ class Bench:
         trial = replace(trial, params=self.params(trial))
         problem = trial.case.problem
         suite = suite_for(problem, lambda shaped: self._accepts(trial, shaped))
-        key = fingerprint(str(trial.variant.descriptor), trial.params, suite)
+        key = fingerprint(repr(trial.variant), trial.params, suite)
         if key not in self._qualified:
             outcomes = (
                 self.check(Trial(trial.variant, case, trial.params, settings=trial.settings))
