@@ -82,7 +82,7 @@ class Bench:
         """The first failure on the suite, with the parameters that the trial itself will have."""
         trial = replace(trial, params=self.params(trial))
         problem = trial.case.problem
-        suite = suite_for(problem, lambda shaped: self._accepts(trial, shaped))
+        suite = suite_for(problem, lambda shaped: self._accepts(trial, shaped), trial.variant.role == "peer")
         key = fingerprint(repr(trial.variant), trial.params, suite)
         if key not in self._qualified:
             outcomes = (

@@ -22,11 +22,12 @@ _MULTIPLES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
 _SEED = 97
 
 
-def suite_for(problem: Problem, accepts: Callable[[Problem], bool]) -> list[Case]:
+def suite_for(problem: Problem, accepts: Callable[[Problem], bool], is_peer: bool = False) -> list[Case]:
     """Cases like `problem` but for their shape and values. Shapes grow to what the variant accepts."""
     is_gemm = problem.op == "gemm"
-    # Every bit pattern, so that a transpose meets NaN payloads and subnormals.
-    values = default_values(problem.dtype) if is_gemm else Values("full")
+    # Every bit pattern, so that a transpose meets NaN payloads and subnormals. A library may
+    # transpose by multiplying with one, which promises nothing of a payload.
+    values = default_values(problem.dtype) if is_gemm or is_peer else Values("full")
     nearest = (
         next(filter(accepts, _neighbours(problem, shape)), None)
         for shape in (_GEMM_SHAPES if is_gemm else _TRANSPOSE_SHAPES)
