@@ -49,6 +49,18 @@ def write_tables(request: Request, plans: Sequence[Plan], folder: RunFolder) -> 
     write_json(folder.root / "error_maps.json", error_maps)
     write_json(folder.root / "manifest.json", _manifest(request, plans, lines, folder))
     _write_csv(folder.root / "summary.csv", SUMMARY_COLUMNS, map(_summary_cells, lines))
+    _drop_superseded_outputs(plans, folder)
+
+
+def _drop_superseded_outputs(plans: Sequence[Plan], folder: RunFolder) -> None:
+    """Or the product of an earlier input would lie beside the present one, under much the same name."""
+    current = {folder.root / row.keep_output for plan in plans for row in plan.rows if row.keep_output}
+    for path in {
+        path for parent in {each.parent for each in current} for path in parent.glob("*-*-*.npy")
+    } - current:
+        if (result := folder.result(path.stem.rpartition("-")[2])).is_file():  # else the file is not ours
+            result.unlink()  # so that the row, if it returns, makes its output again
+            path.unlink()
 
 
 def _lines(plan: Plan, folder: RunFolder) -> Iterator[_Line]:
