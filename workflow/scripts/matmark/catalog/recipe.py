@@ -7,6 +7,7 @@ import traceback
 import types
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from matmark.catalog.device import Device
@@ -29,7 +30,7 @@ class Recipe:
     library: str | None = None
     managed: bool = False
 
-    @property
+    @cached_property
     def scratch(self) -> list[Buffer]:
         buffers = {buffer.name: buffer for each in self.passes for buffer in each.buffers}
         return [buffer for name, buffer in buffers.items() if name not in self.problem.operands]
