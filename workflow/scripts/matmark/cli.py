@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -30,6 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         command.set_defaults(command=module.run)
     own, passed_on = _split(list(sys.argv[1:] if argv is None else argv) or ["--help"])
     arguments = parser.parse_args(own, argparse.Namespace(passed_on=passed_on))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal without × or µ still gets its table
     try:
         return int(arguments.command(arguments))
     except InputError as error:

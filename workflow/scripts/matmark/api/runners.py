@@ -23,7 +23,7 @@ from matmark.catalog.variant import Variant
 from matmark.errors import BuildError, Unsupported
 from matmark.problems.case import Problem
 
-_REMEMBERED_RECIPES = 1024
+_REMEMBERED_RECIPES, _REMEMBERED_LAUNCHES = 1024, 256
 _catalog = cache(load_catalog)
 
 
@@ -95,13 +95,23 @@ class HostRunner(Runner):
 class CupyRunner(Runner):
     """CUDA kernels, on the CuPy arrays' own memory and the current stream. Nothing here waits for the GPU."""
 
+    def __init__(self, device: Device) -> None:
+        super().__init__(device)
+        # A loop gets the same addresses from the pool again and again, and the GPU idles while we bind.
+        self._launches: dict[tuple[int, ...], tuple[Recipe, Any]] = {}
+
     def _execute(self, recipe: Recipe, matrices: Mapping[str, Any]) -> None:
         cuda = load_cupy().cuda
         regions = {name: Region(matrix.data, 0, matrix.nbytes) for name, matrix in matrices.items()}
         # The pool hands a freed block only to later work on the same stream, so scratch may go back at once.
         regions |= {x.name: Region(cuda.alloc(x.size_bytes), 0, x.size_bytes) for x in recipe.scratch}
-        launch: Any = self._bind(recipe, regions)
-        launch.enqueue(cuda.get_current_stream().ptr)
+        stream = cuda.get_current_stream().ptr
+        key = (id(recipe), stream, *(region.memory.ptr for region in regions.values()))
+        if (bound := self._launches.get(key)) is None:
+            if len(self._launches) >= _REMEMBERED_LAUNCHES:
+                self._launches.clear()
+            bound = self._launches[key] = recipe, self._bind(recipe, regions)  # held, so its id stays its own
+        bound[1].enqueue(stream)
 
 
 class CopyingRunner(Runner):
