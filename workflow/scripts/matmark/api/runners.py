@@ -110,7 +110,8 @@ class CupyRunner(Runner):
         if (bound := self._launches.get(key)) is None:
             if len(self._launches) >= _REMEMBERED_LAUNCHES:
                 self._launches.clear()
-            bound = self._launches[key] = recipe, self._bind(recipe, regions)  # held, so its id stays its own
+            launch: Any = self._bind(recipe, regions)
+            bound = self._launches[key] = recipe, launch  # the recipe is held, so its id stays its own
         bound[1].enqueue(stream)
 
 
