@@ -3,6 +3,7 @@
 
 #define KERNEL __kernel __attribute__((reqd_work_group_size(BLOCK_X, BLOCK_Y, 1))) void
 #define UNROLL _Pragma("unroll")
+#define INLINE static inline __attribute__((always_inline))  // or arrays would leave their registers
 
 uint group_number(void) { return get_group_id(0) + get_group_id(1) * get_num_groups(0); }
 

@@ -18,7 +18,8 @@ _GRID = [
     f"layout(binding = {GRID_BINDING}) uniform MatmarkGrid {{ uvec3 matmark_grid; }};",
     "#define gl_NumWorkGroups matmark_grid",
 ]
-_OPTIONS = ("-fshader-stage=compute", "--target-env=vulkan1.2", "-O")
+# Without -O, which takes seconds over unrolled loops and does nothing that drivers do not do again.
+_OPTIONS = ("-fshader-stage=compute", "--target-env=vulkan1.2")
 _VERSION_LINE = re.compile(r"^[ \t]*#[ \t]*version\b[\w \t]*", re.MULTILINE)
 _EXTENSIONS_OF_DTYPE = {
     "DTYPE_FLOAT16": "GL_EXT_shader_explicit_arithmetic_types_float16",

@@ -1,0 +1,37 @@
+"""Packs both operands, then multiplies the panels."""
+
+from matmark.catalog.launch import Buffer, Call, Pass, ceil_div, round_up
+
+_PATCH_LINES, _PATCH_DEPTH = 32, 64
+
+
+def passes(call: Call) -> list[Pass]:
+    problem, params = call.problem, call.params
+    a_panels, pack_a = _packing(call, "a", problem.m, params["BM"])
+    b_panels, pack_b = _packing(call, "b", problem.n, params["BN"])
+    product = call.kernel(
+        "warp_tiled.cl",
+        "gemm",
+        args=["m", "n", "k", "alpha", "beta", a_panels, b_panels, "c"],
+        block=[params["BM"] // params["TM"] * (params["BN"] // params["TN"])],
+        grid=call.flat_grid(ceil_div(problem.m, params["BM"]) * ceil_div(problem.n, params["BN"])),
+    )
+    return [pack_a, pack_b, product]
+
+
+def _packing(call: Call, name: str, lines: int, panel: int) -> tuple[Buffer, Pass]:
+    padded_lines, padded_k = round_up(lines, panel), round_up(call.problem.k, call.params["BK"])
+    panels = call.scratch(name, 4 * padded_lines * padded_k)
+    return panels, call.kernel(
+        "pack_panels.cl",
+        "pack",
+        args=[lines, "k", padded_lines, padded_k, name, panels],
+        block=[256 if call.device.max_block_threads >= 256 else 64],
+        grid=call.flat_grid(ceil_div(padded_lines, _PATCH_LINES) * ceil_div(padded_k, _PATCH_DEPTH)),
+        defines={
+            "PANEL": panel,
+            "PATCH_LINES": _PATCH_LINES,
+            "PATCH_DEPTH": _PATCH_DEPTH,
+            "DEPTH_IS_CONTIGUOUS": call.problem.operands[name].column_major == (name == "b"),
+        },
+    )

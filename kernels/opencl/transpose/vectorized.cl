@@ -1,0 +1,17 @@
+// As tiled.cl, but with accesses of sixteen bytes, all issued before any is waited for, which keeps
+// enough of them in flight to fill the memory bus.
+#include "../vector_tile.h"
+
+KERNEL transpose(const uint m, const uint n, __global const Bits *restrict a, __global Bits *restrict b) {
+    __local Bits smem[TILE * PITCH];
+
+    const uint tile_rows = ceil_div(m, TILE), tile_columns = ceil_div(n, TILE);
+    if (group_number() >= tile_rows * tile_columns) return;
+    const uint2 corner = tile_in_bands(tile_rows, tile_columns, BAND) * TILE;
+
+    Piece pieces[TURNS];
+    read_tile(a, (uint2)(m, n), corner, pieces);
+    stage_transposed(smem, pieces);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    write_tile(b, (uint2)(n, m), corner.yx, smem);
+}

@@ -1,0 +1,23 @@
+source: cooperative_half.comp
+launcher: cooperative_half.py
+op: gemm
+dtypes: [float16]
+engine: matrix
+accuracy: half
+features: [VK_KHR_cooperative_matrix]
+params: {BM: 128, BN: 128, BK: 32, WM: 64, WN: 64, STAGES: 2, BAND: 8}
+presets:
+  - {when: is_cpu, params: {BM: 32, BN: 32, BK: 8, WM: 16, WN: 16}}
+tuning:
+  BM: [64, 128, 256]
+  BN: [64, 128]
+  BK: [32, 64]
+  WM: [32, 64]
+  WN: [32, 64]
+  STAGES: [1, 2]
+args: [alpha, beta]
+layouts: any
+requires:
+  - BM % WM == 0 and BN % WN == 0
+  - STAGES * (BM + BN) * (2 * BK + 16) <= shared_bytes
+  - k / BK + 16 < max_loop_iterations

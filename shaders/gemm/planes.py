@@ -1,0 +1,63 @@
+"""What the products on cooperative matrices share: the device's shape, and operands packed as planes."""
+
+from collections.abc import Sequence
+
+from matmark.catalog.device import MatrixShape
+from matmark.catalog.launch import Buffer, Call, Pass, Unsupported
+
+from .lines import Lines
+
+# Shaders get an operand's bits, so that no conversion can flush or quieten an element.
+AS_BITS = {"T": "uint", "T_SUM": "uint"}
+_PIECE_BYTES = {"uint8": 1, "float16": 2}
+
+
+class Planes:
+    def __init__(self, call: Call, piece: str) -> None:
+        params, shape = call.params, _largest_shape(call, piece)
+        piece_bytes, element_bytes = _PIECE_BYTES[piece], call.problem.operands["a"].element.itemsize
+        self.call = call
+        self.a = Lines(call, "a", params["BM"], params["BK"])
+        self.b = Lines(call, "b", params["BN"], params["BK"])
+        self._defines: dict[str, int | str] = {
+            "MATRIX_M": shape.m,
+            "MATRIX_N": shape.n,
+            "MATRIX_K": shape.k,
+            "SUBGROUP_SIZE": call.device.subgroup_size,
+            "PLANES": element_bytes // piece_bytes,
+            "PIECE_BYTES": piece_bytes,
+            "CHUNK_WORDS": 2 if shape.k * piece_bytes % 16 else 4,
+        }
+
+    def pack(self, lines: Lines, source: str, more: Sequence[Buffer] = ()) -> Pass:
+        bits = AS_BITS | ({"T": "uint16_t"} if self.call.problem.dtype == "float16" else {})
+        return lines.prepare(source, [lines.packed, *more], self._defines | bits)
+
+    def multiply(self, source: str, more: Sequence[Buffer] = ()) -> Pass:
+        call, params = self.call, self.call.params
+        subgroups = params["BM"] // params["WM"] * (params["BN"] // params["WN"])
+        return call.kernel(
+            source,
+            args=["m", "n", "k", "alpha", "beta", self.a.packed, self.b.packed, "c", *more],
+            block=[subgroups * call.device.subgroup_size],
+            grid=call.flat_grid(self.a.panels * self.b.panels),
+            defines=self._defines,
+        )
+
+
+def _largest_shape(call: Call, piece: str) -> MatrixShape:
+    offered = [shape for shape in call.device.matrix_shapes if shape.element == piece]
+    if not offered:
+        raise Unsupported(f"the device's VK_KHR_cooperative_matrix has no product of {piece} into 32 bits")
+    wm, wn, bk = (call.params[name] for name in ("WM", "WN", "BK"))
+    fitting = [
+        shape
+        for shape in offered
+        if not (
+            wm % shape.m or wn % shape.n or bk % shape.k or shape.k * _PIECE_BYTES[piece] % 8 or shape.n % 4
+        )
+    ]
+    if not fitting:
+        shapes = ", ".join(f"{shape.m}×{shape.n}×{shape.k}" for shape in offered)
+        raise Unsupported(f"WM×WN×BK, {wm}×{wn}×{bk}, is no multiple of a shape of the device's: {shapes}")
+    return max(fitting, key=lambda shape: shape.m * shape.n * shape.k)

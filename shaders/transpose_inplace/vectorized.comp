@@ -1,0 +1,26 @@
+// As tiled.comp, but with accesses of sixteen bytes. Both tiles of a pair wait in registers, and take
+// turns with one square of shared memory.
+#version 450
+#include "pairs.glsl"
+
+layout(push_constant) uniform Sizes { uint n; };
+layout(binding = 0) buffer A { Bits source[]; };
+layout(binding = 0) buffer AVectors { uvec4 source_vectors[]; };
+#define target source
+#define target_vectors source_vectors
+
+#include "../vector_tile.glsl"
+
+void main() {
+    uvec2 tile;
+    if (!find_pair(ceil_div(n, TILE), tile)) return;
+    const uvec2 corner = tile * TILE;
+
+    uvec4 vectors[TURNS], mirror[TURNS];
+    read_tile(uvec2(n), corner, vectors);
+    read_tile(uvec2(n), corner.yx, mirror);
+    groupMemoryBarrier();  // with the barrier that follows, puts all reads before any write
+    write_transposed(uvec2(n), corner.yx, vectors);
+    barrier();
+    if (tile.x != tile.y) write_transposed(uvec2(n), corner, mirror);
+}

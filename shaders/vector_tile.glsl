@@ -1,0 +1,49 @@
+// Moves a TILE×TILE square sixteen bytes at a time, and turns it over in shared memory. The including
+// shader declares the matrix twice over, as `source` and `source_vectors`, and likewise `target`.
+#pragma once
+
+const uint ROW_VECTORS = TILE / PER_VECTOR, TURNS = TILE * ROW_VECTORS / BLOCK_X;
+
+shared Bits smem[TILE][TILE + 1];  // the padding spreads a column over the banks
+
+// The (row, column) within the tile of this invocation's vector.
+uvec2 place_in_turn(uint turn) {
+    const uint at = turn * BLOCK_X + gl_LocalInvocationIndex;
+    return uvec2(at / ROW_VECTORS, at % ROW_VECTORS * PER_VECTOR);
+}
+
+// Past the matrix's edge it reads the edge again, which keeps branches from between the loads.
+void read_tile(uvec2 size, uvec2 corner, out uvec4 vectors[TURNS]) {
+    if (size.y % PER_VECTOR == 0) {
+        [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
+            const uvec2 place = min(corner + place_in_turn(turn), size - 1);
+            vectors[turn] = source_vectors[(place.x * size.y + place.y) / PER_VECTOR];
+        }
+    } else {  // rows do not start on whole vectors
+        [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
+            const uvec2 place = corner + place_in_turn(turn);
+#define FROM_SOURCE(i) source[min(place.x, size.x - 1) * size.y + min(place.y + i, size.y - 1)]
+            vectors[turn] = VECTOR_OF(FROM_SOURCE);
+        }
+    }
+}
+
+// `size` and `corner` are the target's.
+void write_transposed(uvec2 size, uvec2 corner, uvec4 vectors[TURNS]) {
+    [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
+        const uvec2 within = place_in_turn(turn);
+        [[unroll]] for (uint i = 0; i < PER_VECTOR; ++i) smem[within.y + i][within.x] = ELEMENT(vectors[turn], i);
+    }
+    barrier();
+    [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
+        const uvec2 within = place_in_turn(turn), place = corner + within;
+        const uint first = place.x * size.y + place.y;
+#define FROM_SMEM(i) smem[within.x][within.y + i]
+        if (place.x < size.x && place.y < size.y) {
+            if (size.y % PER_VECTOR == 0) target_vectors[first / PER_VECTOR] = VECTOR_OF(FROM_SMEM);
+            else [[unroll]] for (uint i = 0; i < PER_VECTOR; ++i) {
+                if (place.y + i < size.y) target[first + i] = FROM_SMEM(i);
+            }
+        }
+    }
+}
