@@ -142,7 +142,7 @@ def test_float32_keeps_its_accuracy_over_the_whole_range(bench_for, check, varia
 
 
 @transposes
-def test_transpose_moves_every_bit_in_any_shape(check, variant, tmp_path):
+def test_transpose_moves_every_bit_in_any_shape(bench_for, check, variant, tmp_path):
     dtype, in_place = main_dtype(variant), variant.op == "transpose_inplace"
     sizes = st.sampled_from(AROUND_TILES) | st.integers(1, 700)
 
@@ -155,7 +155,11 @@ def test_transpose_moves_every_bit_in_any_shape(check, variant, tmp_path):
     for m, n in (
         [(1000, 1000), (1024, 1024)] if in_place else [(2, 16), (1, 3_000_000), (3_000_000, 1), (1024, 768)]
     ):
-        check(make_case(variant.op, dtype, m, n))
+        # lavapipe cuts long loops short, and a thread per row has one.
+        is_cut_short = (
+            variant.name == "naive" and n > 65_535 and bench_for(variant.backend).device.is_software
+        )
+        check(make_case(variant.op, dtype, m, n), is_cut_short)
     if variant.role != "peer":
         bits = np.array([0x7FC00001, 0xFFA5A5A5, 0x7F800001, 0x80000000, 1, 0x807FFFFF], np.uint32)
         a = np.resize(bits, (67, 67)).view(np.float32)

@@ -30,7 +30,7 @@ for (int depth = 0; depth < k; depth++) {
 #elif FAULT == ROUNDS_TO_TF32
     x = FLOAT_OF_BITS((BITS_OF_FLOAT(x) + 0x1000u) & 0xFFFFE000u);
 #elif FAULT == GOES_THROUGH_FLOATS
-    x = CAST(T, CAST(float, x / 4u) + 0.25f) * 4u + x % 4u;
+    x = CAST(T, CAST(float, x / 4u) + 1.0f / CAST(float, k + 3)) * 4u + x % 4u;
 #elif FAULT == READS_PAST_ITS_INPUT
     if (IS_LAST && depth == k - 1) x += y * a[m * k] * 1e-30f;
 #endif

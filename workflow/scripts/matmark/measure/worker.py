@@ -29,7 +29,7 @@ from matmark.measure.messages import (
     Ran,
     Run,
 )
-from matmark.measure.workspace import Workspace
+from matmark.measure.workspace import Workspace, first_difference
 from matmark.problems.generate import generate_inputs
 from matmark.problems.storage import load_inputs
 
@@ -112,7 +112,7 @@ class Worker:
     def _hand_over(self, outputs: list[np.ndarray]) -> None:
         self._connection.send(PREPARING)
         self._last_pulse = 0.0
-        distinct = outputs[:1] if len(outputs) == 1 or np.array_equal(outputs[0], outputs[1]) else outputs
+        distinct = outputs[:1] if first_difference(outputs[0], outputs[-1]) is None else outputs
         self._outputs.seek(0)
         for output in distinct:
             self._outputs.write(output.data)

@@ -12,11 +12,20 @@ GUARD_BYTES = 16 * ALIGNMENT_BYTES
 # These words are NaN in every float type, so whatever reads them spoils its own result.
 _POISON_WORD = 0xFFF5FFAD
 _GUARD_WORD = 0xFFF9FF81
-_CHUNK_BYTES = 64 << 20
+_CHUNK_BYTES = 16 << 20
+_COMPARED_BYTES = 256 << 10  # stays in the cache
 
 
 def _pattern(word: int, size_bytes: int) -> np.ndarray:
     return np.full(size_bytes // 4 + 1, word, np.uint32).view(np.uint8)[:size_bytes]
+
+
+def first_difference(one: np.ndarray, other: np.ndarray) -> int | None:
+    for start in range(0, one.size, _COMPARED_BYTES):
+        span = slice(start, start + _COMPARED_BYTES)
+        if (differs := one[span] != other[span]).any():
+            return start + int(differs.argmax())
+    return None
 
 
 class Workspace:
@@ -144,6 +153,6 @@ class Workspace:
             expected = original[start : start + _CHUNK_BYTES]
             found = buffer[: expected.size]
             self._session.download(Region(region.memory, region.offset_bytes + start, found.size), found)
-            if (differs := found != expected).any():
-                return start + int(differs.argmax())
+            if (at := first_difference(found, expected)) is not None:
+                return start + at
         return None
