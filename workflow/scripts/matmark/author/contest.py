@@ -100,7 +100,8 @@ def result_text(placings: Sequence[Placing], case: Case) -> str:
         rows = [_cells(placing, mine.time.median_s, case) for placing in placings]
         lines += [*as_plain(Table("", columns, rows, "llllrrrrr")), ""]
     if mine.params:
-        lines.append(f"params: {{{', '.join(f'{name}: {value}' for name, value in mine.params.items())}}}")
+        pairs = (f"{name}: {mine.params[name]}" for name in mine.entrant.variant.params)  # in its own order
+        lines.append(f"params: {{{', '.join(pairs)}}}")
     for placing in placings:
         name, outcome = placing.entrant.variant.name, placing.outcome
         if outcome.status != "ok":
