@@ -17,7 +17,7 @@ from matmark.problems.case import Problem
 from support import builtin, builtin_variants
 
 SHARED_KIB = {75: 64, 80: 163, 86: 99, 90: 227}
-GEMMS = [(4096, 4096, 4096, "rrr"), (4095, 4097, 4099, "ccr"), (64, 64, 65536, "rcr"), (1, 4096, 4096, "rrr")]
+GEMMS = [(8192, 8192, 8192, "rrr"), (4095, 4097, 4099, "ccr"), (64, 64, 65536, "rcr"), (1, 4096, 4096, "rrr")]
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -83,15 +83,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
       UNROLL for (int i = 0; i < TM / 4; ++i) from_a[i] = vector_at<4>(&smem_a[side][depth][row + i * ROW_STRIDE]);
       UNROLL for (int j = 0; j < TN / 4; ++j)
         from_b[j] = vector_at<4>(&smem_b[side][depth][column + j * COLUMN_STRIDE]);
-#if ORDER == 0
-      UNROLL for (int i = 0; i < TM; ++i)
-        UNROLL for (int across = 0; across < TN; ++across) {
-          const int j = i % 2 ? TN - 1 - across : across;
-#else
+      // Back and forth, so that each multiplication shares a register with the one before.
       UNROLL for (int j = 0; j < TN; ++j)
-        UNROLL for (int across = 0; across < TM; ++across) {
-          const int i = j % 2 ? TM - 1 - across : across;
-#endif
+        UNROLL for (int down = 0; down < TM; ++down) {
+          const int i = j % 2 ? TM - 1 - down : down;
           sums[i][j] += from_a[i / 4].at[i % 4] * from_b[j / 4].at[j % 4];
         }
     }

@@ -3,7 +3,7 @@ entry: gemm
 op: gemm
 dtypes: [uint32, int32, float32, float64]
 layouts: any
-params: {BM: 128, BN: 128, BK: 16, TM: 8, TN: 8, BLOCKS_PER_SM: 2, ORDER: 0}
+params: {BM: 128, BN: 128, BK: 16, TM: 8, TN: 8, BLOCKS_PER_SM: 2}
 presets:
   - when: element_bytes == 8
     params: {BK: 8, BLOCKS_PER_SM: 1}

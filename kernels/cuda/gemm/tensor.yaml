@@ -7,4 +7,8 @@ args: [alpha, beta]
 engine: matrix
 requires: [compute_capability >= 80]
 # 0 leaves a choice to the launcher. WGMMA: 0 takes the mma.sync path on Hopper too.
-params: {WGMMA: 1, BN: 0, CLUSTER: 0, SPLITS: 0, BAND: 16}
+params: {WGMMA: 1, BN: 0, CLUSTER: 0, SPLITS: 0, BAND: 16, STRASSEN: 0}
+presets:
+  - when: min(m, n, k) >= 5120
+    params: {STRASSEN: 1}
+tuning: {BN: [0, 128, 256], CLUSTER: [1, 2], SPLITS: [0, 1, 2], STRASSEN: [0, 1]}

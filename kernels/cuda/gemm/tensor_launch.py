@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from matmark.catalog.launch import Argument, Buffer, Call, Pass, TensorMap, Unsupported, ceil_div
 
-from .splitting import starting_early, target_for
+from .splitting import Target, starting_early, target_for
 
 _BM, _SLAB_BYTES = 128, 128
 _PACK_LINES = 64
@@ -34,6 +34,7 @@ class Source:
 
     buffer: Buffer
     lines: int
+    slabs: int
     is_packed: bool
     is_across_k: bool = False
 
@@ -49,18 +50,31 @@ def uses_wgmma(call: Call) -> bool:
     return call.device.compute_capability == 90 and bool(call.params["WGMMA"])
 
 
+def stores_in_bulk(call: Call, tiling: Tiling) -> bool:
+    is_aligned = call.problem.n % 4 == 0 and tiling.width % 32 == 0
+    return uses_wgmma(call) and is_aligned and call.problem.beta == 0 and tiling.splits == 1
+
+
 def packed(call: Call, scheme: Scheme, name: str) -> Source:
     lines = call.problem.m if name == "a" else call.problem.n
-    size_bytes = _slabs(call, scheme) * scheme.planes * lines * _SLAB_BYTES
-    return Source(call.scratch(f"packed_{name}", size_bytes), lines, is_packed=True)
+    slabs = _slabs(call, scheme)
+    buffer = call.scratch(f"packed_{name}", slabs * scheme.planes * lines * _SLAB_BYTES)
+    return Source(buffer, lines, slabs, is_packed=True)
 
 
 def pack_pass(
-    call: Call, source: str, scheme: Scheme, a: Source, b: Source, more_args: Sequence[Argument | int] = ()
+    call: Call, source: str, a: Source, b: Source, more_args: Sequence[Argument | int] = ()
 ) -> Pass:
-    a_blocks, b_blocks = (x.is_packed * ceil_div(x.lines, _PACK_LINES) * _slabs(call, scheme) for x in (a, b))
+    a_blocks, b_blocks = (x.is_packed * ceil_div(x.lines, _PACK_LINES) * x.slabs for x in (a, b))
     args = ["m", "n", "k", "a", "b", a_blocks, a.buffer, b.buffer, *more_args]
-    return call.kernel(f"tensor_cores/{source}", "pack", args=args, block=[256], grid=[a_blocks + b_blocks])
+    return call.kernel(
+        f"tensor_cores/{source}",
+        "pack",
+        args=args,
+        block=[256],
+        grid=[a_blocks + b_blocks],
+        defines={"PACK_LINES": _PACK_LINES},
+    )
 
 
 def choose_tiling(call: Call, scheme: Scheme, b: Source) -> Tiling:
@@ -71,6 +85,8 @@ def choose_tiling(call: Call, scheme: Scheme, b: Source) -> Tiling:
     ]
     if call.params["BN"] not in (0, *widths):
         raise Unsupported(f"its BN must be one of {widths} here, or 0 to leave the choice to it")
+    if call.params["CLUSTER"] not in (0, 1, 2):
+        raise Unsupported("its CLUSTER must be 1 or 2, or 0 to leave the choice to it")
     forced_splits = call.params.get("SPLITS", 0) if scheme.can_split_k else 1
     options = [
         Tiling(width, cluster, min(splits, _slabs(call, scheme)))
@@ -90,13 +106,14 @@ def main_passes(
     tiling: Tiling,
     more_args: Sequence[Argument] = (),
     more_defines: Mapping[str, int] | None = None,
+    target: Target | None = None,
 ) -> list[Pass]:
-    problem, wgmma, target = call.problem, uses_wgmma(call), target_for(call, tiling.splits)
+    problem, wgmma = call.problem, uses_wgmma(call)
+    target = target or target_for(call, tiling.splits)
     stage_bytes = scheme.stage_planes * (_BM + tiling.width) * _SLAB_BYTES
     beside_bytes = _STAGING_BYTES + _BARRIER_BYTES if wgmma else 0
     stages = max(2, min(8 if wgmma else 3, (call.device.shared_bytes - beside_bytes) // stage_bytes))
-    is_aligned = problem.n % 4 == 0 and tiling.width % 32 == 0
-    bulk_store = wgmma and is_aligned and problem.beta == 0 and tiling.splits == 1
+    bulk_store = stores_in_bulk(call, tiling)
     operands = [a.buffer, b.buffer, target.c]
     clusters = _work_items(call, tiling)
     if wgmma:
@@ -124,7 +141,7 @@ def main_passes(
 def _map(call: Call, scheme: Scheme, source: Source, box_lines: int) -> TensorMap:
     lines, k = source.lines, call.problem.k
     if source.is_packed:
-        sizes = (_SLAB_BYTES, lines, _slabs(call, scheme) * scheme.planes)
+        sizes = (_SLAB_BYTES, lines, source.slabs * scheme.planes)
         strides = (_SLAB_BYTES, _SLAB_BYTES * lines)
         return TensorMap(source.buffer, "uint8", sizes, strides, (_SLAB_BYTES, box_lines, 1), 128)
     sizes, box = ((lines, k, 1), (64, 64, 1)) if source.is_across_k else ((k, lines, 1), (64, box_lines, 1))
@@ -138,7 +155,7 @@ def _cycles(call: Call, scheme: Scheme, tiling: Tiling) -> float:
     products = scheme.sweeps * (2 * scheme.stage_planes - 1)
     # A slab takes as long as its products or its bytes do, and bytes cost power even where they are hidden.
     multiplying = products * 4 * tiling.width
-    loading = scheme.sweeps * scheme.stage_planes * (_BM + tiling.width / tiling.cluster) * _SLAB_BYTES / 50
+    loading = scheme.sweeps * scheme.stage_planes * (_BM + tiling.width / tiling.cluster) * _SLAB_BYTES / 40
     slab_cycles = max(multiplying, loading) + 0.2 * loading
     cycles = waves * (ceil_div(_slabs(call, scheme), tiling.splits) * slab_cycles + _TILE_CYCLES)
     summing = _EXTRA_PASS_CYCLES + tiling.splits * problem.m * problem.n / (1.5 * units)

@@ -25,16 +25,16 @@ _REPAIR_TILING = warp_tiled.Tiling(BM=128, BN=128, BK=8, TM=8, TN=8, STAGES=3, B
 
 def passes(call: Call) -> list[Pass]:
     m, n, k = call.problem.m, call.problem.n, call.problem.k
-    # With few tiles and a long k, dividing k gains more than the tensor cores do.
-    is_long_and_thin = k > 1024 and 8 * ceil_div(m, 128) * ceil_div(n, 64) < call.device.compute_units
-    if k < _LEAST_K or min(m, n) == 1 or is_long_and_thin:
+    # A thin C does not repay the split, and one of few tiles gains more by dividing k.
+    is_thin = min(m, n) <= 128 or 8 * ceil_div(m, 128) * ceil_div(n, 64) < call.device.compute_units
+    if k < _LEAST_K or min(m, n) == 1 or (is_thin and k > 1024):
         return warp_tiled.passes(replace(call, params={}))
 
     parts = min(8, ceil_div(k, 512))
     ranges, scales = call.scratch("ranges", 4 * parts * (m + n)), call.scratch("scales", 8 * (m + n))
     flags = call.scratch("needs_repair", ceil_div(m, 16) * ceil_div(n, 32))
     a, b = (packed(call, _HIGH_AND_LOW, name) for name in "ab")
-    pack = pack_pass(call, "pack_split.cu", _HIGH_AND_LOW, a, b, [ranges, parts, scales])
+    pack = pack_pass(call, "pack_split.cu", a, b, [ranges, parts, scales])
     tiling = choose_tiling(call, _HIGH_AND_LOW, b)
     main = main_passes(call, "tensor_split.cu", _HIGH_AND_LOW, a, b, tiling, [scales, flags])
     repair_args = ["m", "n", "k", "alpha", "a", "b", "beta", "c", flags]

@@ -8,3 +8,4 @@ engine: matrix
 requires: [compute_capability >= 80]
 # 0 leaves a choice to the launcher. WGMMA: 0 takes the mma.sync path on Hopper too.
 params: {WGMMA: 1, BN: 0, CLUSTER: 0, BAND: 16}
+tuning: {BN: [64, 128], CLUSTER: [1, 2], BAND: [8, 16]}

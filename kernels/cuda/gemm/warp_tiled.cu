@@ -1,8 +1,8 @@
-// register_tiled.cu with nothing left to wait for. Each warp owns a compact tile, so its threads can hold
-// larger patches; asynchronous copies run STAGES − 1 slabs ahead, and reads of shared memory one step.
+// register_tiled.cu with nothing left to wait for. Each warp owns a compact tile; asynchronous copies run
+// STAGES − 1 slabs ahead without passing through registers, and reads of shared memory one step ahead.
 //
 //   block: BM×BN of C, in slabs of BK along k; blockIdx.y picks a share of k (see sum_splits.cu)
-//   warp: LANES_M × (32 / LANES_M) threads
+//   warp: 4×8 threads
 //   thread: TM×TN
 #include "warp_tiled.cuh"
 

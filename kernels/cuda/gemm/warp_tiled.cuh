@@ -3,7 +3,7 @@
 #include "../ptx.cuh"
 #include "gemm.cuh"
 
-constexpr int LANES_N = 32 / LANES_M, WM = LANES_M * TM, WN = LANES_N * TN;
+constexpr int LANES_M = 4, LANES_N = 8, WM = LANES_M * TM, WN = LANES_N * TN;
 constexpr int THREADS = BM / WM * (BN / WN) * 32;
 static_assert(THREADS == BLOCK_X && BM % WM == 0 && BN % WN == 0 && TM % 4 == 0 && TN % 4 == 0);
 static_assert(BK % 8 == 0 && STAGES >= 2);
@@ -52,7 +52,7 @@ struct Patch {
 
   INLINE Patch() {
     const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
-    // Shared memory serves a warp fastest when each four lanes form a square.
+    // Each four lanes form a square, so that neighbours share their reads of both A and B.
     row = warp / (BN / WN) * WM + (lane / (2 * LANES_N) * 2 + lane % 2) * 4;
     column = warp % (BN / WN) * WN + lane / 2 % LANES_N * 4;
   }
@@ -75,14 +75,13 @@ struct Patch {
     loader_a.load<false>(last, 0, depths - last * BK);
     loader_b.load<false>(last, 0, depths - last * BK);
     commit_copies();
-    const auto request = [&](int slab, int stage) {
-      if (slab < last) {
-        loader_a.load<true>(slab, stage);
-        loader_b.load<true>(slab, stage);
+    for (int stage = 1; stage < STAGES - 1; ++stage) {
+      if (stage <= last) {
+        loader_a.load<true>(stage - 1, stage);
+        loader_b.load<true>(stage - 1, stage);
       }
       commit_copies();
-    };
-    for (int stage = 1; stage < STAGES - 1; ++stage) request(stage - 1, stage);
+    }
 
     Vector<Sum, 4> from_a[2][TM / 4], from_b[2][TN / 4];
     const auto read = [&](int stage, int depth) {
@@ -106,17 +105,15 @@ struct Patch {
           stage = stage == STAGES - 1 ? 0 : stage + 1;
         }
         read(stage, (depth + 1) % BK);
-        if (depth == 0) request(step + STAGES - 2, free_stage);
+        // A and B in turn: asked for at once, they would hold up the reads of shared memory.
+        const int slab = step + STAGES - 2;
+        if (depth == 0 && slab < last) loader_a.load<true>(slab, free_stage);
+        if (depth == BK / 2 && slab < last) loader_b.load<true>(slab, free_stage);
+        if (depth == BK / 2) commit_copies();
         // Back and forth, so that each multiplication shares a register with the one before.
-#if ORDER == 0
         UNROLL for (int i = 0; i < TM; ++i)
           UNROLL for (int across = 0; across < TN; ++across) {
             const int j = i % 2 ? TN - 1 - across : across;
-#else
-        UNROLL for (int j = 0; j < TN; ++j)
-          UNROLL for (int across = 0; across < TM; ++across) {
-            const int i = j % 2 ? TM - 1 - across : across;
-#endif
             sums[i][j] += from_a[depth % 2][i / 4].at[i % 4] * from_b[depth % 2][j / 4].at[j % 4];
           }
       }

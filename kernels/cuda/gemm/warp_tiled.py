@@ -1,9 +1,11 @@
 """Chooses warp_tiled.cu's tile, and into how many shares it divides k."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 
-from matmark.catalog.launch import Argument, Call, Pass, ceil_div, round_up
+from matmark.catalog.launch import Argument, Call, Pass, Unsupported, ceil_div, round_up
 
 from . import matvec
 from .splitting import target_for
@@ -20,13 +22,11 @@ class Tiling:
     TN: int
     STAGES: int
     BLOCKS_PER_SM: int
-    LANES_M: int = 4
-    ORDER: int = 0
 
 
 # With each, the share of the multipliers' peak that it reaches on a full GPU.
 _TILINGS = {
-    Tiling(128, 256, 16, 8, 16, 3, 1): 0.80,
+    Tiling(128, 128, 32, 8, 8, 2, 2): 0.78,
     Tiling(128, 128, 16, 8, 8, 3, 2): 0.76,
     Tiling(128, 64, 16, 8, 8, 3, 3): 0.72,
     Tiling(64, 64, 16, 8, 4, 4, 4): 0.60,
@@ -40,21 +40,18 @@ _SPLITS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256, 512)
 def passes(call: Call) -> list[Pass]:
     if matvec.applies(call):
         return matvec.passes(call)
-    chosen = {name: call.params[name] for name in asdict(next(iter(_TILINGS))) if call.params.get(name)}
-    options = [
-        (replace(tiling, **chosen), efficiency, splits)
-        for tiling, efficiency in _TILINGS.items()
-        for splits in ([call.params["SPLITS"]] if call.params.get("SPLITS") else _SPLITS)
-    ]
-    fitting = [each for each in options if _shared_bytes(call, each[0]) <= call.device.shared_bytes]
-    tiling, _, wanted = min(fitting or options, key=lambda option: _cycles(call, *option))
-
+    turns: list[Pass] = []
+    if call.params.get("TURN"):
+        for name in "ab":
+            call, turn = _turned_across_k(call, name)
+            turns += turn
+    tiling, wanted = _choose(call)
     k = call.problem.k
     depth_per_split = min(k, round_up(ceil_div(k, wanted), tiling.BK))
     splits = ceil_div(k, depth_per_split)
     target = target_for(call, splits)
     args = ["m", "n", "k", target.alpha, "a", "b", target.beta, target.c, depth_per_split]
-    return [tiled_pass(call, "warp_tiled.cu", "gemm", tiling, args, splits), *target.finish]
+    return [*turns, tiled_pass(call, "warp_tiled.cu", "gemm", tiling, args, splits), *target.finish]
 
 
 def tiled_pass(
@@ -74,20 +71,55 @@ def tiled_pass(
         block=[_threads(tiling)],
         grid=[_tiles(call, tiling), splits],
         defines=asdict(tiling) | widths,
-        shared_bytes=_shared_bytes(call, tiling),
+        shared_bytes=_shared_bytes(tiling),
     )
 
 
-def _cycles(call: Call, tiling: Tiling, efficiency: float, splits: int) -> float:
+def _turned_across_k(call: Call, name: str) -> tuple[Call, list[Pass]]:
+    """Lines along k reach shared memory 4 bytes at a time; transposed beforehand, 16 at a time."""
+    problem = call.problem
+    lines, k = problem.m if name == "a" else problem.n, problem.k
+    if problem.operands[name].column_major == (name == "a") or lines % 4:
+        return call, []
+    turned = call.scratch(f"turned_{name}", call.buffers[name].size_bytes)
+    turn = call.kernel(
+        "../transpose/vectorized.cu",
+        "transpose",
+        args=[lines, k, name, turned],
+        block=[256],
+        grid=[ceil_div(lines, 64) * ceil_div(k, 64)],
+        defines={"TILE": 64},
+    )
+    layout = f"c{problem.layout[1]}r" if name == "a" else f"{problem.layout[0]}rr"
+    return replace(call, problem=replace(problem, layout=layout), buffers={**call.buffers, name: turned}), [
+        turn
+    ]
+
+
+def _choose(call: Call) -> tuple[Tiling, int]:
+    """The tiling and the number of splits. Params force a choice, unless they are 0."""
+    forced = {name: value for name in ("BM", "BN", "BK") if (value := call.params.get(name))}
+    tilings = [each for each in _TILINGS if forced.items() <= asdict(each).items()]
+    if not tilings:
+        known = ", ".join(f"{each.BM}×{each.BN}×{each.BK}" for each in _TILINGS)
+        raise Unsupported(f"its BM×BN×BK must be one of {known}")
+    splits = [call.params["SPLITS"]] if call.params.get("SPLITS") else _SPLITS
+    return min(product(tilings, splits), key=lambda option: _cycles(call, *option))
+
+
+def _cycles(call: Call, tiling: Tiling, splits: int) -> float:
     """A rough time, good for ranking."""
     problem, units = call.problem, call.device.compute_units
     blocks_per_unit = ceil_div(_tiles(call, tiling) * splits, units)
     depth = round_up(ceil_div(problem.k, splits), tiling.BK)
-    # Each of a multiprocessor's four schedulers needs two warps to stay busy.
-    warps = min(blocks_per_unit, tiling.BLOCKS_PER_SM) * _threads(tiling) / 32
-    busy = min(1.0, warps / 5, 0.6 + warps / 20)
-    cycles = blocks_per_unit * tiling.BM * tiling.BN * (depth + 16) / (128 * efficiency * busy)
-    cycles += ceil_div(blocks_per_unit, tiling.BLOCKS_PER_SM) * _BLOCK_CYCLES
+    resident = min(blocks_per_unit, tiling.BLOCKS_PER_SM, call.device.shared_bytes // _shared_bytes(tiling))
+    if resident == 0:
+        return math.inf
+    # Each of a multiprocessor's four schedulers needs a warp, and several to hide their waits.
+    warps = resident * _threads(tiling) / 32
+    busy = min(1.0, warps / 5, 0.8 + warps / 60)
+    cycles = blocks_per_unit * tiling.BM * tiling.BN * (depth + 16) / (128 * _TILINGS[tiling] * busy)
+    cycles += ceil_div(blocks_per_unit, resident) * _BLOCK_CYCLES
     return cycles + (_EXTRA_PASS_CYCLES + splits * problem.m * problem.n / (2 * units) if splits > 1 else 0)
 
 
@@ -99,5 +131,5 @@ def _tiles(call: Call, tiling: Tiling) -> int:
     return ceil_div(call.problem.m, tiling.BM) * ceil_div(call.problem.n, tiling.BN)
 
 
-def _shared_bytes(call: Call, tiling: Tiling) -> int:
+def _shared_bytes(tiling: Tiling) -> int:
     return tiling.STAGES * tiling.BK * (tiling.BM + tiling.BN + 8) * 4

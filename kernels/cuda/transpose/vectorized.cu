@@ -14,10 +14,12 @@ INLINE void transpose_tile(int m, int n, const Bits* a, Bits* b, int top, int le
 extern "C" __global__ void __launch_bounds__(BLOCK_X)
     transpose(int m, int n, const Bits* __restrict__ a, Bits* __restrict__ b) {
   __shared__ __align__(16) Bits smem[TILE * TILE];
-  const Tile tile = tile_in_bands<BAND>(blockIdx.x, ceil_div(m, TILE), ceil_div(n, TILE));
+  // Blocks go down A's columns, so that it is their writes which are neighbours: that matters more than reads.
+  const int tiles_down = ceil_div(m, TILE);
+  const int top = blockIdx.x % tiles_down * TILE, left = blockIdx.x / tiles_down * TILE;
   if (m % WIDEST == 0 && n % WIDEST == 0) {
-    transpose_tile<WIDEST>(m, n, a, b, tile.row * TILE, tile.column * TILE, smem);
+    transpose_tile<WIDEST>(m, n, a, b, top, left, smem);
   } else {
-    transpose_tile<1>(m, n, a, b, tile.row * TILE, tile.column * TILE, smem);
+    transpose_tile<1>(m, n, a, b, top, left, smem);
   }
 }

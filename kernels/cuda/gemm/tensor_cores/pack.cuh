@@ -2,70 +2,79 @@
 //
 //   packed[slab][plane][line][128 bytes along k], with zeros past the end of k
 //
-// A block turns 64 lines of one slab in shared memory. The first a_blocks take A, and the others B.
+// A block turns PACK_LINES lines of one slab in shared memory. The first a_blocks take A, and the others B.
 #pragma once
 #include "../../ptx.cuh"
 #include "../gemm.cuh"
 
+using Piece = Vector<unsigned, 4>;  // 16 bytes of one line of one plane
+
 template <int PLANES, int SLAB_DEPTH>
 struct Packer {
-  static constexpr int LINES = 64, PIECE_DEPTH = SLAB_DEPTH / 8;  // a piece is 16 bytes of each plane
-  static constexpr int PITCH = SLAB_DEPTH + 5;                    // odd, with room for the skew in `slot`
-  using Piece = Vector<unsigned, 4>;
+  static constexpr int PIECE_DEPTH = SLAB_DEPTH / 8;
+  static constexpr int PITCH = SLAB_DEPTH + 5;  // odd, with room for the skew in `slot`
+  static constexpr int SHARE = PACK_LINES * SLAB_DEPTH / BLOCK_X;
+  using Share = unsigned[SHARE];  // a thread's elements
 
-  bool is_b;
+  bool is_b, along_k;
   int lines, first_line, slab;
-  unsigned* smem;
 
-  INLINE Packer(int m, int n, int k, const Bits* a, const Bits* b, int a_blocks) {
-    __shared__ unsigned smem_tile[LINES * PITCH];
+  // Neighbouring blocks, like neighbouring threads, follow the contiguous direction.
+  INLINE Packer(int a_lines, int b_lines, int slabs, int block, int a_blocks) {
     let_next_pass_start();
-    smem = smem_tile;
-    is_b = blockIdx.x >= a_blocks;
-    lines = is_b ? n : m;
-    if (is_b) {
-      read<B_ALONG_K>(b, blockIdx.x - a_blocks, k);
+    is_b = block >= a_blocks;
+    along_k = is_b ? B_ALONG_K : A_ALONG_K;
+    lines = is_b ? b_lines : a_lines;
+    if (is_b) block -= a_blocks;
+    const int across = along_k ? slabs : ceil_div(lines, PACK_LINES);
+    slab = along_k ? block % across : block / across;
+    first_line = (along_k ? block / across : block % across) * PACK_LINES;
+  }
+
+  // The block's tile, or the one that lies some lines and depths further on.
+  INLINE void read(Share& share, int m, int n, int k, const Bits* a, const Bits* b, int more_lines = 0,
+                   int more_depth = 0) const {
+    const int line = first_line + more_lines, depth = slab * SLAB_DEPTH + more_depth;
+    if (along_k) {
+      read_tile<SLAB_DEPTH>(share, is_b ? b : a, is_b ? n : m, k, line, depth);
     } else {
-      read<A_ALONG_K>(a, blockIdx.x, k);
+      read_tile<PACK_LINES>(share, is_b ? b : a, k, is_b ? n : m, depth, line);
     }
   }
 
   // convert(line within the block, PIECE_DEPTH elements, a piece for each plane)
   template <class Convert>
-  INLINE void write(Piece* packed_a, Piece* packed_b, Convert convert) const {
+  INLINE void write(const Share& share, Piece* packed_a, Piece* packed_b, Convert convert) const {
+    __shared__ unsigned smem[PACK_LINES * PITCH];
+    const auto slot = [&](int line, int depth) { return smem + line * PITCH + depth + depth / 32; };
+    if (along_k) {
+      UNROLL for (int i = 0; i < SHARE; ++i)
+        *slot(threadIdx.x / SLAB_DEPTH + i * (BLOCK_X / SLAB_DEPTH), threadIdx.x % SLAB_DEPTH) = share[i];
+    } else {
+      UNROLL for (int i = 0; i < SHARE; ++i)
+        *slot(threadIdx.x % PACK_LINES, threadIdx.x / PACK_LINES + i * (BLOCK_X / PACK_LINES)) = share[i];
+    }
     __syncthreads();
-    UNROLL for (int round = 0; round < LINES; round += BLOCK_X / 8) {
+
+    Piece* packed = (is_b ? packed_b : packed_a) + (1LL * slab * PLANES * lines + first_line) * 8;
+    UNROLL for (int round = 0; round < PACK_LINES; round += BLOCK_X / 8) {
       const int line = round + threadIdx.x / 8, piece = threadIdx.x % 8;
       if (line >= lines - first_line) return;
-      unsigned elements[PIECE_DEPTH];
-      UNROLL for (int i = 0; i < PIECE_DEPTH; ++i) elements[i] = (&slot(line, piece * PIECE_DEPTH))[i];
       Piece pieces[PLANES];
-      convert(line, elements, pieces);
+      convert(line, slot(line, piece * PIECE_DEPTH), pieces);
       UNROLL for (int plane = 0; plane < PLANES; ++plane)
-        (is_b ? packed_b : packed_a)[((1LL * slab * PLANES + plane) * lines + first_line + line) * 8 + piece] =
-            pieces[plane];
+        packed[8LL * plane * lines + 8 * line + piece] = pieces[plane];
     }
   }
 
  private:
-  INLINE unsigned& slot(int line, int depth) const { return smem[line * PITCH + depth + depth / 32]; }
-
-  // Neighbouring threads, and neighbouring blocks, follow the contiguous direction.
-  template <bool ALONG_K>
-  INLINE void read(const Bits* __restrict__ matrix, int block, int k) {
-    constexpr int ACROSS = ALONG_K ? SLAB_DEPTH : LINES, STEP = BLOCK_X / ACROSS;
-    constexpr int SHARE = LINES * SLAB_DEPTH / BLOCK_X;
-    const int pitch = ALONG_K ? k : lines, blocks_across = ceil_div(pitch, ACROSS);
-    slab = ALONG_K ? block % blocks_across : block / blocks_across;
-    first_line = (ALONG_K ? block / blocks_across : block % blocks_across) * LINES;
-
-    const int x = threadIdx.x % ACROSS, y = threadIdx.x / ACROSS;
-    const int column = (ALONG_K ? slab * SLAB_DEPTH : first_line) + x;
-    const int row = (ALONG_K ? first_line : slab * SLAB_DEPTH) + y;
-    const int rows_left = column < pitch ? (ALONG_K ? lines : k) - row : 0;
-    const Bits* gmem = matrix + 1LL * row * pitch + column;
-    unsigned held[SHARE];
-    UNROLL for (int i = 0; i < SHARE; ++i) held[i] = i * STEP < rows_left ? gmem[1LL * i * STEP * pitch] : 0;
-    UNROLL for (int i = 0; i < SHARE; ++i) (ALONG_K ? slot(y + i * STEP, x) : slot(x, y + i * STEP)) = held[i];
+  // In the matrix's own terms: its rows are contiguous.
+  template <int ACROSS>
+  static INLINE void read_tile(Share& share, const Bits* matrix, int rows, int columns, int top, int left) {
+    constexpr int STEP = BLOCK_X / ACROSS;
+    const int row = top + threadIdx.x / ACROSS, column = left + threadIdx.x % ACROSS;
+    const int rows_left = column < columns ? rows - row : 0;
+    const Bits* gmem = matrix + 1LL * row * columns + column;
+    UNROLL for (int i = 0; i < SHARE; ++i) share[i] = i * STEP < rows_left ? gmem[1LL * i * STEP * columns] : 0;
   }
 };

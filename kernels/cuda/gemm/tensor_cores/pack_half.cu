@@ -2,11 +2,13 @@
 #include "pack.cuh"
 
 using HalfPacker = Packer<1, 64>;
-using Piece = HalfPacker::Piece;
 
 extern "C" __global__ void __launch_bounds__(BLOCK_X)
     pack(int m, int n, int k, const Bits* a, const Bits* b, int a_blocks, Piece* packed_a, Piece* packed_b) {
-  HalfPacker(m, n, k, a, b, a_blocks).write(packed_a, packed_b, [](int, const unsigned* halves, Piece* plane) {
+  const HalfPacker packer(m, n, ceil_div(k, 64), blockIdx.x, a_blocks);
+  HalfPacker::Share share;
+  packer.read(share, m, n, k, a, b);
+  packer.write(share, packed_a, packed_b, [](int, const unsigned* halves, Piece* plane) {
     UNROLL for (int i = 0; i < 4; ++i) plane->at[i] = halves[2 * i] | halves[2 * i + 1] << 16;
   });
 }

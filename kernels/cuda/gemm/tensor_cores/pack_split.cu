@@ -4,7 +4,6 @@
 #include "scaling.cuh"
 
 using SplitPacker = Packer<2, 64>;
-using Piece = SplitPacker::Piece;
 
 INLINE LineScale scale_of(int largest, int smallest, int k) {
   if (largest == NO_EXPONENT) return {0, __int_as_float(0x7FFFFFFF)};
@@ -20,11 +19,13 @@ INLINE float power_of_two(int exponent) { return __int_as_float((exponent + 127)
 extern "C" __global__ void __launch_bounds__(BLOCK_X)
     pack(int m, int n, int k, const Bits* a, const Bits* b, int a_blocks, Piece* packed_a, Piece* packed_b,
          const Range* ranges, int parts, LineScale* scales) {
-  __shared__ int smem_exponents[SplitPacker::LINES];
-  const SplitPacker packer(m, n, k, a, b, a_blocks);
+  __shared__ int smem_exponents[PACK_LINES];
+  const SplitPacker packer(m, n, ceil_div(k, 64), blockIdx.x, a_blocks);
+  SplitPacker::Share share;
+  packer.read(share, m, n, k, a, b);
 
   wait_for_earlier_passes();
-  if (threadIdx.x < min(SplitPacker::LINES, packer.lines - packer.first_line)) {
+  if (threadIdx.x < min(PACK_LINES, packer.lines - packer.first_line)) {
     const long long line = (packer.is_b ? m : 0LL) + packer.first_line + threadIdx.x;
     int largest = -NO_EXPONENT, smallest = NO_EXPONENT;
 #pragma unroll 8
@@ -38,7 +39,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X)
     if (packer.slab == 0) scales[line] = scale;
   }
 
-  packer.write(packed_a, packed_b, [&](int line, const unsigned* bits, Piece* planes) {
+  packer.write(share, packed_a, packed_b, [&](int line, const unsigned* bits, Piece* planes) {
     const int shift = -smem_exponents[line];  // up to 163, which takes two factors
     const float first = power_of_two(shift / 2), second = power_of_two(shift - shift / 2);
     planes[0] = planes[1] = {};

@@ -35,6 +35,8 @@ def compile_kernel(source: Path, entry: str, defines: Mapping[str, int | str], c
     # Hopper's own instructions need the target that runs on nothing else.
     target = "sm_90a" if capability == 90 else f"sm_{capability}"
     options = [f"--gpu-architecture={target}", "--std=c++17", "--ptxas-options=--verbose"]
+    if _nvrtc().getVersion() >= (12, 9):
+        options.append("--no-cache")  # a hit in NVRTC's own cache comes without the assembler's report
 
     def build(path: Path) -> None:
         path.write_bytes(msgspec.msgpack.encode(_compile(text, source, entry, options)))

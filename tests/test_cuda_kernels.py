@@ -1,0 +1,186 @@
+"""What is particular to the fast CUDA kernels. References come from the CPU, through the harness."""
+
+import numpy as np
+import pytest
+
+from matmark.measure.bench import Trial
+from matmark.problems.case import LAYOUTS, Values
+from support import builtin, case_of_matrices, make_case
+
+pytestmark = pytest.mark.gpu
+
+TENSOR_KERNELS = [("tensor", "uint32"), ("tensor_split", "float32"), ("tensor_half", "float16")]
+both_main_loops = pytest.mark.parametrize("wgmma", [1, 0], ids=["wgmma", "mma.sync"])
+
+
+@pytest.fixture
+def check(bench_for):
+    bench = bench_for("cuda")
+
+    def check(name, case, inputs=None, keep_output=None, **params):
+        variant = builtin("cuda", "gemm", name)
+        if variant.engine == "matrix" and bench.device.compute_capability < 80:
+            pytest.skip("the tensor kernels need compute capability 8.0")
+        if params.get("WGMMA") and bench.device.compute_capability != 90:
+            pytest.skip("wgmma needs compute capability 9.0")
+        outcome = bench.check(Trial(variant, case, params, inputs=inputs, keep_output=keep_output))
+        assert outcome.status == "ok", outcome.reason
+        return outcome
+
+    return check
+
+
+def uniform(seed, rows, columns):
+    return np.random.default_rng(seed).uniform(-1, 1, (rows, columns)).astype(np.float32)
+
+
+def huge_beside_tiny(a, b):
+    # The huge elements meet zeros, so the tiny ones decide the result.
+    a[3] *= 1e-30
+    a[3, 5], b[5] = 1e30, 0
+    b[:, 140] *= 1e-30
+    b[9, 140], a[:, 9] = 1e30, 0
+
+
+def every_exponent(a, b):
+    exponents = np.linspace(-60, 60, len(b)).astype(int)
+    np.ldexp(a, exponents, out=a)
+    np.ldexp(b, -exponents[:, None], out=b)
+
+
+def just_past_float16(a, b):
+    a[:, 1:] *= 2.0**-33
+    b[0] = 0
+
+
+def subnormal(a, b):
+    a *= 1e-41
+    b *= 1e30
+
+
+def subnormal_result(a, b):
+    a *= 1e-22
+    b *= 1e-20
+
+
+def near_the_largest(a, b):
+    a[7, 0] = np.finfo(np.float32).max
+    a[7, 1:] *= 1e38
+    b *= 1e-10
+
+
+def not_finite(a, b):
+    a[0, 0], a[17, 99], a[149, 4], b[50, 160], b[0, 3] = np.inf, np.nan, -np.inf, np.inf, 0
+
+
+def zero_lines(a, b):
+    a[10], b[:, 20] = 0, 0
+
+
+@both_main_loops
+@pytest.mark.parametrize("beta", [0, 0.5])
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        *(huge_beside_tiny, every_exponent, just_past_float16, subnormal, subnormal_result),
+        *(near_the_largest, not_finite, zero_lines),
+    ],
+)
+def test_split_kernel_keeps_the_fp32_limit_on_any_range(check, tmp_path, spoil, beta, wgmma):
+    matrices = {"a": uniform(1, 150, 100), "b": uniform(2, 100, 164)}
+    spoil(**matrices)
+    matrices |= {"c": uniform(3, 150, 164) * np.float32(1e-33)} if beta else {}
+    case = case_of_matrices(tmp_path, "gemm", "float32", matrices, beta=beta)
+    assert check("tensor_split", case, tmp_path, WGMMA=wgmma).accuracy == "fp32"
+
+
+@both_main_loops
+@pytest.mark.parametrize(("k", "a_high", "b_high"), [(1, 4095, 4095), (3, 2300, 2300), (32, 100_000, 5)])
+def test_split_kernel_multiplies_small_integers_exactly(check, tmp_path, k, a_high, b_high, wgmma):
+    random = np.random.default_rng(k)
+    a, b = random.integers(a_high // 2, a_high, (70, k)), random.integers(-b_high, b_high, (k, 90))
+    case = case_of_matrices(tmp_path, "gemm", "float32", {"a": a, "b": b})
+    assert check("tensor_split", case, tmp_path, WGMMA=wgmma).accuracy == "exact"
+
+
+def test_split_kernel_is_exact_where_rounded_high_parts_would_pass_2_to_the_24(check, tmp_path):
+    a, b = np.full((640, 4097), 4095), np.ones((4097, 640))
+    a[:, -1] = 1
+    case = case_of_matrices(tmp_path, "gemm", "float32", {"a": a, "b": b})
+    assert check("tensor_split", case, tmp_path).accuracy == "exact"
+
+
+@pytest.mark.parametrize("k", [32, 64, 1000])
+@pytest.mark.parametrize(
+    "values", [Values("uniform", 0, 1), Values("uniform", 1, 2), Values("normal")], ids=str
+)
+def test_split_kernel_keeps_the_limit_for_generated_values(check, values, k):
+    check("tensor_split", make_case("gemm", "float32", 512, 512, k, values=values))
+
+
+@both_main_loops
+def test_byte_products_wrap_in_the_accumulator(check, tmp_path, wgmma):
+    k = 70_000  # 255 · 255 · k is past 2^32
+    ones = {"a": np.full((9, k), 0xFFFFFFFF, np.uint32), "b": np.full((k, 12), 0xFFFFFFFF, np.uint32)}
+    case = case_of_matrices(tmp_path, "gemm", "uint32", ones)
+    check("tensor", case, tmp_path, tmp_path / "out.npy", WGMMA=wgmma, SPLITS=1)
+    assert (np.load(tmp_path / "out.npy") == k).all()  # (−1)·(−1), k times
+
+
+@pytest.mark.parametrize("layout", LAYOUTS[::2])
+@pytest.mark.parametrize(("name", "dtype"), [*TENSOR_KERNELS, ("tensor_half", "bfloat16")])
+def test_mma_sync_path_takes_any_layout(check, name, dtype, layout):
+    check(name, make_case("gemm", dtype, 137, 200, 328, layout=layout, alpha=3, beta=-2), WGMMA=0)
+
+
+@pytest.mark.parametrize("shape", [(2504, 2304, 200), (2501, 2303, 201)], ids=["aligned", "odd"])
+@pytest.mark.parametrize("cluster", [1, 2])
+@pytest.mark.parametrize(("name", "dtype"), TENSOR_KERNELS)
+def test_persistent_blocks_take_tile_after_tile(check, name, dtype, cluster, shape):
+    check(name, make_case("gemm", dtype, *shape), WGMMA=1, CLUSTER=cluster)
+
+
+@pytest.mark.parametrize("width", [64, 128, 208, 256])
+@pytest.mark.parametrize(("name", "dtype"), [("tensor", "int32"), ("tensor_half", "bfloat16")])
+def test_every_tile_width_is_right(check, name, dtype, width):
+    check(name, make_case("gemm", dtype, 300, 500, 136, layout="ccr"), WGMMA=1, BN=width)
+
+
+@both_main_loops
+@pytest.mark.parametrize(
+    ("shape", "layout"), [((2, 2, 1), "rrr"), ((301, 203, 517), "ccr"), ((512, 520, 512), "rcc")], ids=str
+)
+def test_strassens_seven_products_are_exact(check, shape, layout, wgmma):
+    case = make_case("gemm", "int32", *shape, layout=layout, alpha=3, beta=-2)
+    check("tensor", case, WGMMA=wgmma, STRASSEN=1)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_operands_that_are_turned_first_give_the_same_product(check, layout):
+    check("warp_tiled", make_case("gemm", "float32", 132, 200, 75, layout=layout), TURN=1)
+
+
+@pytest.mark.parametrize(
+    "tile", [(128, 128, 32), (128, 128, 16), (128, 64, 16), (64, 64, 16), (32, 32, 32)], ids=str
+)
+@pytest.mark.parametrize(("shape", "layout"), [((132, 200, 7), "crr"), ((131, 201, 203), "rrr")], ids=str)
+def test_every_tiling_of_warp_tiled_is_right(check, tile, shape, layout):
+    params = dict(zip(("BM", "BN", "BK"), tile, strict=True))
+    check("warp_tiled", make_case("gemm", "float32", *shape, layout=layout), SPLITS=1, **params)
+
+
+@pytest.mark.parametrize("splits", [3, 40])
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("warp_tiled", "float32"), ("tensor", "int32"), ("tensor_half", "float16")]
+)
+def test_shares_of_k_add_up(check, name, dtype, splits):
+    check(name, make_case("gemm", dtype, 65, 71, 6001, alpha=3, beta=-2), SPLITS=splits)
+
+
+@pytest.mark.parametrize("layout", ["rrr", "ccr"])
+@pytest.mark.parametrize(
+    "shape", [(520, 1, 20_000), (1, 520, 20_000), (1, 1, 300_001), (301, 1, 31)], ids=str
+)
+@pytest.mark.parametrize(("name", "dtype"), TENSOR_KERNELS)
+def test_a_matrix_times_a_vector_is_right(check, name, dtype, shape, layout):
+    check(name, make_case("gemm", dtype, *shape, layout=layout, alpha=3, beta=-2))
