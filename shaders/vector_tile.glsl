@@ -4,7 +4,9 @@
 
 const uint ROW_VECTORS = TILE / PER_VECTOR, TURNS = TILE * ROW_VECTORS / BLOCK_X;
 
-shared Bits smem[TILE][TILE + 1];  // the padding spreads a column over the banks
+// The tile passes through it in STRIPS parts, since less shared memory lets more groups run at once.
+const uint STRIP_ROWS = TILE / STRIPS;
+shared Bits smem[STRIP_ROWS][TILE + 1];  // the padding spreads a column over the banks
 
 // The (row, column) within the tile of this invocation's vector.
 uvec2 place_in_turn(uint turn) {
@@ -28,22 +30,30 @@ void read_tile(uvec2 size, uvec2 corner, out uvec4 vectors[TURNS]) {
     }
 }
 
+void write_vector(uvec2 size, uvec2 corner, uvec2 within) {
+    const uvec2 place = corner + within;
+    if (place.x >= size.x || place.y >= size.y) return;
+    const uint first = place.x * size.y + place.y;
+#define FROM_SMEM(i) smem[within.x % STRIP_ROWS][within.y + i]
+    if (size.y % PER_VECTOR == 0) {
+        target_vectors[first / PER_VECTOR] = VECTOR_OF(FROM_SMEM);
+    } else {
+        [[unroll]] for (uint i = 0; i < PER_VECTOR; ++i)
+            if (place.y + i < size.y) target[first + i] = FROM_SMEM(i);
+    }
+}
+
 // `size` and `corner` are the target's.
 void write_transposed(uvec2 size, uvec2 corner, uvec4 vectors[TURNS]) {
-    [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
-        const uvec2 within = place_in_turn(turn);
-        [[unroll]] for (uint i = 0; i < PER_VECTOR; ++i) smem[within.y + i][within.x] = ELEMENT(vectors[turn], i);
-    }
-    barrier();
-    [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
-        const uvec2 within = place_in_turn(turn), place = corner + within;
-        const uint first = place.x * size.y + place.y;
-#define FROM_SMEM(i) smem[within.x][within.y + i]
-        if (place.x < size.x && place.y < size.y) {
-            if (size.y % PER_VECTOR == 0) target_vectors[first / PER_VECTOR] = VECTOR_OF(FROM_SMEM);
-            else [[unroll]] for (uint i = 0; i < PER_VECTOR; ++i) {
-                if (place.y + i < size.y) target[first + i] = FROM_SMEM(i);
-            }
+    [[unroll]] for (uint strip = 0; strip < STRIPS; ++strip) {
+        if (strip != 0) barrier();
+        [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) [[unroll]] for (uint i = 0; i < PER_VECTOR; ++i) {
+            const uvec2 within = place_in_turn(turn);
+            if (within.y / STRIP_ROWS == strip)
+                smem[within.y % STRIP_ROWS + i][within.x] = ELEMENT(vectors[turn], i);
         }
+        barrier();
+        [[unroll]] for (uint turn = 0; turn < TURNS / STRIPS; ++turn)
+            write_vector(size, corner, place_in_turn(strip * TURNS / STRIPS + turn));
     }
 }

@@ -5,7 +5,7 @@ dtypes: [float16]
 engine: matrix
 accuracy: half
 features: [VK_KHR_cooperative_matrix]
-params: {BM: 128, BN: 128, BK: 32, WM: 64, WN: 64, STAGES: 2, BAND: 8}
+params: {BM: 128, BN: 128, BK: 32, WM: 64, WN: 64, STAGES: 1, BAND: 8}
 presets:
   - {when: is_cpu, params: {BM: 32, BN: 32, BK: 8, WM: 16, WN: 16}}
 tuning:

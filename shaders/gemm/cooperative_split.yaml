@@ -6,7 +6,9 @@ engine: matrix
 features: [VK_KHR_cooperative_matrix]
 params: {BM: 128, BN: 128, BK: 32, WM: 64, WN: 32, STAGES: 1, BAND: 8}
 presets:
-  - {when: is_cpu, params: {BM: 32, BN: 32, BK: 16, WM: 16, WN: 8}}
+  - {when: is_cpu, params: {BM: 32, BN: 32, BK: 8, WM: 8, WN: 8}}
+  - when: m * n < 3000000 or shared_bytes < 49152 # too few large tiles to fill a GPU, or no room for them
+    params: {BM: 64, BN: 64, WM: 32}
 tuning:
   BM: [64, 128]
   BN: [64, 128]

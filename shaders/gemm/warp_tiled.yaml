@@ -2,14 +2,16 @@ source: warp_tiled.comp
 launcher: warp_tiled.py
 op: gemm
 dtypes: [uint32, int32, float32]
-params: {BM: 128, BN: 128, BK: 8, TM: 8, TN: 8, LANES_M: 4, LANES_N: 8, BAND: 8}
+params: {BM: 128, BN: 128, BK: 12, TM: 8, TN: 16, LANES_M: 8, LANES_N: 4, BAND: 8}
 presets:
-  - when: is_cpu or max_block_threads < 256
-    params: {BM: 32, BN: 32, BK: 4, TM: 8, TN: 4, LANES_M: 4}
+  - when: is_cpu or max_block_threads < 128
+    params: {BM: 32, BN: 32, BK: 4, TM: 8, TN: 4, LANES_M: 4, LANES_N: 8}
+  - when: m * n < 3000000 or shared_bytes < 49152 # too few large tiles to fill a GPU, or no room for them
+    params: {BM: 64, BN: 64, BK: 16, TM: 8, TN: 4, LANES_M: 4, LANES_N: 8}
 tuning:
   BM: [64, 128, 256]
   BN: [64, 128, 256]
-  BK: [8, 16]
+  BK: [8, 12, 16]
   TM: [4, 8, 16]
   TN: [4, 8, 16]
 args: [alpha, beta]

@@ -4,8 +4,10 @@ op: gemm
 dtypes: [uint32, int32, float32]
 params: {BM: 128, BN: 128, BK: 16, TM: 16, TN: 8, LANES_M: 4, LANES_N: 8, BAND: 8}
 presets:
-  - when: is_cpu or max_block_threads < 256
-    params: {BM: 32, BN: 32, BK: 4, TM: 8, TN: 4, LANES_M: 4}
+  - when: is_cpu or max_block_threads < 128
+    params: {BM: 32, BN: 32, BK: 4, TM: 8, TN: 4, LANES_M: 4, LANES_N: 8}
+  - when: m * n < 3000000 or shared_bytes < 49152 # too few large tiles to fill a GPU, or no room for them
+    params: {BM: 64, BN: 64, BK: 16, TM: 8, TN: 4, LANES_M: 4, LANES_N: 8}
 tuning:
   BM: [64, 128, 256]
   BN: [64, 128, 256]

@@ -4,8 +4,8 @@ op: transpose_inplace
 dtypes: [uint32, int32, float32, float64]
 params: {TILE: 64, THREADS: 256}
 presets:
-  - {when: is_cpu or max_block_threads < 256, params: {TILE: 32, THREADS: 128}}
-  - {when: element_bytes == 8 or shared_bytes < 32768, params: {TILE: 32, THREADS: 128}}
+  - when: is_cpu or element_bytes == 8 or max_block_threads < 256 or shared_bytes < 32768
+    params: {TILE: 32, THREADS: 64}
 tuning: {TILE: [32, 64], THREADS: [64, 128, 256, 512]}
 block: [THREADS]
 grid: [n / TILE // 2 + 1, n / TILE]

@@ -114,6 +114,6 @@ class ShaderLaunch(Launch):
 
     def _record(self, slices: Sequence[Slice], commands: Any) -> None:
         for each in slices:
-            if each.pass_index and not each.groups.start:  # slices of one pass may overlap, as its groups do
+            if each.pass_index or each.groups.start:  # the first has its barrier before the timestamp
                 barrier(commands)
             self._dispatches[each.pass_index].record(commands, each.groups)
