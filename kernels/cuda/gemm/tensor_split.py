@@ -37,7 +37,7 @@ def passes(call: Call) -> list[Pass]:
     pack = pack_pass(call, "pack_split.cu", a, b, [ranges, parts, scales])
     tiling = choose_tiling(call, _HIGH_AND_LOW, b)
     main = main_passes(call, "tensor_split.cu", _HIGH_AND_LOW, a, b, tiling, [scales, flags])
-    repair_args = ["m", "n", "k", "alpha", "a", "b", "beta", "c", flags]
+    repair_args = ("m", "n", "k", "alpha", "a", "b", "beta", "c", flags)
     repair = warp_tiled.tiled_pass(call, "tensor_cores/repair.cu", "repair", _REPAIR_TILING, repair_args)
     return [
         _ranges_pass(call, ranges, parts),

@@ -21,7 +21,8 @@ struct TurningTile {
     UNROLL for (int square = 0; square < SQUARES; ++square) {
       const int row = top + (square * DOWN + y()) * WIDTH, column = left + x() * WIDTH;
       if (row < rows && column < columns) {
-        UNROLL for (int i = 0; i < WIDTH; ++i) held[square][i] = vector_at<WIDTH>(matrix + (row + i) * columns + column);
+        UNROLL for (int i = 0; i < WIDTH; ++i)
+          held[square][i] = vector_at<WIDTH>(matrix + (row + i) * columns + column);
       }
     }
   }

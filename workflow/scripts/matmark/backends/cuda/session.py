@@ -52,6 +52,7 @@ class CudaSession(Session):
     def __init__(self, device: Device) -> None:
         self._cuda = load_cupy().cuda
         self._runtime = self._cuda.runtime
+        self._index = device.index
         self._kernels = KernelCache(device.compute_capability)
         with device_errors():
             self._cuda.Device(device.index).use()
@@ -100,6 +101,7 @@ class CudaSession(Session):
 
     @device_errors()
     def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> CudaLaunch:
+        self._runtime.setDevice(self._index)  # a new thread has no context for the driver's calls yet
         kernels = self._kernels.bind(passes, _addresses(regions))
 
         def enqueue(stream: int) -> None:
