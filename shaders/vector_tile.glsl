@@ -47,10 +47,11 @@ void write_vector(uvec2 size, uvec2 corner, uvec2 within) {
 void write_transposed(uvec2 size, uvec2 corner, uvec4 vectors[TURNS]) {
     [[unroll]] for (uint strip = 0; strip < STRIPS; ++strip) {
         if (strip != 0) barrier();
-        [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) [[unroll]] for (uint i = 0; i < PER_VECTOR; ++i) {
+        [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
             const uvec2 within = place_in_turn(turn);
-            if (within.y / STRIP_ROWS == strip)
-                smem[within.y % STRIP_ROWS + i][within.x] = ELEMENT(vectors[turn], i);
+            [[unroll]] for (uint i = 0; i < PER_VECTOR; ++i)
+                if (within.y / STRIP_ROWS == strip)
+                    smem[within.y % STRIP_ROWS + i][within.x] = ELEMENT(vectors[turn], i);
         }
         barrier();
         [[unroll]] for (uint turn = 0; turn < TURNS / STRIPS; ++turn)

@@ -44,7 +44,8 @@ INLINE void write_tile(__global Bits *target, uint2 size, uint2 corner, __local 
         const uint2 within = place_in_turn(turn), place = corner + within;
         const uint first = place.x * size.y + place.y;
         Piece piece;
-        UNROLL for (uint i = 0; i < PER_VECTOR; ++i) piece.elements[i] = smem[within.x * PITCH + within.y + i];
+        UNROLL for (uint i = 0; i < PER_VECTOR; ++i)
+            piece.elements[i] = smem[within.x * PITCH + within.y + i];
         if (place.x >= size.x || place.y >= size.y) continue;
         if (size.y % PER_VECTOR == 0) {
             ((__global Vector *)target)[first / PER_VECTOR] = piece.whole;
@@ -53,4 +54,7 @@ INLINE void write_tile(__global Bits *target, uint2 size, uint2 corner, __local 
                 if (place.y + i < size.y) target[first + i] = piece.elements[i];
         }
     }
+    // Frees local memory for another tile. PoCL 3 needs it even at a kernel's end, or it takes the last
+    // branch above to be the same for all work-items.
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }

@@ -15,8 +15,9 @@ void multiply_tiles(uint stage) {
         EACH(p, PLANES) EACH(i, DOWN) {
             const MatrixA from_a = load_a(stage, i, p, depth);
             EACH(q, PLANES) EACH(j, ACROSS) {
-                if (p + q < PLANES)
-                    sums[i][j][(p + q) % PLANES] = coopMatMulAdd(from_a, from_b[j][q], sums[i][j][(p + q) % PLANES]);
+                const uint power = p + q;
+                if (power < PLANES)
+                    sums[i][j][power] = coopMatMulAdd(from_a, from_b[j][q], sums[i][j][power]);
             }
         }
     }

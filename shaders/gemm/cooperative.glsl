@@ -45,7 +45,8 @@ void fetch_tiles(uint a_tile, uint b_tile) {
 
 void stage_chunk(uint first, uint turn, uint chunks, Chunk chunk) {
     const uint at = turn * BLOCK_X + gl_LocalInvocationIndex;
-    if ((turn + 1) * BLOCK_X <= chunks || at < chunks) smem[first + at / ROW_CHUNKS * PITCH + at % ROW_CHUNKS] = chunk;
+    if ((turn + 1) * BLOCK_X <= chunks || at < chunks)
+        smem[first + at / ROW_CHUNKS * PITCH + at % ROW_CHUNKS] = chunk;
 }
 
 void stage_tiles(uint stage) {

@@ -16,7 +16,8 @@ Sum sums[DOWN][ACROSS];
 
 void multiply_tiles(uint stage) {
     MatrixB from_b[ACROSS][DEEP][PLANES];
-    EACH(j, ACROSS) EACH(depth, DEEP) EACH(plane, PLANES) from_b[j][depth][plane] = load_b(stage, j, plane, depth);
+    EACH(j, ACROSS) EACH(depth, DEEP) EACH(plane, PLANES)
+        from_b[j][depth][plane] = load_b(stage, j, plane, depth);
     EACH(i, DOWN) {
         MatrixA from_a[DEEP][PLANES];
         EACH(depth, DEEP) EACH(plane, PLANES) from_a[depth][plane] = load_a(stage, i, plane, depth);

@@ -20,7 +20,8 @@ bool stage_patch(out uvec2 corner) {
                                                       : uvec2(at % PATCH_LINES, at / PATCH_LINES);
         // Reading a valid element either way keeps branches from between the loads.
         const uvec2 place = corner + within, valid = min(place, uvec2(lines, k) - 1);
-        const T_SUM x = T_SUM(operand[DEPTH_IS_CONTIGUOUS == 1 ? valid.x * k + valid.y : valid.y * lines + valid.x]);
+        const uint index = DEPTH_IS_CONTIGUOUS == 1 ? valid.x * k + valid.y : valid.y * lines + valid.x;
+        const T_SUM x = T_SUM(operand[index]);
         smem_patch[within.x][within.y] = place == valid ? x : T_SUM(0);
     }
     barrier();

@@ -4,5 +4,6 @@
 #include "pack_planes.glsl"
 
 void split(uint line, uint depth, uint elements[CHUNK_PIECES], out Chunk chunks[PLANES]) {
-    [[unroll]] for (uint i = 0; i < CHUNK_WORDS; ++i) chunks[0][i] = elements[2 * i] | elements[2 * i + 1] << 16;
+    [[unroll]] for (uint i = 0; i < CHUNK_WORDS; ++i)
+        chunks[0][i] = elements[2 * i] | elements[2 * i + 1] << 16;
 }

@@ -19,7 +19,8 @@ void stage_tiles(uint top, uint left, uint start) {
     }
     [[unroll]] for (uint turn = 0; turn < BN * BK / THREADS; ++turn) {
         const uint at = turn * THREADS + gl_LocalInvocationIndex;
-        const uint column = B_COL_MAJOR == 1 ? at / BK : at % BN, depth = B_COL_MAJOR == 1 ? at % BK : at / BN;
+        const uint column = B_COL_MAJOR == 1 ? at / BK : at % BN;
+        const uint depth = B_COL_MAJOR == 1 ? at % BK : at / BN;
         const bool inside = left + column < n && start + depth < k;
         smem_b[depth][column] = inside ? b_at(start + depth, left + column) : ZERO;
     }

@@ -37,7 +37,8 @@ void main() {
     barrier();
     if (item != 0) return;
 
-    const bool can_unscale = smem_lowest[0] + smem_lowest[1] >= -126 && smem_highest[0] + smem_highest[1] <= 127;
+    const int lowest = smem_lowest[0] + smem_lowest[1], highest = smem_highest[0] + smem_highest[1];
+    const bool can_unscale = lowest >= -126 && highest <= 127;
     const bool is_precise = smem_has_small == 0 || smem_weakness[0] + smem_weakness[1] <= k;
     splits_well[group_number()] = uint(smem_cannot_scale == 0 && can_unscale && is_precise);
 }

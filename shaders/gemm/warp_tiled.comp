@@ -56,7 +56,8 @@ void main() {
                                    warp % warps_across * (LANES_N * TN / 4) + lane % LANES_N);
 
     Quad sums[TM][TN / 4];
-    [[unroll]] for (uint i = 0; i < TM; ++i) [[unroll]] for (uint j = 0; j < TN / 4; ++j) sums[i][j] = Quad(0);
+    [[unroll]] for (uint i = 0; i < TM; ++i) [[unroll]] for (uint j = 0; j < TN / 4; ++j)
+        sums[i][j] = Quad(0);
 
     fetch_tiles(tile.x * steps, tile.y * steps);
     stage_tiles(0);

@@ -8,8 +8,8 @@ KERNEL pack(const uint lines, const uint k, const uint padded_lines, const uint 
             __global const uint *restrict operand, __global uint *restrict panels) {
     __local uint smem_patch[PATCH_LINES][PATCH_DEPTH + 1];
 
-    const uint across = ceil_div(padded_k, PATCH_DEPTH);
-    const uint2 corner = (uint2)(group_number() / across * PATCH_LINES, group_number() % across * PATCH_DEPTH);
+    const uint group = group_number(), across = ceil_div(padded_k, PATCH_DEPTH);
+    const uint2 corner = (uint2)(group / across * PATCH_LINES, group % across * PATCH_DEPTH);
     if (corner.x >= padded_lines) return;
 
     UNROLL for (uint turn = 0; turn < TURNS; ++turn) {

@@ -15,7 +15,9 @@ typedef uint4 Quad;
 #define A_QUADS (BK * BM / 4)
 #define B_QUADS (BK * BN / 4)
 
-INLINE T_SUM element_of(Quad quad, uint i) { return i == 0 ? quad.x : i == 1 ? quad.y : i == 2 ? quad.z : quad.w; }
+INLINE T_SUM element_of(Quad quad, uint i) {
+    return i == 0 ? quad.x : i == 1 ? quad.y : i == 2 ? quad.z : quad.w;
+}
 
 // Each of these moves `count` quads, `stride` apart in memory.
 #define READ(registers, memory, count, stride) \
@@ -73,6 +75,7 @@ KERNEL gemm(const uint m, const uint n, const uint k, const T_SUM alpha, const T
     UNROLL for (uint i = 0; i < TM; ++i) UNROLL for (uint j = 0; j < TN; ++j) {
         const uint row = tile.x * BM + (row_quad + i / 4 * LANES_M) * 4 + i % 4;
         const uint column = tile.y * BN + (column_quad + j / 4 * LANES_N) * 4 + j % 4;
-        if (row < m && column < n) store(&c[row * n + column], element_of(sums[i][j / 4], j % 4), alpha, beta);
+        if (row < m && column < n)
+            store(&c[row * n + column], element_of(sums[i][j / 4], j % 4), alpha, beta);
     }
 }

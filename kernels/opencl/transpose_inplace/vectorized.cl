@@ -16,8 +16,7 @@ KERNEL transpose(const uint n, __global Bits *a) {
     stage_transposed(smem, pieces);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);  // all reads come before any write
     write_tile(a, size, corner.yx, smem);
-    barrier(CLK_LOCAL_MEM_FENCE);
     stage_transposed(smem, mirror);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (tile.x != tile.y) write_tile(a, size, corner, smem);
+    write_tile(a, size, corner, smem);  // on the diagonal, the same again
 }
