@@ -9,6 +9,7 @@ from matmark.files import fingerprint
 BACKEND_OF_SUFFIX = {".cu": "cuda", ".cl": "opencl", ".comp": "vulkan", ".c": "cpu"}
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)".*$', re.MULTILINE)
+_LINE_MARKER = re.compile(r'#line (\d+) "(.*)"')
 _PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b.*$", re.MULTILINE)
 
 
@@ -38,15 +39,22 @@ def source_fingerprint(source: Path) -> str:
 
 def inline_includes(source: Path) -> str:
     """One text for a run-time compiler. `#line` keeps its messages pointing at the author's files."""
-    return _inline(source.resolve(), (), set())
+    return _inline(source.resolve(), ())
 
 
-def _inline(path: Path, open_files: tuple[Path, ...], seen_once: set[Path]) -> str:
-    if path in open_files or path in seen_once:
+def origin_of_line(inlined: str, line: int) -> str:
+    """`file:line` for a line of an inlined text, for the compilers that ignore `#line`. Empty if it has none."""
+    lines = inlined.split("\n")[: line - 1]
+    for distance, text in enumerate(reversed(lines)):
+        if marker := _LINE_MARKER.fullmatch(text):
+            return f"{marker[2]}:{int(marker[1]) + distance}"
+    return ""
+
+
+def _inline(path: Path, open_files: tuple[Path, ...]) -> str:
+    if path in open_files:
         return ""
     text, once = _PRAGMA_ONCE.subn("", read_source(path))
-    if once:
-        seen_once.add(path)
     quoted = '"' + str(path).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
     def expand(include: re.Match[str]) -> str:
@@ -54,6 +62,11 @@ def _inline(path: Path, open_files: tuple[Path, ...], seen_once: set[Path]) -> s
         if not included.is_file():
             return include[0]  # a system header, or a mistake that the compiler will name
         next_line = text.count("\n", 0, include.start()) + 2
-        return f"{_inline(included, (*open_files, path), seen_once)}\n#line {next_line} {quoted}"
+        return f"{_inline(included, (*open_files, path))}\n#line {next_line} {quoted}"
 
-    return f"#line 1 {quoted}\n{_INCLUDE.sub(expand, text)}"
+    expanded = f"#line 1 {quoted}\n{_INCLUDE.sub(expand, text)}"
+    if not once:
+        return expanded
+    # Only the compiler knows which of the copies lies in a branch that is taken.
+    guard = f"MATMARK_ONCE_{fingerprint(str(path))}"
+    return f"#ifndef {guard}\n#define {guard}\n{expanded}\n#endif"

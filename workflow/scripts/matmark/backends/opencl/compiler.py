@@ -1,5 +1,6 @@
 """From a pass to a built program, by way of the cache."""
 
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import pyopencl as cl
 from matmark.backends.build_cache import cached_build
 from matmark.backends.host import cpuinfo
 from matmark.catalog.launch import Pass
-from matmark.catalog.sources import inline_includes
+from matmark.catalog.sources import inline_includes, origin_of_line
 from matmark.errors import BuildError
 
 _EXTENSION_OF_DTYPE = {"DTYPE_FLOAT16": "cl_khr_fp16", "DTYPE_FLOAT64": "cl_khr_fp64"}
@@ -31,21 +32,23 @@ def build_program(context: Any, text: str) -> Any:
 
     def compile_to(path: Path) -> None:
         nonlocal fresh
-        fresh = _build(cl.Program(context, text), device)
+        fresh = _build(cl.Program(context, text), device, text)
         path.write_bytes(fresh.binaries[0])
 
     path = cached_build(".clbin", (text, target), compile_to)
     try:
-        return fresh or _build(cl.Program(context, [device], [path.read_bytes()]), device)
+        return fresh or _build(cl.Program(context, [device], [path.read_bytes()]), device, text)
     except (cl.Error, BuildError):  # a driver may refuse its own binaries
-        return _build(cl.Program(context, text), device)
+        return _build(cl.Program(context, text), device, text)
 
 
-def _build(program: Any, device: Any) -> Any:
+def _build(program: Any, device: Any, text: str) -> Any:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # some drivers log every success
             return program.build()
     except cl.Error as error:
         log = program.get_build_info(device, cl.program_build_info.LOG)
+        # NVIDIA's compiler counts the lines of the whole text.
+        log = re.sub(r"<kernel>:(\d+)", lambda at: origin_of_line(text, int(at[1])) or at[0], log)
         raise BuildError(log.strip() or str(error)) from None
