@@ -35,7 +35,7 @@ def words(*shape, seed=0):
 
 
 def python(*arguments, **variables):
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "workflow" / "scripts")} | variables
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | variables
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

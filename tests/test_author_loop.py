@@ -30,7 +30,7 @@ def new(backend, op="gemm"):
 
 def bench(*options, code=0):
     command = [sys.executable, "-m", "matmark", "bench", "mine.yaml", "--sample-s", "0.02", *options]
-    environment = os.environ | {"PYTHONPATH": str(SCRIPTS)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(SCRIPTS), *sys.path])}
     done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
     assert done.returncode == code and "Traceback" not in done.stderr, done.stdout + done.stderr
     return done.stdout

@@ -7,12 +7,14 @@ Needs an NVIDIA GPU and Triton. It prints the table in docs/method.md:
 
 import statistics
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
 from matmark.backends import load_backend
 from matmark.catalog.descriptors import load_catalog
 from matmark.catalog.device import Device
+from matmark.catalog.variant import Variant
 from matmark.files import write_json
 from matmark.measure.bench import Bench, Trial
 from matmark.measure.discovery import discover, select_devices
@@ -21,27 +23,23 @@ from matmark.measure.statistics import estimate
 from matmark.measure.workspace import Workspace
 from matmark.problems.case import Case, Problem, default_values
 from matmark.problems.generate import generate_inputs
+from matmark.problems.reference import compute_reference
+from matmark.problems.storage import load_inputs, save_inputs, save_reference
 from matmark.units import format_seconds
 
 KERNELS = (
     ("cublas", Problem("gemm", "float32", 2048, 2048, 2048)),
-    ("register_tiled", Problem("gemm", "float32", 2048, 2048, 2048)),
     ("tensor_split", Problem("gemm", "float32", 2048, 2048, 2048)),
-    ("tensor", Problem("gemm", "uint32", 2048, 2048, 2048)),
+    ("tensor_half", Problem("gemm", "float16", 4096, 4096, 4096)),
+    ("tensor", Problem("gemm", "uint32", 4096, 4096, 4096)),
     ("vectorized", Problem("transpose", "float32", 8192, 8192)),
 )
 
 
-def main(runs: int, samples_file: Path | None) -> None:
+def main(runs: int, samples_file: Path | None, folder: Path) -> None:
     device = select_devices(discover(["cuda"]), ["cuda"])[0]
     catalog = [variant for variant in load_catalog() if variant.backend == "cuda"]
-    trials = [
-        Trial(
-            next(each for each in catalog if each.name == name and each.serves(problem.op, problem.dtype)),
-            Case(problem, default_values(problem.dtype), dict.fromkeys(problem.inputs, 1)),
-        )
-        for name, problem in KERNELS
-    ]
+    trials = [_trial(catalog, name, problem, folder / name) for name, problem in KERNELS]
     timings = list(zip(*(_one_run(device, trials) for _ in range(runs)), strict=True))
     if samples_file:
         write_json(samples_file, timings)
@@ -62,6 +60,14 @@ def main(runs: int, samples_file: Path | None) -> None:
         )
 
 
+def _trial(catalog: list[Variant], name: str, problem: Problem, folder: Path) -> Trial:
+    variant = next(each for each in catalog if each.name == name and each.serves(problem.op, problem.dtype))
+    case = Case(problem, default_values(problem.dtype), dict.fromkeys(problem.inputs, 1))
+    save_inputs(case, folder)
+    save_reference(compute_reference(problem, load_inputs(case, folder)), folder)
+    return Trial(variant, case, inputs=folder, reference=folder)
+
+
 def _one_run(device: Device, trials: list[Trial]) -> list[Timing]:
     with Bench(device, threads=4) as bench:
         outcomes = [bench.measure(trial) for trial in trials]
@@ -80,4 +86,6 @@ def _do_bench_s(device: Device, trial: Trial) -> float:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 20, Path(sys.argv[2]) if len(sys.argv) > 2 else None)
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = int(sys.argv[1]) if len(sys.argv) > 1 else 20
+        main(runs, Path(sys.argv[2]) if len(sys.argv) > 2 else None, Path(scratch))

@@ -14,6 +14,7 @@ from matmark.measure.stopping import StoppingRule, is_drifting, is_settled, is_s
 from matmark.measure.workspace import Workspace
 
 _WARM_UP_WINDOW_S = 0.02
+_LEAST_WARM_UP_LAUNCHES = 300  # a GPU holds its top clock for a while before its power cap takes hold
 _SLOW_LAUNCH_S = 1.0  # beside this, what a cold start adds to one of our own kernels is lost in the noise
 _LATENCY_MATTERS_BELOW_S = 0.02
 _COPIES_MATTER_BELOW_S = 0.2
@@ -133,12 +134,16 @@ def _warm_up(sampler: Sampler, rule: StoppingRule) -> None:
     """Until the time is steady, for at most half as long as the sampling may take."""
     deadline = time.perf_counter() + rule.limit_s / 2
     medians_s: list[float] = []
-    while not is_steady(medians_s) and time.perf_counter() + sampler.cost_s < deadline:
+    launches = 0
+    while time.perf_counter() + sampler.cost_s < deadline:
+        if launches >= _LEAST_WARM_UP_LAUNCHES and is_steady(medians_s):
+            return
         window_end = time.perf_counter() + _WARM_UP_WINDOW_S
         window = [sampler.sample()]
         while time.perf_counter() < window_end:
             window.append(sampler.sample())
         medians_s.append(statistics.median(window))
+        launches += len(window)
 
 
 def _sample_rounds(

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 
 _TAIL = 0.025
+# Processes differ by more than the rounds of any one of them can show. docs/method.md has the figures.
+_LEAST_MARGIN = 0.005
 _T_FOR_FEW = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}  # where the series below is not yet close
 
 Rounds = Sequence[Sequence[float]]
@@ -26,7 +28,7 @@ class Estimate:
 
 
 def estimate(rounds: Rounds, resolution_s: float = 0.0) -> Estimate:
-    """The widest of three intervals, each of which covers what the others miss.
+    """The widest of several intervals, each of which covers what the others miss.
 
     Order statistics assume no distribution, but take samples to be independent. The spread between
     rounds shows what the samples of one round have in common. The clock cannot tell less than a tick.
@@ -35,7 +37,7 @@ def estimate(rounds: Rounds, resolution_s: float = 0.0) -> Estimate:
     median, rank = statistics.median(samples), _lower_rank(len(samples))
     if rank == 0:
         return Estimate(median)
-    margin = max(_margin_between(rounds), resolution_s / 2)
+    margin = max(_margin_between(rounds), resolution_s / 2, _LEAST_MARGIN * median)
     low, high = min(samples[rank - 1], median - margin), max(samples[-rank], median + margin)
     return Estimate(median, max(low, samples[0] / 2), high)  # a wide margin must not reach zero
 
