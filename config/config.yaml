@@ -4,6 +4,7 @@ only: null
 size: null
 retry: null
 devices: [all]
+each_gpu: false
 kernel_dirs: []
 budget_s: 5
 sample_s: 1

@@ -9,14 +9,20 @@ if (WORKFLOW_DIR / "scripts").is_dir():
     sys.path.insert(0, str(WORKFLOW_DIR / "scripts"))
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [sys.path[0], os.environ.get("PYTHONPATH")])))
 
+from matmark.cluster.resources import RemoteJob
 from matmark.errors import InputError
 from matmark.files import code_fingerprint
 from matmark.paths import PACKAGE, TEMPLATES
-from matmark.pipeline.invocation import Invocation, finished_batches, references_of_batch
+from matmark.pipeline.jobs import batch_head, finished_batches
 
 # `step NAME …` runs a module of matmark.steps under Snakemake's own Python, so nothing needs activating.
-os.environ.update(MATMARK_PYTHON=sys.executable)
-shell.prefix('set -euo pipefail; step() {{ "$MATMARK_PYTHON" -P -u -m "matmark.steps.$1" "${{@:2}}"; }}; ')
+# With MATMARK_SETUP, that line runs first.
+os.environ.update(MATMARK_PYTHON=sys.executable, MATMARK_SETUP_SCRIPT=str(PACKAGE / "cluster" / "set_up.sh"))
+shell.prefix(
+    "set -euo pipefail; step() {{ "
+    'MATMARK_WORKDIR="$PWD" ${{MATMARK_SETUP:+bash --login "$MATMARK_SETUP_SCRIPT"}} '
+    '"$MATMARK_PYTHON" -P -u -m "matmark.steps.$1" "${{@:2}}"; }}; '
+)
 
 ENVIRONMENT = str(WORKFLOW_DIR.parent / "environment.yml")
 PLAN = "results/{run}/state/plans/{node}/{stamp}/plan.json"
@@ -37,8 +43,13 @@ def refusing_bad_input():
         os._exit(2)
 
 
-with refusing_bad_input():
-    RUN = Invocation(workflow, config)
+if workflow.remote_exec:
+    RUN = RemoteJob()
+else:
+    from matmark.pipeline.invocation import Invocation
+
+    with refusing_bad_input():
+        RUN = Invocation(workflow, config)
 
 
 wildcard_constraints:
@@ -46,6 +57,7 @@ wildcard_constraints:
     node="[^/]+",
     stamp="[0-9a-f]+",
     batch="[^/]+",
+    bundle="[0-9a-f]+",
     data="[^/]+",
     name="[^/]+",
 
@@ -59,15 +71,28 @@ def run_folder(wildcards):
     return f"results/{wildcards.run}"
 
 
+def setup_line(wildcards):
+    return RUN.node_class(wildcards).setup
+
+
 def plans(wildcards):
     """The targets name these too, because Snakemake makes no missing file whose products are there already."""
     return expand(PLAN, run=RUN.run, node=RUN.nodes, stamp=RUN.stamp)
 
 
+def batches_of_class(wildcards):
+    return finished_batches(
+        checkpoints.plan.get(run=wildcards.run, node=wildcards.node, stamp=wildcards.stamp).output.plan
+    )
+
+
 def benchmarks(wildcards):
-    planned = [checkpoints.plan.get(run=wildcards.run, node=node, stamp=RUN.stamp) for node in RUN.nodes]
-    return [done for each in planned for done in finished_batches(each.output.plan)]
+    if RUN.is_on_cluster:
+        return expand(rules.class_measured.output, run=wildcards.run, node=RUN.nodes, stamp=RUN.stamp)
+    return finished_batches(
+        checkpoints.plan.get(run=wildcards.run, node=RUN.nodes[0], stamp=RUN.stamp).output.plan
+    )
 
 
 def references(wildcards):
-    return references_of_batch(wildcards.run, wildcards.node, wildcards.stamp, wildcards.batch)
+    return batch_head(**wildcards).needs

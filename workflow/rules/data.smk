@@ -32,3 +32,22 @@ rule reference:
         "Reference of {wildcards.data}"
     shell:
         "step reference {params.folder:q} {output.listing:q} 2>&1 | tee {log:q}"
+
+
+rule prepare:
+    """Both of the above for many cases at once, since on a cluster each job waits in the queue."""
+    output:
+        done="results/{run}/state/bundles/{stamp}/{bundle}.done",
+    log:
+        "results/{run}/logs/prepare/{bundle}.{stamp}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **RUN.resources("prepare"),
+    params:
+        folder=run_folder,
+        setup=setup_line,
+    message:
+        "Inputs and references"
+    shell:
+        "MATMARK_SETUP={params.setup:q} step prepare {params.folder:q} {output.done:q} 2>&1 | tee {log:q}"

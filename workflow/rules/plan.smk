@@ -7,9 +7,12 @@ checkpoint plan:
     conda:
         ENVIRONMENT
     threads: all_cores
+    resources:
+        **RUN.resources("plan"),
     params:
         folder=run_folder,
+        setup=setup_line,
     message:
-        "Planning"
+        "Planning for {wildcards.node}"
     shell:
-        "step plan {params.folder:q} {output.plan:q} 2>&1 | tee {log:q}"
+        "MATMARK_SETUP={params.setup:q} step plan {params.folder:q} {output.plan:q} 2>&1 | tee {log:q}"

@@ -1,5 +1,6 @@
 localrules:
     tables,
+    published_report,
     check,
 
 
@@ -35,14 +36,17 @@ rule report:
         "results/{run}/logs/report.log",
     conda:
         ENVIRONMENT
+    resources:
+        **RUN.resources("report"),
     params:
+        setup=setup_line,
         tables=run_folder,
         folder=subpath(output.page, parent=True),
         code=REPORT_CODE,
     message:
         "Report {output.page}"
     shell:
-        "step report {params.tables:q} {params.folder:q} 2>&1 | tee {log:q}"
+        "MATMARK_SETUP={params.setup:q} step report {params.tables:q} {params.folder:q} 2>&1 | tee {log:q}"
 
 
 use rule report as published_report with:
@@ -54,6 +58,7 @@ use rule report as published_report with:
     log:
         "report/published/{name}.log",
     params:
+        setup="",
         tables=subpath(input.summary, parent=True),
         folder=subpath(output.page, parent=True),
         code=REPORT_CODE,
@@ -68,6 +73,7 @@ rule check:
         passed="results/{run}/state/passed",
     log:
         "results/{run}/logs/check.log",
+    retries: 0
     conda:
         ENVIRONMENT
     message:

@@ -11,7 +11,7 @@ properties:
   only: {type: [string, "null"], title: an experiment's name}
   size: {type: [integer, "null"], minimum: 1, title: a size. Use a whole number from 1 up}
   retry: {enum: [failed, null], title: something to retry}
-  devices:
+  devices: &devices
     title: "a list of devices, such as [all] or [cuda, vulkan:0]"
     type: array
     minItems: 1
@@ -19,6 +19,51 @@ properties:
       title: "a device. Use all, best, a back end (cuda, opencl, vulkan, cpu) or one device, such as vulkan:0"
       type: string
       pattern: "^(all|best|(cuda|opencl|vulkan|cpu)(:[0-9]+)?)$"
+  each_gpu: {$ref: "#/$defs/switch"}
+  account: &account {type: [string, "null"], pattern: "^[^\\s,]+\\Z", title: an account's name}
+  cpu_nodes:
+    title: "a mapping such as {partition: cpu}"
+    type: object
+    additionalProperties: false
+    properties:
+      partition: &partition {type: string, pattern: "^\\S+\\Z", title: "a partition's name, or several with commas"}
+      account: *account
+      constraint: &constraint {type: string, minLength: 1, title: "a constraint, such as icelake"}
+      qos: &qos {type: string, minLength: 1, title: the name of a quality of service}
+      extra: &extra {type: string, pattern: "^[^\\n]*\\Z", title: "a line of options, such as --reservation=mine"}
+      setup: &setup {type: string, title: "a shell command, such as module load cuda"}
+      threads: &count {type: integer, minimum: 1, title: a count. Use a whole number from 1 up}
+      max_minutes: &minutes {type: integer, minimum: 1, title: a time. Use whole minutes from 1 up}
+      max_memory_gb: &memory {type: number, minimum: 1, maximum: 1000000, title: a memory size. Use GB from 1 up}
+  node_classes:
+    title: "a list of node classes. Begin each with `- name:`"
+    type: array
+    items:
+      title: "a node class, with keys such as name, partition and gpu"
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name:
+          title: "a class's name. Begin with a letter or digit, and use only those and . _ + -"
+          type: string
+          pattern: "^[A-Za-z0-9][A-Za-z0-9_.+-]{0,39}\\Z"
+        partition: *partition
+        account: *account
+        gpu:
+          title: "a GPU type. Use the scheduler's name, such as a100, or any. The count goes in `gpus`"
+          type: string
+          pattern: "^[A-Za-z0-9][A-Za-z0-9_.+-]*\\Z"
+        gpus: *count
+        constraint: *constraint
+        qos: *qos
+        extra: *extra
+        setup: *setup
+        threads: *count
+        exclusive: {$ref: "#/$defs/switch"}
+        devices: *devices
+        max_minutes: *minutes
+        max_memory_gb: *memory
   kernel_dirs: {type: array, title: a list of folders, items: {type: string, title: a folder}}
   budget_s: {$ref: "#/$defs/seconds"}
   sample_s: {$ref: "#/$defs/seconds"}

@@ -10,6 +10,7 @@ from typing import Any
 from matmark.catalog.descriptors import load_catalog
 from matmark.catalog.variant import Variant
 from matmark.config.experiment import Experiment, read_experiment
+from matmark.config.nodes import NODE_DEFAULTS, Cluster, read_cluster
 from matmark.config.spelling import as_meant
 from matmark.documents import read_yaml, suggestion, validate
 from matmark.errors import InputError
@@ -24,6 +25,8 @@ _RESERVED_RUNS = ("published", "templates")  # committed folders under results/ 
 class Config:
     run: str
     devices: tuple[str, ...]
+    each_gpu: bool  # whether identical GPUs are all measured
+    cluster: Cluster | None  # None for this machine
     kernel_dirs: tuple[str, ...]
     budget_s: float
     settings: Settings
@@ -36,7 +39,7 @@ def load_config(
     given: Mapping[str, Any], file_name: str = "config/config.yaml", command_line_keys: Collection[str] = ()
 ) -> tuple[Config, list[Variant]]:
     """`given` replaces the defaults key by key. The other arguments let a message say where a fault is."""
-    document = as_meant(read_yaml(DEFAULT_CONFIG) | dict(given))
+    document = as_meant(NODE_DEFAULTS | read_yaml(DEFAULT_CONFIG) | dict(given))
     with _blaming(file_name, command_line_keys):
         validate(document, "config")
         _check_top_level(document)
@@ -45,6 +48,18 @@ def load_config(
         names = [entry["name"] for entry in document["experiments"]]
         check_figures(document["figures"], names, [variant.name for variant in catalog])
         return _resolve(document, catalog), catalog
+
+
+def with_nodes_file(given: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """A profile's nodes.yaml supplies the keys that the config leaves empty."""
+    nodes = read_yaml(path)
+    with _blaming(str(path), ()):
+        if not isinstance(nodes, dict):
+            raise InputError("it holds no settings. List the cluster's nodes under `node_classes`")
+        nodes = as_meant(nodes)
+        validate(nodes, "config")
+        read_cluster(NODE_DEFAULTS | nodes)
+    return nodes | {key: value for key, value in given.items() if value or key not in NODE_DEFAULTS}
 
 
 @contextmanager
@@ -93,6 +108,8 @@ def _resolve(document: dict[str, Any], catalog: list[Variant]) -> Config:
     return Config(
         run=f"{document['run']}-{size}" if size else document["run"],
         devices=tuple(document["devices"]),
+        each_gpu=document["each_gpu"],
+        cluster=read_cluster(document),
         kernel_dirs=tuple(str(Path(folder).expanduser()) for folder in document["kernel_dirs"]),
         budget_s=float(document["budget_s"]),
         settings=Settings(float(document["sample_s"]), float(document["timeout_s"]), document["flush_cache"]),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-_TEXT_KEYS = {"run", "only", "name"}
+_TEXT_KEYS = {"run", "only", "name", "account", "partition", "constraint", "qos"}
 _NUMBER_KEYS = {
     "size",
     "budget_s",
@@ -18,21 +18,29 @@ _NUMBER_KEYS = {
     "alpha",
     "beta",
     "sweep",
+    "gpus",
+    "threads",
+    "max_minutes",
+    "max_memory_gb",
 }
 _LIST_KEYS = {"devices", "kernel_dirs", "shapes", "layouts", "variants", "always"}
-_NULLABLE_KEYS = {"only", "size", "retry"}
-_SWITCH_KEYS = {"flush_cache", "keep_outputs", "tune"}
+_NULLABLE_KEYS = {"only", "size", "retry", "account"}
+_SWITCH_KEYS = {"flush_cache", "keep_outputs", "tune", "each_gpu", "exclusive"}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def as_meant(mapping: Mapping[str, Any]) -> dict[str, Any]:
-    """For the config, or one of its experiments."""
+    """For the config, or one of its experiments or node classes."""
     return {key: _value_as_meant(key, value) for key, value in mapping.items()}
 
 
 def _value_as_meant(key: str, value: Any) -> Any:
-    if key == "experiments" and isinstance(value, list):
+    if key in ("experiments", "node_classes") and isinstance(value, list):
         return [as_meant(entry) if isinstance(entry, Mapping) else entry for entry in value]
+    if key == "cpu_nodes" and isinstance(value, Mapping):
+        return as_meant(value)
+    if key == "gpu" and isinstance(value, int) and value >= 100:
+        return str(value)  # a type such as 4090, and not a count
     if key in _NULLABLE_KEYS and value in ("null", "None", ""):
         return None
     if key in _SWITCH_KEYS and value in ("true", "false"):

@@ -1,11 +1,13 @@
 """Finding the devices, and choosing among them."""
 
+import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from matmark.catalog.device import BACKENDS, KINDS, Device
 from matmark.errors import DeviceError, InputError, Unavailable
+from matmark.measure.allotment import given_devices, witnesses_for
 from matmark.measure.isolation import IsolatedWorker, Timeout
 from matmark.measure.messages import ListDevices
 
@@ -17,6 +19,16 @@ class Discovery:
 
 
 def discover(backends: Iterable[str] = BACKENDS) -> Discovery:
+    """The devices that this process may use: a scheduler may have given it only some of the GPUs."""
+    found = _ask_all(asked := list(backends))
+    others = _ask_all(witnesses_for(found.devices, os.environ) - set(asked)).devices
+    given = [each for each in given_devices([*found.devices, *others], os.environ) if each.backend in asked]
+    emptied = {device.backend for device in found.devices} - {device.backend for device in given}
+    why = "none of its GPUs is known to be among those that CUDA_VISIBLE_DEVICES, or its like, allows"
+    return Discovery(given, found.unavailable | dict.fromkeys(emptied, why))
+
+
+def _ask_all(backends: Iterable[str]) -> Discovery:
     """Each back end is asked in a process of its own, so that a broken driver costs no other."""
     with ThreadPoolExecutor() as pool:
         answers = dict(pool.map(lambda backend: (backend, _ask(backend)), backends))
@@ -52,6 +64,17 @@ def select_devices(discovery: Discovery, wanted: Sequence[str]) -> list[Device]:
     """`wanted` is the config's `devices`. One that is named and missing is an error."""
     chosen = {device.id for name in wanted for device in _matching(discovery, name)}
     return [device for device in discovery.devices if device.id in chosen]
+
+
+def one_of_each_model(devices: Sequence[Device], wanted: Sequence[str]) -> list[Device]:
+    """Of identical GPUs, those that `wanted` names. Failing that the first, and the same one under all APIs."""
+    kept = [device for device in devices if device.kind == "cpu" or device.id in wanted]
+    for device in devices:
+        model = (device.identity, device.compute_units)
+        alike = [each for each in devices if (each.identity, each.compute_units) == model]
+        if not any(each in kept for each in alike):
+            kept.append(min(alike, key=lambda each: not any(map(each.is_same_gpu, kept))))
+    return [device for device in devices if device in kept]
 
 
 def _matching(discovery: Discovery, name: str) -> list[Device]:

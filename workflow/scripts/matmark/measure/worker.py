@@ -129,7 +129,14 @@ def find_planned(planned: Device, present: list[Device]) -> Device:
             f"the plan was made for {planned.name} (driver {planned.driver_version}) on {planned.backend}, "
             f"but this machine has {found}. Its timings would not belong in this run"
         )
-    return min(alike, key=lambda device: (device.uuid != planned.uuid, device.index != planned.index))
+    return min(
+        alike,
+        key=lambda each: (
+            each.uuid != planned.uuid,
+            each.pci_address != planned.pci_address,
+            each.index != planned.index,
+        ),
+    )
 
 
 def _end_with_supervisor(lifeline: int) -> None:

@@ -15,6 +15,10 @@ LOCAL_NODE = "local"
 class RunFolder:
     root: Path  # results/<run>
 
+    @property
+    def cluster(self) -> Path:
+        return self.root / "state" / "cluster.json"
+
     def inputs(self, data_id: str) -> Path:
         return self.root / "inputs" / data_id
 
@@ -32,6 +36,15 @@ class RunFolder:
 
     def case(self, data_id: str) -> Path:
         return self.root / "state" / "cases" / f"{data_id}.json"
+
+    def bundles(self, stamp: str) -> Path:
+        return self.root / "state" / "bundles" / stamp
+
+    def prepared(self, data_id: str, code: str) -> Path:
+        return self.root / "state" / "cases" / f"{data_id}.{code}"
+
+    def killed(self, row_id: str) -> Path:
+        return self.root / "state" / "killed" / row_id
 
     def probe(self, key: str) -> Path:
         return self.root / "state" / "probes" / f"{key}.json"

@@ -1,5 +1,6 @@
 """Deciding which rows a run has on this machine, and which of them are still to be measured."""
 
+import os
 import platform
 import shutil
 import tempfile
@@ -10,12 +11,13 @@ from dataclasses import replace
 from matmark.backends.host import processor_name, usable_cores
 from matmark.catalog.device import Device
 from matmark.catalog.variant import Variant
+from matmark.cluster.node import check_gpus, own_devices
 from matmark.config.experiment import Experiment
 from matmark.errors import InputError, Unsupported
 from matmark.files import fingerprint, read_json, write_json
 from matmark.measure.bench import Bench, Trial
 from matmark.measure.capacity import check_disk
-from matmark.measure.discovery import backends_for, discover, select_devices
+from matmark.measure.discovery import backends_for, discover, one_of_each_model, select_devices
 from matmark.measure.outcome import Outcome, outcome_of_error
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.prediction import predict_rate
@@ -29,15 +31,22 @@ from matmark.units import format_seconds
 _RETRIED_STATUSES = ("crashed", "timeout", "build_error")
 
 
-def describe_node(request: Request) -> Node:
-    discovery = discover(backends_for(request.config.devices))
+def describe_node(request: Request, node_class: str) -> Node:
+    config = request.config
+    nodes = config.cluster.classes[node_class] if config.cluster else None
+    wanted = nodes.devices if nodes and nodes.devices else config.devices
+    discovery = discover(backends_for(wanted))
+    if nodes:
+        discovery = own_devices(discovery, nodes, os.environ)
+        check_gpus(discovery, nodes, backends_for(wanted))
+    devices = select_devices(discovery, wanted)
     return Node(
         host=platform.node(),
         processor=processor_name(),
         system=platform.platform(),
-        threads=min(request.cores, usable_cores()),
+        threads=min(nodes.threads if nodes else request.cores, usable_cores()),
         packages=package_versions(),
-        devices=select_devices(discovery, request.config.devices),
+        devices=devices if config.each_gpu else one_of_each_model(devices, wanted),
         unavailable=discovery.unavailable,
     )
 
@@ -45,13 +54,14 @@ def describe_node(request: Request) -> Node:
 def plan_rows(
     request: Request, catalog: Sequence[Variant], node: Node, node_class: str, folder: RunFolder
 ) -> list[Row]:
-    config, rows = request.config, []
+    config, rows, place = request.config, [], node_class
+    if config.cluster:  # these two can change a figure, which the class's other keys cannot
+        nodes = config.cluster.classes[node_class]
+        place = fingerprint(node_class, nodes.exclusive, nodes.setup)
     for device in node.devices:
         with Bench(device, config.settings, node.threads) as many, Bench(device, config.settings) as one:
             for experiment in config.experiments:
-                planned = list(
-                    rows_of(experiment, catalog, node_class, device, node.threads, config.settings)
-                )
+                planned = list(rows_of(experiment, catalog, place, device, node.threads, config.settings))
                 _forget_unwanted(planned, request, folder)
                 prober = _Prober(experiment, catalog, folder, {1: one, node.threads: many}, config.budget_s)
                 rows += prober.hold_to_budget(planned)

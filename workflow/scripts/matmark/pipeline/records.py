@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 
 from matmark.catalog.device import Device
 from matmark.config.load import Config
+from matmark.config.nodes import NodeClass
 from matmark.measure.bench import Settings
 from matmark.measure.outcome import Outcome
+from matmark.pipeline.jobs import Demand
 from matmark.problems.case import Case
 
 
@@ -72,12 +74,15 @@ class Plan:
 
 @dataclass(frozen=True)
 class Batch:
-    """The rows of one experiment on one device that are not measured yet."""
+    """The rows of one benchmark job."""
 
     node_class: str
+    nodes: NodeClass | None  # None for this machine
     processor: str
-    device: Device
+    devices: list[Device]
     settings: Settings
+    needs: list[str]  # the files that say that its inputs and references are made
+    demand: Demand
     rows: list[Row]
 
 

@@ -23,11 +23,12 @@ from matmark.problems.dtypes import DTYPES
 def rows_of(
     experiment: Experiment,
     catalog: Sequence[Variant],
-    node_class: str,
+    place: str,
     device: Device,
     threads: int,
     settings: Settings,
 ) -> Iterator[Row]:
+    """`place` keeps the rows of node classes apart."""
     for variant in experiment.select(catalog):
         if variant.backend != device.backend:
             continue
@@ -42,9 +43,7 @@ def rows_of(
                 row = replace(row, single_threaded=single_threaded, tune_s=tune_s)
                 # The time limit decides whether a row is measured, not what is measured.
                 measuring = (settings.sample_s, settings.flush_cache, experiment.keep_outputs, tune_s)
-                row = replace(
-                    row, id=fingerprint(row.id, node_class, experiment.name, single_threaded, measuring)
-                )
+                row = replace(row, id=fingerprint(row.id, place, experiment.name, single_threaded, measuring))
                 yield replace(row, keep_output=_output_name(row)) if experiment.keep_outputs else row
 
 

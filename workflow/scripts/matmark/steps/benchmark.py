@@ -1,65 +1,110 @@
 """Measures and verifies the rows of one batch, and keeps each as soon as it is known."""
 
 import itertools
-from contextlib import nullcontext
+import os
+import platform
+import re
+import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from matmark.backends.host import processor_name
+from matmark.backends.host import processor_name, usable_cores
 from matmark.catalog.descriptors import load_variant
+from matmark.catalog.device import Device
 from matmark.catalog.variant import Variant
+from matmark.cluster.node import claim_device, own_devices, private_driver_caches
+from matmark.config.nodes import NodeClass
 from matmark.errors import InputError
-from matmark.files import read_json, write_json
+from matmark.files import read_json, write_bytes, write_json
 from matmark.measure.bench import Bench, Trial
+from matmark.measure.discovery import discover
 from matmark.measure.messages import HardwareChanged
 from matmark.measure.outcome import Outcome
 from matmark.measure.statistics import estimate
 from matmark.measure.tuning import measure_tuned
-from matmark.pipeline.folder import LOCAL_NODE, RunFolder
+from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.provenance import changed_files
 from matmark.pipeline.records import Batch, Result, Row
 from matmark.pipeline.tables import timestamp
 from matmark.steps import run_step
 from matmark.units import format_seconds, with_prefix
 
+_KILLED = re.compile(r"its process was ended by signal (9|15) ")
+_SIGNAL_SPREAD_S = 2  # a scheduler signals a job's processes one after the other
+
 
 def main(run_root: Path, done_file: Path) -> None:
     folder, batch = RunFolder(run_root), read_json(done_file.with_suffix(".json"), Batch)
-    # A job can outlive a Snakemake that was killed. The next run waits for it, rather than time beside it.
-    with folder.lock("timing", wait=True) if batch.node_class == LOCAL_NODE else nullcontext():
-        try:
-            _measure_batch(batch, folder)
-        except HardwareChanged as error:
+    try:
+        if processor_name() != batch.processor:
+            raise HardwareChanged(
+                f"the plan was made on {batch.processor}, but this machine has {processor_name()}"
+            )
+        if batch.nodes:
+            with private_driver_caches():
+                _measure_on_cluster(batch, batch.nodes, folder)
+        else:
+            # A job can outlive a Snakemake that was killed. The next run waits, rather than time beside it.
+            with folder.lock("timing", wait=True):
+                for row, result in _measure(batch, {each.id: each for each in batch.devices}, folder):
+                    _keep(row, result, folder)
+    except HardwareChanged as error:
+        if batch.nodes is None:
             raise InputError(f"{error}. Plan afresh with --config retry=failed") from None
+        raise InputError(
+            f"{platform.node()} is other hardware than was found for the node class '{batch.node_class}', "
+            f"so nothing is measured on it: {error}. Narrow the class with `gpu` or `constraint`; "
+            "if all its nodes have changed, plan afresh with --config retry=failed"
+        ) from None
     done_file.touch()
 
 
-def _measure_batch(batch: Batch, folder: RunFolder) -> None:
-    if processor_name() != batch.processor:
-        raise HardwareChanged(
-            f"the plan was made on {batch.processor}, but this machine has {processor_name()}"
+def _measure_on_cluster(batch: Batch, nodes: NodeClass, folder: RunFolder) -> None:
+    if (threads := max(row.threads for row in batch.rows)) > usable_cores():
+        raise HardwareChanged(f"the plan was made for {threads} threads, but this job has {usable_cores()}")
+    own = own_devices(discover({device.backend for device in batch.devices}), nodes, os.environ)
+    devices = {planned.id: claim_device(planned, own) for planned in batch.devices}
+    killed = 0
+    for row, result in _measure(batch, devices, folder):
+        if result.outcome.status == "crashed" and _KILLED.search(result.outcome.reason):
+            time.sleep(_SIGNAL_SPREAD_S)
+            # Most likely the job's memory ran out, which is no fault of the kernel's. The retry has more.
+            if not folder.killed(row.id).exists():
+                write_bytes(folder.killed(row.id), b"")
+                killed += 1
+                continue
+        _keep(row, result, folder)
+    if killed:
+        raise InputError(
+            f"{killed} row(s) were killed from outside, perhaps for memory. They are left to a retry"
         )
+
+
+def _measure(batch: Batch, devices: Mapping[str, Device], folder: RunFolder) -> Iterator[tuple[Row, Result]]:
     rows = [row for row in batch.rows if not folder.result(row.id).is_file()]
     variants = {path: load_variant(Path(path)) for path in {row.descriptor for row in rows}}
 
-    def worker_key(row: Row) -> tuple[int, str]:
+    def worker_key(row: Row) -> tuple[str, str, int, str]:
         # A GPU's driver takes long to start, and keeps kernels apart. On the CPU they share a heap and threads.
-        is_shared = batch.device.kind != "cpu" and row.role != "user"
-        return row.threads, "" if is_shared else row.descriptor
+        is_shared = devices[row.device_id].kind != "cpu" and row.role != "user"
+        return row.device_id, row.experiment, row.threads, "" if is_shared else row.descriptor
 
-    for (threads, _), group in itertools.groupby(rows, worker_key):
-        with Bench(batch.device, batch.settings, threads) as bench:
+    for (device_id, _, threads, _), group in itertools.groupby(rows, worker_key):
+        with Bench(devices[device_id], batch.settings, threads) as bench:
             for row in group:
                 trial = _trial(row, variants[row.descriptor], folder)
                 if row.tune_s:
                     outcome, params = measure_tuned(bench, trial, row.tune_s, row.swept)
                 else:
                     outcome, params = bench.measure(trial), row.params
-                if changed := changed_files(row.sources):
-                    raise InputError(
-                        f"{changed[0]} was edited during the run. Run again to measure it as it is now"
-                    )
-                write_json(folder.result(row.id), Result(outcome, params, timestamp()))
-                print(_progress_line(row, outcome), flush=True)
+                yield row, Result(outcome, params, timestamp())
+
+
+def _keep(row: Row, result: Result, folder: RunFolder) -> None:
+    if changed := changed_files(row.sources):
+        raise InputError(f"{changed[0]} was edited during the run. Run again to measure it as it is now")
+    write_json(folder.result(row.id), result)
+    print(_progress_line(row, result.outcome), flush=True)
 
 
 def _trial(row: Row, variant: Variant, folder: RunFolder) -> Trial:

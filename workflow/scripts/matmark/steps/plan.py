@@ -1,22 +1,29 @@
 """Finds the devices, and writes the plan with one file for each benchmark job."""
 
 import shutil
-from collections import defaultdict
-from dataclasses import replace
+from contextlib import nullcontext
 from pathlib import Path
 
 from matmark.catalog.descriptors import load_catalog
+from matmark.cluster.node import private_driver_caches
+from matmark.cluster.sizing import shared_case
 from matmark.files import read_json, write_json
-from matmark.pipeline.folder import RunFolder, file_name
+from matmark.pipeline.batching import make_batches
+from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.planning import carried_over, describe_node, hardware_change, is_pending, plan_rows
-from matmark.pipeline.records import Batch, Node, Plan, Request, Row
+from matmark.pipeline.records import Node, Plan, Request
 from matmark.steps import run_step
 
 
 def main(run_root: Path, plan_file: Path) -> None:
-    folder, stamp, node_class = RunFolder(run_root), plan_file.parent.name, plan_file.parents[1].name
-    request = read_json(folder.request(stamp), Request)
-    node = describe_node(request)
+    folder = RunFolder(run_root)
+    request = read_json(folder.request(plan_file.parent.name), Request)
+    with private_driver_caches() if request.config.cluster else nullcontext():
+        write_plan(request, describe_node(request, plan_file.parents[1].name), folder, plan_file)
+
+
+def write_plan(request: Request, node: Node, folder: RunFolder, plan_file: Path) -> None:
+    stamp, node_class = plan_file.parent.name, plan_file.parents[1].name
     _print_devices(node)
     latest = folder.latest_plan(node_class)
     earlier = read_json(latest, Plan) if latest.is_file() else None
@@ -26,16 +33,11 @@ def main(run_root: Path, plan_file: Path) -> None:
 
     rows = plan_rows(request, load_catalog(request.config.kernel_dirs), node, node_class, folder)
     pending = [row for row in rows if is_pending(row, folder)]
-    batches: dict[str, list[Row]] = defaultdict(list)
-    for row in pending:
-        batches[f"{file_name(row.experiment)}.{row.device_id.replace(':', '')}"].append(row)
-    for data_id, case in {row.case.data_id: row.case for row in pending}.items():
-        operation = "gemm" if case.problem.op == "gemm" else "transpose"  # whose reference the others share
-        write_json(folder.case(data_id), replace(case, problem=replace(case.problem, op=operation)))
-    for name, members in batches.items():
-        batch = Batch(
-            node_class, node.processor, node.device(members[0].device_id), request.config.settings, members
-        )
+    if request.config.cluster is None:
+        for data_id, case in {row.case.data_id: row.case for row in pending}.items():
+            write_json(folder.case(data_id), shared_case(case))
+    batches = make_batches(pending, request.config, node_class, node, folder, stamp)
+    for name, batch in batches.items():
         write_json(plan_file.with_name(f"{name}.json"), batch)
 
     order = [entry["name"] for entry in request.config.document["experiments"]]

@@ -1,0 +1,3 @@
+# This machine, with all its cores.
+executor: local
+cores: all

@@ -1,0 +1,116 @@
+"""Node classes in the config, and the jobs that they lead to."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from made_up_nodes import gpu_node
+from matmark.cluster.resources import resources_of
+from matmark.cluster.sizing import bundles_of
+from matmark.config.load import load_config, with_nodes_file
+from matmark.config.nodes import NodeClass, nodes_file_of_profile
+from matmark.errors import InputError
+from matmark.paths import PACKAGE
+from matmark.pipeline.batching import make_batches
+from matmark.pipeline.folder import RunFolder
+from matmark.pipeline.jobs import Demand
+from matmark.pipeline.rows import rows_of
+from runs import ROOT, Project, experiment
+
+SLURM = ROOT / "config/profiles/slurm"
+CLASS = {"name": "big", "partition": "gpu", "gpu": "h200"}
+
+
+@pytest.mark.parametrize(
+    ("entries", "told"),
+    [
+        ([CLASS, CLASS], r"node_classes\[1\].name: 'big' is used twice"),
+        ([{"name": "local"}], "'local' stands for this machine"),
+        ([{"name": "../up"}], "is not a class's name"),
+        ([CLASS | {"partiton": "x"}], "Did you mean 'partition'"),
+        ([CLASS | {"gpu": 2}], "The count goes in `gpus`"),
+        ([{"name": "x", "gpus": 2}], r"node_classes\[0\].gpu: this key is missing"),
+        ([CLASS | {"threads": 0}], "threads: 0 is not a count"),
+        ([CLASS | {"extra": "--reservation='mine"}], r"node_classes\[0\].extra: .*quot"),
+    ],
+)
+def test_bad_node_class_is_refused_with_its_key(entries, told):
+    with pytest.raises(InputError, match=told):
+        load_config({"node_classes": entries})
+
+
+def test_profile_supplies_the_nodes_that_the_config_does_not_list(tmp_path):
+    file = nodes_file_of_profile(["--cores", "2", f"--profile={SLURM}", "--configfile", "mine.yaml"])
+    shipped = load_config(with_nodes_file({"account": 1234, "node_classes": []}, file))[0].cluster
+    assert shipped.classes == {"gpu": NodeClass("gpu", "gpu", "1234", "any")}
+    assert shipped.cpu_nodes == NodeClass(partition="cpu", account="1234", exclusive=False)
+    assert list(load_config(with_nodes_file({"node_classes": [CLASS]}, file))[0].cluster.classes) == ["big"]
+    assert nodes_file_of_profile(["--profile", str(ROOT / "config/profiles/local")]) is None
+
+    (tmp_path / "nodes.yaml").write_text("node_classes: [{gpu: a100}]")
+    with pytest.raises(InputError, match=r"nodes.yaml: node_classes\[0\].name: this key is missing"):
+        with_nodes_file({}, tmp_path / "nodes.yaml")
+
+
+def batches_for(given, folder):
+    """On a node with a GPU under all three APIs, and with every launch as slow as the budget allows."""
+    (config, catalog), node = load_config(given | {"node_classes": [CLASS]}), gpu_node()
+    rows = [
+        replace(row, predicted_s=config.budget_s)
+        for device in node.devices
+        for each in config.experiments
+        for row in rows_of(each, catalog, "big", device, node.threads, config.settings)
+        if row.settled is None
+    ]
+    return config, rows, list(make_batches(rows, config, "big", node, RunFolder(folder), "0").values())
+
+
+def test_default_config_submits_at_most_30_jobs_for_a_node_class(tmp_path):
+    config, rows, batches = batches_for({}, tmp_path)
+    assert {row.device_id for row in rows} == {"cuda:0", "opencl:0", "vulkan:0", "cpu:0"}
+    assert [row for batch in batches for row in batch.rows] == rows
+    assert all(batch.needs for batch in batches)
+    assert len(["plan", *bundles_of(config), *batches, "report"]) <= 30
+
+
+def test_larger_case_asks_for_more_and_has_its_inputs_made_by_a_job_of_its_own(tmp_path):
+    experiments = [experiment(f"x{side}", ["cublas"], [side]) for side in (64, 128, 16384)]
+    [small], [large] = (batches_for({"experiments": [experiments[at]]}, tmp_path)[2] for at in (0, 2))
+    assert large.demand.memory_bytes - small.demand.memory_bytes > 3 * 4 * 16384**2
+    assert large.demand.seconds > small.demand.seconds
+    config, _ = load_config({"experiments": experiments, "node_classes": [CLASS]})
+    sides = [sorted(case.problem.m for case in each.cases.values()) for each in bundles_of(config).values()]
+    assert sides == [[64, 128], [16384]]
+
+
+def test_retries_grow_up_to_what_the_nodes_have():
+    def asked(nodes, demand):
+        attempts = [resources_of(nodes, demand, attempt) for attempt in (1, 2, 3)]
+        return [(each["runtime"], each["mem_mb"]) for each in attempts]
+
+    demand = Demand(seconds=450, memory_bytes=3000 << 20)
+    assert asked(NodeClass(), demand) == [(20, 3000), (40, 6000), (80, 12000)]
+    assert asked(NodeClass(max_minutes=60), replace(demand, node_memory_bytes=10000 << 20))[2] == (60, 9000)
+    assert asked(NodeClass(max_memory_gb=4), demand)[1] == (40, 3815)
+
+
+def test_node_classes_are_not_measured_on_the_login_node(tmp_path):
+    project = Project(tmp_path, experiments=[experiment("x", ["numpy"])], node_classes=[CLASS])
+    assert "Add --profile" in project.run("--profile", str(ROOT / "config/profiles/local"), code=2).printed
+    assert not project.results.exists()
+
+
+def test_job_on_a_node_reads_the_snakefile_without_the_config_or_the_kernels():
+    code = "import sys, matmark.cluster.resources; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=PACKAGE.parent).returncode == 0
+
+
+def test_failing_set_up_line_stops_the_job_and_is_named(tmp_path):
+    environment = os.environ | {"MATMARK_SETUP": "false", "MATMARK_WORKDIR": str(tmp_path)}
+    command = ["bash", PACKAGE / "cluster/set_up.sh", "touch", "ran"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert "the set-up line failed" in done.stderr
