@@ -40,7 +40,8 @@ dependencies:
   # - moltenvk  # [osx]
 
   # CUDA. NVRTC is always here, so that the tests compile the kernels without a GPU.
-  - cupy-core=14.0  # [linux]
+  - cupy-core>=13.6,<15  # [linux]
+  - cuda-pathfinder=1  # [linux]
   - cuda-nvrtc  # [linux]
   - cuda-cudart-dev  # [linux]
   - nvidia-ml-py=13  # [linux]

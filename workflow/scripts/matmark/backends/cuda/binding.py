@@ -21,7 +21,7 @@ def load_cupy() -> Any:
         import cupy
     except ImportError as error:
         cause = "is not installed" if error.name == "cupy" else f"does not load ({one_line(error)})"
-        raise Unavailable(f"CuPy {cause}. Run `make env`, or `pip install 'matmark[cuda13]'`") from None
+        raise Unavailable(f"CuPy {cause}. Run `make env`, or install matmark with its cuda13 extra") from None
     return cupy
 
 
