@@ -2,6 +2,12 @@
 // shader declares the matrix twice over, as `source` and `source_vectors`, and likewise `target`.
 #pragma once
 
+#ifdef WHOLE_VECTORS
+#define ROWS_ARE_WHOLE_VECTORS(size) (WHOLE_VECTORS == 1)
+#else
+#define ROWS_ARE_WHOLE_VECTORS(size) (size.y % PER_VECTOR == 0)
+#endif
+
 const uint ROW_VECTORS = TILE / PER_VECTOR, TURNS = TILE * ROW_VECTORS / BLOCK_X;
 
 // The tile passes through it in STRIPS parts, since less shared memory lets more groups run at once.
@@ -16,12 +22,12 @@ uvec2 place_in_turn(uint turn) {
 
 // Past the matrix's edge it reads the edge again, which keeps branches from between the loads.
 void read_tile(uvec2 size, uvec2 corner, out uvec4 vectors[TURNS]) {
-    if (size.y % PER_VECTOR == 0) {
+    if (ROWS_ARE_WHOLE_VECTORS(size)) {
         [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
             const uvec2 place = min(corner + place_in_turn(turn), size - 1);
             vectors[turn] = source_vectors[(place.x * size.y + place.y) / PER_VECTOR];
         }
-    } else {  // rows do not start on whole vectors
+    } else {
         [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
             const uvec2 place = corner + place_in_turn(turn);
 #define FROM_SOURCE(i) source[min(place.x, size.x - 1) * size.y + min(place.y + i, size.y - 1)]
@@ -35,7 +41,7 @@ void write_vector(uvec2 size, uvec2 corner, uvec2 within) {
     if (place.x >= size.x || place.y >= size.y) return;
     const uint first = place.x * size.y + place.y;
 #define FROM_SMEM(i) smem[within.x % STRIP_ROWS][within.y + i]
-    if (size.y % PER_VECTOR == 0) {
+    if (ROWS_ARE_WHOLE_VECTORS(size)) {
         target_vectors[first / PER_VECTOR] = VECTOR_OF(FROM_SMEM);
     } else {
         [[unroll]] for (uint i = 0; i < PER_VECTOR; ++i)

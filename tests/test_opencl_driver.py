@@ -88,11 +88,11 @@ def test_second_session_builds_from_the_cache_and_survives_a_damaged_entry(tmp_p
     sources, program = [], cl.Program
     monkeypatch.setattr(cl, "Program", lambda *args: (sources.append(args[1]), program(*args))[1])
     multiply()
-    assert sources and not any("sum" in each for each in sources)
+    assert sources and not any(isinstance(each, str) for each in sources)
     for entry in (tmp_path / "cache").rglob("*.clbin"):
         entry.write_bytes(b"not a program")
     multiply()
-    assert any("sum" in each for each in sources)
+    assert any(isinstance(each, str) for each in sources)
 
 
 @pytest.mark.parametrize("name", ["warp_tiled", "clblast"])

@@ -1,4 +1,5 @@
 source: vectorized.comp
+launcher: vectorized.py
 op: transpose_inplace
 dtypes: [uint32, int32, float32, float64]
 params: {TILE: 64, THREADS: 256, STRIPS: 2}
@@ -6,10 +7,6 @@ presets:
   - when: is_cpu or element_bytes == 8 or max_block_threads < 256
     params: {TILE: 32, THREADS: 128}
 tuning: {TILE: [32, 64], THREADS: [64, 128, 256, 512], STRIPS: [1, 2, 4]}
-block: [THREADS]
-grid: [n / TILE // 2 + 1, n / TILE]
-flat_grid: true
-args: [n, a]
 requires:
   - TILE % (4 * STRIPS) == 0 and TILE * TILE * element_bytes % (16 * THREADS * STRIPS) == 0
   - TILE / STRIPS * (TILE + 1) * element_bytes <= shared_bytes

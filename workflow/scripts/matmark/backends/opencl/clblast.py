@@ -7,7 +7,7 @@ from typing import Any
 import pyopencl as cl
 
 from matmark.backends.opencl.clblast_library import CLBlast
-from matmark.backends.opencl.launch import EventLaunch
+from matmark.backends.opencl.launch import EventLaunch, Runway
 from matmark.errors import BuildError, DeviceError, Unsupported
 from matmark.problems.case import Problem
 
@@ -20,10 +20,10 @@ _BEYOND_THE_DEVICE = (-54, -55, -2046)
 
 class CLBlastGemm(EventLaunch):
     def __init__(
-        self, queue: Any, library: CLBlast, problem: Problem, buffers: Mapping[str, Any], empty_kernel: Any
+        self, runway: Runway, library: CLBlast, problem: Problem, buffers: Mapping[str, Any]
     ) -> None:
-        super().__init__(queue)
-        self._buffers, self._empty_kernel = dict(buffers), empty_kernel
+        super().__init__(runway)
+        queue, self._buffers = runway.queue, dict(buffers)
         self._queue_handle = c_void_p(queue.int_ptr)
         letter, scalar = {"float32": ("S", c_float), "float64": ("D", c_double)}[problem.dtype]
         operands, by_columns = problem.operands, problem.output.column_major
@@ -46,6 +46,8 @@ class CLBlastGemm(EventLaunch):
                 f"the device's largest has {queue.device.max_mem_alloc_size:,}"
             )
         self._temporary = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, size.value) if size else None
+        # It hands back its last kernel's event. With nothing to pad or transpose, that is the only one.
+        self.hides_first_event = self._temporary is not None
         self._gemm = library.functions[f"CLBlast{letter}gemmWithTempBuffer"]
         self._arguments = [*shape, scalar(problem.alpha), *a, *b, scalar(problem.beta), *c]
 
@@ -53,13 +55,6 @@ class CLBlastGemm(EventLaunch):
         event, temporary = c_void_p(), c_void_p(self._temporary.int_ptr if self._temporary else None)
         _check(self._gemm(*self._arguments, byref(self._queue_handle), byref(event), temporary))
         return [cl.Event.from_int_ptr(event.value or 0, retain=False)]
-
-    def enqueue_timed(self) -> tuple[Any, int, Any]:
-        if self._temporary is None:  # nothing to pad or transpose, so there is one kernel
-            return super().enqueue_timed()
-        # CLBlast hands back the event of its last kernel alone.
-        before = cl.enqueue_nd_range_kernel(self.queue, self._empty_kernel, (1,), (1,))
-        return before, cl.profiling_info.END, self.enqueue()[-1]
 
     def close(self) -> None:
         self._buffers.clear()

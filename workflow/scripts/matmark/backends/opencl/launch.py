@@ -7,12 +7,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyopencl as cl
 
 from matmark.backends.base import Launch
 from matmark.errors import DeviceError, Unsupported
 
 _GATE_TIMEOUT_S = 1.0
+_IDLE_TURNS = 60_000
 
 
 @contextmanager
@@ -23,18 +25,56 @@ def device_errors() -> Iterator[None]:
         raise DeviceError(str(error)) from None
 
 
-class EventLaunch(Launch):
-    def __init__(self, queue: Any) -> None:
+class Runway:
+    """Holds the device back until all commands are ready, so that it never waits for the host in between.
+
+    A user event waits for Python. The driver then still hands its commands over one by one, so on a GPU
+    a kernel that idles for a few hundred microseconds goes first.
+    """
+
+    SOURCE = """
+        __kernel void idle(uint turns, __global uint *sink) {
+            uint x = turns;
+            for (uint turn = 0; turn < turns; ++turn) x = x * x + turn;
+            if (x == 1) *sink = x;  // or the loop would be compiled away
+        }"""
+
+    def __init__(self, queue: Any, program: Any, is_gpu: bool) -> None:
         self.queue = queue
+        self._sink = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4)
+        self._idle: Any = cl.Kernel(program, "idle")
+        self._idle.set_args(np.uint32(_IDLE_TURNS if is_gpu else 0), self._sink)
+
+    @contextmanager
+    def held(self) -> Iterator[Any]:
+        """Yields the event of the idle kernel."""
+        gate = cl.UserEvent(self.queue.context)
+
+        def open_gate() -> None:
+            with suppress(cl.LogicError):  # it is open already
+                gate.set_status(cl.command_execution_status.COMPLETE)
+
+        # A driver or library that waits for the queue inside a call would otherwise wait for ever.
+        failsafe = threading.Timer(_GATE_TIMEOUT_S, open_gate)
+        failsafe.start()
+        try:
+            cl.enqueue_barrier(self.queue, wait_for=[gate])
+            yield cl.enqueue_nd_range_kernel(self.queue, self._idle, (1,), (1,))
+        finally:
+            failsafe.cancel()
+            failsafe.join()
+            open_gate()
+
+
+class EventLaunch(Launch):
+    hides_first_event = False  # if so, the clock starts as the runway's kernel ends
+
+    def __init__(self, runway: Runway) -> None:
+        self._runway, self.queue = runway, runway.queue
 
     @abstractmethod
     def enqueue(self) -> list[Any]:
         """The commands' events, in order."""
-
-    def enqueue_timed(self) -> tuple[Any, int, Any]:
-        """An event, which of its times starts the clock, and the event whose end stops it."""
-        events = self.enqueue()
-        return events[0], cl.profiling_info.START, events[-1]
 
     @device_errors()
     def run(self) -> None:
@@ -42,31 +82,11 @@ class EventLaunch(Launch):
 
     @device_errors()
     def time(self) -> float:
-        with _held_back(self.queue):
-            first, moment, last = self.enqueue_timed()
-        cl.wait_for_events([first, last])
-        return float(last.profile.end - first.get_profiling_info(moment)) * 1e-9
-
-
-@contextmanager
-def _held_back(queue: Any) -> Iterator[None]:
-    """Nothing starts until all is enqueued, so that the device never waits for Python in between."""
-    gate = cl.UserEvent(queue.context)
-
-    def open_gate() -> None:
-        with suppress(cl.LogicError):  # it is open already
-            gate.set_status(cl.command_execution_status.COMPLETE)
-
-    # A driver or library that waits for the queue inside a call would otherwise wait for ever.
-    failsafe = threading.Timer(_GATE_TIMEOUT_S, open_gate)
-    failsafe.start()
-    try:
-        cl.enqueue_barrier(queue, wait_for=[gate])
-        yield
-    finally:
-        failsafe.cancel()
-        failsafe.join()
-        open_gate()
+        with self._runway.held() as idle:
+            events = self.enqueue()
+        cl.wait_for_events([idle, *events])
+        start_ns = idle.profile.end if self.hides_first_event else events[0].profile.start
+        return float(events[-1].profile.end - start_ns) * 1e-9
 
 
 @dataclass(frozen=True)
@@ -77,8 +97,8 @@ class BoundKernel:
 
 
 class KernelLaunch(EventLaunch):
-    def __init__(self, queue: Any, kernels: Sequence[BoundKernel], buffers: Sequence[Any]) -> None:
-        super().__init__(queue)
+    def __init__(self, runway: Runway, kernels: Sequence[BoundKernel], buffers: Sequence[Any]) -> None:
+        super().__init__(runway)
         self._kernels = list(kernels)
         self._buffers = list(buffers)  # a kernel does not keep its arguments alive
 
@@ -101,8 +121,8 @@ class KernelLaunch(EventLaunch):
 
 
 class CopyLaunch(EventLaunch):
-    def __init__(self, queue: Any, source: Any, target: Any, size_bytes: int) -> None:
-        super().__init__(queue)
+    def __init__(self, runway: Runway, source: Any, target: Any, size_bytes: int) -> None:
+        super().__init__(runway)
         self._buffers, self._size_bytes = [target, source], size_bytes
 
     def enqueue(self) -> list[Any]:

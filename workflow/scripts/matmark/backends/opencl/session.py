@@ -10,7 +10,7 @@ from matmark.backends.base import Launch, Region, Session
 from matmark.backends.opencl.clblast import CLBlastGemm
 from matmark.backends.opencl.clblast_library import find_clblast
 from matmark.backends.opencl.compiler import build_program, program_text
-from matmark.backends.opencl.launch import BoundKernel, CopyLaunch, KernelLaunch, device_errors
+from matmark.backends.opencl.launch import BoundKernel, CopyLaunch, KernelLaunch, Runway, device_errors
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Buffer, Pass
 from matmark.errors import BuildError, Unsupported
@@ -24,6 +24,7 @@ class OpenCLSession(Session):
         self._context = cl.Context([handle])
         self._queue = cl.CommandQueue(self._context, handle, cl.command_queue_properties.PROFILING_ENABLE)
         self._programs: dict[str, Any] = {}
+        self._runway = Runway(self._queue, self._program(Runway.SOURCE), is_gpu=device.kind != "cpu")
         self.resolution_s = max(1, handle.profiling_timer_resolution) * 1e-9
 
     @device_errors()
@@ -67,16 +68,15 @@ class OpenCLSession(Session):
     def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> Launch:
         buffers = _sub_buffers(regions)
         kernels = [BoundKernel(self._kernel(each, buffers), each.block, each.grid) for each in passes]
-        return KernelLaunch(self._queue, kernels, list(buffers.values()))
+        return KernelLaunch(self._runway, kernels, list(buffers.values()))
 
     @device_errors()
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
         buffers = _sub_buffers(regions)
         if name == "copy":
-            return CopyLaunch(self._queue, buffers["a"], buffers["b"], regions["a"].size_bytes)
+            return CopyLaunch(self._runway, buffers["a"], buffers["b"], regions["a"].size_bytes)
         if name == "clblast" and (library := find_clblast()):
-            empty_kernel = cl.Kernel(self._program("__kernel void empty(void) {}"), "empty")
-            return CLBlastGemm(self._queue, library, problem, buffers, empty_kernel)
+            return CLBlastGemm(self._runway, library, problem, buffers)
         raise Unsupported(f"the library behind {name} is not installed")
 
     def close(self) -> None:
