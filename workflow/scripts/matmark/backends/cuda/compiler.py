@@ -68,7 +68,7 @@ def _log(program: int) -> str:
 @cache
 def _nvrtc() -> Any:
     if load_library("nvrtc") is None:
-        raise Unavailable("NVRTC is not installed. Run `make env`, or `pip install 'matmark[cuda13]'`")
+        raise Unavailable("NVRTC is not installed. Run `make env`, or install matmark with its cuda13 extra")
     from cupy_backends.cuda.libs import nvrtc
 
     return nvrtc
