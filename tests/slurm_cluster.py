@@ -91,9 +91,19 @@ class Slurm:
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if process.environ().get("SLURM_CONF") == str(self.folder / "slurm.conf"):
+                # slurmstepd writes its title over its environment, but stays in the daemons' folder.
+                is_ours = process.environ().get("SLURM_CONF") == str(self.folder / "slurm.conf")
+                if is_ours or (process.name().startswith("slurm") and process.cwd() == str(self.folder)):
                     found += [process, *process.children(recursive=True)]
         return list(set(found))
+
+    def kill_processes(self):
+        """Whether there were any. One may have started another meanwhile."""
+        found = self.processes()
+        for process in found:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        return bool(found)
 
     def listening_addresses(self):
         addresses = set()
@@ -121,14 +131,10 @@ def running_slurm(folder):
         wait_until(is_up, 60)
         yield slurm
     finally:
-        started = slurm.processes()
-        for process in started:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
         for daemon in slurm.daemons:
             daemon.kill()
             daemon.wait()
-        wait_until(lambda: not slurm.processes(), 20)
+        wait_until(lambda: not slurm.kill_processes(), 20)
 
 
 def _write_files(folder):
