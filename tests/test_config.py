@@ -7,6 +7,7 @@ from matmark.config.load import load_config
 from matmark.documents import read_yaml
 from matmark.errors import InputError
 from runs import ROOT
+from support import builtin_variants
 
 
 def load(top=None, **changes):
@@ -37,7 +38,6 @@ def load(top=None, **changes):
         ),
         ({"variants": ["numpy_limbs"]}, "variants[0]: 'numpy_limbs' is not a variant for gemm on float32"),
         ({"variants": []}, "variants: [] is not a list of at least one variant"),
-        ({"variants": ["tiled"], "always": ["naive"]}, "always[0]: 'naive' is not in `variants`"),
         (
             {"sweep": {"tile": [8]}},
             "sweep.tile: none of the variants has this parameter. Did you mean 'TILE'?",
@@ -77,6 +77,7 @@ def test_bad_experiment_is_refused_with_its_key(changes, message):
         ({"run": "../elsewhere"}, "mine.yaml: run: '../elsewhere' is not a run's name"),
         ({"run": "published"}, "mine.yaml: run: 'published' is the name of one of matmark's own folders"),
         ({"kernel_dirs": ["nowhere"]}, "mine.yaml: kernel_dirs[0]: there is no folder 'nowhere'"),
+        ({"kernel_dirs": ["~nobody_at_all/x"]}, "mine.yaml: kernel_dirs[0]: there is no folder"),
         ({"sample_s": 0}, "mine.yaml: sample_s: 0 is not a time"),
         (
             {"experiments": {"name": "x"}},
@@ -104,6 +105,11 @@ def test_values_that_yaml_or_the_command_line_turned_into_text_are_understood():
     config = load({"run": 2024, "sample_s": "1e-2", "devices": "cpu,vulkan:0", "only": "null"}, shapes=["16"])
     assert (config.run, config.settings.sample_s, config.devices) == ("2024", 0.01, ("cpu", "vulkan:0"))
     assert config.experiments[0].cases[0].problem.shape_text == "16×16×16"
+
+
+def test_variant_in_always_runs_though_variants_leaves_it_out():
+    [experiment] = load(variants=["tiled"], always=["naive"]).experiments
+    assert {variant.name for variant in experiment.select(builtin_variants())} == {"naive", "tiled"}
 
 
 def test_keys_left_out_keep_their_defaults_and_experiments_are_replaced():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from matmark.errors import Unsupported
 from matmark.measure.suite import suite_for
 from matmark.problems.case import Case, Problem, Values
 from matmark.problems.generate import generate_inputs
@@ -96,6 +97,14 @@ def test_honest_sum_of_alike_terms_passes_though_its_errors_add_up(values):
     assert found.error > 2 * 256  # the limit for independent errors would have refused it
 
 
+@pytest.mark.parametrize("k", [16, 256, 1024])
+def test_sum_that_starts_from_a_large_c_passes(k):
+    case = make_case("gemm", "float32", 128, 128, k, alpha=0.001, beta=1)
+    inputs = generate_inputs(case)
+    terms = terms_of(np.float32(0.001) * inputs["a"], inputs["b"])
+    assert verdict(case, inputs, in_order(np.concatenate([inputs["c"][None], terms]))).mismatch == ""
+
+
 def test_users_constant_matrix_passes():
     case, inputs = users_case(np.full((2, 20_000), 0.1, np.float32), np.ones((20_000, 2), np.float32))
     assert verdict(case, inputs, in_order(terms_of(**inputs))).mismatch == ""
@@ -148,16 +157,23 @@ def test_lower_precision_fails_the_suite_whatever_k_is_timed(k, impostor):
     assert failures > 0
 
 
-def test_suite_grows_to_the_shapes_that_a_variant_takes_and_still_shows_tf32():
+@pytest.mark.parametrize("step", [64, 4096])
+def test_suite_grows_to_the_shapes_that_a_variant_takes_and_still_shows_tf32(step):
     def takes(problem):
-        return problem.m % 128 == problem.n % 256 == problem.k % 64 == 0
+        return problem.m % 128 == problem.n % 256 == problem.k % step == 0
 
-    suite = suite_for(Problem("gemm", "float32", 4096, 4096, 65_536), takes)
-    assert suite
-    for case in suite:
+    *short, long = suite_for(Problem("gemm", "float32", 4096, 4096, 65_536), takes)
+    assert short
+    assert (long.problem.k, takes(long.problem)) == (65_536, True)
+    for case in short:
         inputs = generate_inputs(case)
         assert takes(case.problem)
         assert verdict(case, inputs, IMPOSTORS["tf32 as float32"][2](**inputs)).mismatch
+
+
+def test_variant_that_takes_only_long_sums_cannot_be_verified():
+    with pytest.raises(Unsupported, match="precision cannot be verified"):
+        suite_for(Problem("gemm", "float32", 8, 8, 65_536), lambda problem: problem.k == 65_536)
 
 
 @pytest.mark.parametrize(("dtype", "declared"), CLASSES)

@@ -36,6 +36,7 @@ WRONG = {
     "ROUNDS_TO_TF32": ("float32", "fp32 limit 16"),
     "GOES_THROUGH_FLOATS": ("uint32", "elements differ"),
     "READS_PAST_ITS_INPUT": ("float32", "got nan"),
+    "RIGHT_ONLY_THE_FIRST_TIME": ("uint32", "elements differ"),
     "CHANGES_ITS_INPUT": ("float32", "it changed its input A, first at element 0"),
     "WRITES_PAST_THE_END": ("float32", "it wrote past the end of C"),
 }
@@ -52,7 +53,7 @@ def planted(folder, backend, fault, dtype="float32", shape=(200, 40, 300), **key
         | {"FAULT": FAULTS.index(fault) + 1},
         "args": ["m", "n", "k", "a", "b", "c"],
     }
-    descriptor |= {} if backend == "vulkan" else {"entry": "gemm"}
+    descriptor |= {} if backend == "vulkan" else {"entry": "planted"}
     descriptor |= {} if backend == "cpu" else {"block": [8, 8], "grid": ["n / 8", "m / 8"]}
     (folder / "planted.yaml").write_text(yaml.safe_dump(descriptor | keys))
     # With this seed the last bit of A[0, 0] is clear, so that setting it is a change.
@@ -121,6 +122,27 @@ def test_shader_that_outlasts_the_time_limit_is_killed(bench_for, tmp_path):
     assert bench_for("vulkan").check(replace(trial, settings=Settings(timeout_s=1))).status == "timeout"
 
 
+TRANSPOSE_FAULTS = ["NONE", "DOES_NOTHING", "MISSES_ONE_PAIR", "QUIETS_NAN", "DROPS_THE_SIGN_OF_SUBNORMALS"]
+
+
+@pytest.mark.parametrize("backend", EVERY_BACKEND)
+@pytest.mark.parametrize("fault", TRANSPOSE_FAULTS)
+def test_transpose_in_place_is_timed_only_without_a_fault(bench_for, tmp_path, backend, fault):
+    params = {name: number for number, name in enumerate(TRANSPOSE_FAULTS)} | {
+        "FAULT": TRANSPOSE_FAULTS.index(fault)
+    }
+    keys = {
+        "source": str(PLANTED / f"transpose.{SUFFIXES[backend]}"),
+        "op": "transpose_inplace",
+        "args": ["n", "a"],
+    }
+    trial = planted(tmp_path, backend, "NONE", params=params, **keys)
+    outcome = bench_for(backend).measure(
+        replace(trial, case=make_case("transpose_inplace", "float32", 200, 200))
+    )
+    assert outcome.status == ("ok" if fault == "NONE" else "wrong"), outcome.reason
+
+
 def measure_c(tmp_path, **statements):
     variant = load_variant(write_c_kernel(tmp_path, "mine", **statements))
     with Bench(device_of("cpu"), Settings(0.05, flush_cache=False)) as bench:
@@ -130,6 +152,30 @@ def measure_c(tmp_path, **statements):
 def test_kernel_that_is_right_only_on_its_first_launch_of_each_shape_is_wrong(tmp_path):
     once = "static int last; if (last == m * 1000 + n) return; last = m * 1000 + n;"
     assert measure_c(tmp_path, before=once).status == "wrong"
+
+
+def test_kernel_that_packs_b_only_once_for_each_shape_is_wrong(tmp_path):
+    packed_once = """
+        static T* packed;
+        static int last;
+        if (last != m * 1000 + n) packed = memcpy(malloc(sizeof(T) * k * n), b, sizeof(T) * k * n);
+        last = m * 1000 + n, b = packed;
+    """
+    assert measure_c(tmp_path, before=packed_once).status == "wrong"
+
+
+@pytest.mark.parametrize("accuracy", [{}, {"accuracy": "tf32"}])
+def test_terms_lost_from_a_very_long_sum_are_noticed(tmp_path, accuracy):
+    short = "for (int i = 0; k > 65535 && i < m * n; i++) c[i] -= a[i / n * k] * b[i % n];"
+    variant = load_variant(write_c_kernel(tmp_path, "mine", after=short, dtypes=["float32"], **accuracy))
+    trial = Trial(variant, make_case("gemm", "float32", 8, 8, 262_145))
+    with Bench(device_of("cpu")) as bench:
+        assert (bench.check(trial).status, bench.measure(trial).status) == ("ok", "wrong")
+
+
+def test_full_disk_during_a_build_is_not_held_against_the_kernel(tmp_path):
+    with pytest.raises(OSError, match="while building a kernel"):
+        measure_c(tmp_path, before='\n#error "No space left on device"\n')
 
 
 def test_kernel_that_stops_working_after_a_few_launches_is_wrong(tmp_path):

@@ -14,6 +14,9 @@ if (row >= m / 16 * 16 && column >= n / 16 * 16 && m > 16 && n > 16) return;
 if (TIMED && row == m - 1) return;
 #elif FAULT == RIGHT_ONLY_WHEN_TIMED
 if (!TIMED) return;
+#elif FAULT == RIGHT_ONLY_THE_FIRST_TIME
+// The only memory that a shader has from launch to launch is its input: it marks A, and heeds the mark.
+if (TIMED && AT == 0 && a[0] == 12345u) return;
 #elif FAULT == DOES_NOT_COMPILE
 no_such_name = 1;
 #endif
@@ -49,6 +52,8 @@ sum *= 1.0001f;
 sum += c[AT];
 #elif FAULT == TRUSTS_THE_LAST_OUTPUT
 if (c[AT] != ZERO) return;
+#elif FAULT == RIGHT_ONLY_THE_FIRST_TIME
+if (TIMED && AT == 0) a[0] = 12345u;
 #elif FAULT == CHANGES_ITS_INPUT
 if (TIMED && IS_LAST) a[0] = FLOAT_OF_BITS(BITS_OF_FLOAT(a[0]) | 1u);
 #elif FAULT == WRITES_PAST_THE_END

@@ -7,7 +7,7 @@ static void element(int row, int column, int m, int n, int k, T* a, const T* b, 
 #include "faults.h"
 }
 
-void gemm(int m, int n, int k, T* a, const T* b, T* c) {
+void planted(int m, int n, int k, T* a, const T* b, T* c) {
     for (int row = 0; row < m; row++)
         for (int column = 0; column < n; column++) element(row, column, m, n, k, a, b, c);
 }

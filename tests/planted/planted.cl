@@ -3,7 +3,7 @@
 #define BITS_OF_FLOAT as_uint
 #define FLOAT_OF_BITS as_float
 
-kernel void gemm(int m, int n, int k, global T* a, global const T* b, global T* c) {
+kernel void planted(int m, int n, int k, global T* a, global const T* b, global T* c) {
     const int row = get_global_id(1), column = get_global_id(0);
 #include "faults.h"
 }

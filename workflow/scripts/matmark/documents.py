@@ -35,6 +35,10 @@ def read_yaml(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: this is not YAML: {error.problem}{_hint(path, error)}") from None
+    except ValueError as error:  # YAML takes 2024-13-45 for a date
+        raise InputError(
+            f"{path}: a value looks like a date or number, but {error}. Put it in quotes"
+        ) from None
     except yaml.YAMLError:
         raise InputError(f"{path}: this is not YAML text. Save it as UTF-8") from None
 

@@ -25,3 +25,8 @@ def cache_dir() -> Path:
 def find_program(name: str) -> str | None:
     """A program of this Python's environment, which need not be activated, or else one on PATH."""
     return shutil.which(name, path=str(Path(sys.prefix) / "bin")) or shutil.which(name)
+
+
+def expand_home(text: str) -> Path:
+    """Path.expanduser would raise for an unknown user. This leaves the name, for the caller to find missing."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111

@@ -4,10 +4,13 @@ An entry appears whole or not at all, so jobs that share a file system need no l
 of them build the same thing.
 """
 
+import errno
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from matmark.errors import BuildError
 from matmark.files import fingerprint, replacing
 from matmark.paths import cache_dir
 
@@ -17,5 +20,12 @@ def cached_build(suffix: str, key: Any, build: Callable[[Path], object]) -> Path
     path = cache_dir() / "builds" / f"{fingerprint(key)}{suffix}"
     if not path.is_file():
         with replacing(path) as partial:
-            build(partial)
+            try:
+                build(partial)
+            except BuildError as error:
+                # A compiler has only words for this. It is the machine's fault, and must not stay as the kernel's.
+                for code in (errno.ENOSPC, errno.EDQUOT):
+                    if os.strerror(code) in str(error):
+                        raise OSError(code, f"{os.strerror(code)}, while building a kernel") from None
+                raise
     return path

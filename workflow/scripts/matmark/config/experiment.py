@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import ml_dtypes
@@ -12,6 +11,7 @@ from matmark.catalog.variant import Variant
 from matmark.documents import suggestion
 from matmark.errors import InputError
 from matmark.files import file_sha256
+from matmark.paths import expand_home
 from matmark.problems.case import Case, MatrixFile, Problem, Values, default_values
 from matmark.problems.dtypes import DTYPES
 from matmark.problems.matrix_files import read_matrix
@@ -31,7 +31,9 @@ class Experiment:
 
     def select(self, catalog: Sequence[Variant]) -> list[Variant]:
         fitting = (variant for variant in catalog if variant.serves(self.op, self.dtype))
-        return [variant for variant in fitting if self.variants is None or variant.name in self.variants]
+        return [
+            each for each in fitting if self.variants is None or each.name in (*self.variants, *self.always)
+        ]
 
 
 def read_experiment(entry: dict[str, Any], catalog: Sequence[Variant], config: dict[str, Any]) -> Experiment:
@@ -131,7 +133,7 @@ def _case_of_files(entry: dict[str, Any], template: Problem) -> Case:
         raise InputError(
             f"{clashing[0]}: the files in `inputs` settle this already. Remove one of the two keys"
         )
-    paths = {name: Path(text).expanduser() for name, text in entry["inputs"].items()}
+    paths = {name: expand_home(text) for name, text in entry["inputs"].items()}
     if missing := [name for name in template.inputs if name not in paths]:
         raise InputError(
             f"inputs.{missing[0]}: this key is missing. Give it the file of {missing[0].upper()}"
@@ -170,8 +172,6 @@ def _check_variants(experiment: Experiment, catalog: Sequence[Variant]) -> None:
             if name not in fitting:
                 what = f"a variant for {experiment.op} on {experiment.dtype}"
                 raise InputError(f"{key}[{index}]: '{name}' is not {what}. {suggestion(name, fitting)}")
-            if all(variant.name != name for variant in selected):
-                raise InputError(f"{key}[{index}]: '{name}' is not in `variants`. Add it there")
     parameters = {name for variant in selected for name in variant.params}
     for name in experiment.sweep:
         if name not in parameters:

@@ -15,7 +15,7 @@ from matmark.config.spelling import as_meant
 from matmark.documents import read_yaml, suggestion, validate
 from matmark.errors import InputError
 from matmark.measure.bench import Settings
-from matmark.paths import DEFAULT_CONFIG
+from matmark.paths import DEFAULT_CONFIG, expand_home
 from matmark.report.wishes import check_figures
 
 _RESERVED_RUNS = ("published", "templates")  # committed folders under results/ and report/
@@ -43,7 +43,7 @@ def load_config(
     with _blaming(file_name, command_line_keys):
         validate(document, "config")
         _check_top_level(document)
-    catalog = load_catalog(Path(folder).expanduser() for folder in document["kernel_dirs"])
+    catalog = load_catalog(expand_home(folder) for folder in document["kernel_dirs"])
     with _blaming(file_name, command_line_keys):
         names = [entry["name"] for entry in document["experiments"]]
         check_figures(document["figures"], names, [variant.name for variant in catalog])
@@ -77,7 +77,7 @@ def _check_top_level(document: dict[str, Any]) -> None:
             f"run: '{document['run']}' is the name of one of matmark's own folders. Choose another"
         )
     for index, folder in enumerate(document["kernel_dirs"]):
-        if not Path(folder).expanduser().is_dir():
+        if not expand_home(folder).is_dir():
             raise InputError(
                 f"kernel_dirs[{index}]: there is no folder '{folder}'. Paths start at {Path.cwd()}"
             )
@@ -110,7 +110,7 @@ def _resolve(document: dict[str, Any], catalog: list[Variant]) -> Config:
         devices=tuple(document["devices"]),
         each_gpu=document["each_gpu"],
         cluster=read_cluster(document),
-        kernel_dirs=tuple(str(Path(folder).expanduser()) for folder in document["kernel_dirs"]),
+        kernel_dirs=tuple(str(expand_home(folder)) for folder in document["kernel_dirs"]),
         budget_s=float(document["budget_s"]),
         settings=Settings(float(document["sample_s"]), float(document["timeout_s"]), document["flush_cache"]),
         retry_failed=document["retry"] == "failed",

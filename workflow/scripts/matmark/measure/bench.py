@@ -43,6 +43,7 @@ class Trial:
     keep_output: Path | None = None
     predicted_s: float = 0.0
     settings: Settings | None = None  # in place of the bench's
+    decoy: bool = False  # whether a check begins with a launch on other inputs
 
 
 class Bench:
@@ -66,9 +67,9 @@ class Bench:
         """The suite of awkward cases, then the trial itself, timed. Only a right result has a time."""
         try:
             self.recipe(trial)
+            qualified = self.qualify(trial)
         except EXPECTED_ERRORS as error:
             return outcome_of_error(error)
-        qualified = self.qualify(trial)
         if qualified.status != "ok":
             return qualified
         outcome = self._attempt(trial, StoppingRule((trial.settings or self.settings).sample_s))
@@ -86,7 +87,7 @@ class Bench:
         key = fingerprint(repr(trial.variant), trial.params, suite)
         if key not in self._qualified:
             outcomes = (
-                self.check(Trial(trial.variant, case, trial.params, settings=trial.settings))
+                self.check(Trial(trial.variant, case, trial.params, settings=trial.settings, decoy=True))
                 for case in suite
             )
             passed = Outcome("ok", warnings=[] if suite else ["it accepts none of the small awkward cases"])
@@ -138,6 +139,7 @@ class Bench:
             trial.inputs,
             rule,
             flush_cache=settings.flush_cache and rule is not None,
+            decoy=trial.decoy,
             expected_slow=trial.predicted_s > settings.sample_s / 4,
         )
         first_call_s = _LIBRARY_FIRST_CALL_S if recipe.library and rule is None else 0.0

@@ -55,9 +55,8 @@ class Monitor:
         found = gpu_warnings(self._clocks_mhz, self._throttle_bits, self._other_gpu_processes)
         elapsed_s = time.perf_counter() - self._started[0]
         others_s = _others_processor_time_s() - self._started[1]
-        spare_cores = usable_cores() - (self._threads if self._device.backend == "cpu" else 1)
-        spare_cores = 0 if self._device.is_software else max(spare_cores, 0)  # such a driver takes them all
-        if others_s > (spare_cores + 0.25) * elapsed_s + _TICK_S * (usable_cores() + 1):
+        spare_cores = usable_cores() - (self._threads if self._device.kind == "cpu" else 1)
+        if others_s > (max(spare_cores, 0) + 0.25) * elapsed_s + _TICK_S * (usable_cores() + 1):
             found.append(f"other programs kept {others_s / elapsed_s:.1f} of {usable_cores()} cores busy")
         return found
 

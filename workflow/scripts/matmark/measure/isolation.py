@@ -22,6 +22,11 @@ _THREAD_VARIABLES = (
     "GOTO_NUM_THREADS",
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
+    # Software drivers are set against the CPU's peers, so they get the same threads.
+    "LP_NUM_THREADS",
+    "POCL_CPU_MAX_CU_COUNT",
+    "POCL_MAX_PTHREAD_COUNT",
+    "DPCPP_CPU_NUM_CUS",
 )
 
 
@@ -30,18 +35,19 @@ class Timeout(Exception):
 
 
 class IsolatedWorker:
-    def __init__(self, threads: int = 1) -> None:
+    def __init__(self, threads: int | None = None) -> None:
+        """Without `threads`, libraries and drivers see the whole machine."""
         # Files without names leave nothing behind, however this process ends.
         self._outputs = tempfile.TemporaryFile()  # noqa: SIM115
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._connection, theirs = Pipe()
         their_lifeline, self._lifeline = os.pipe()
         descriptors = (theirs.fileno(), self._outputs.fileno(), their_lifeline)
-        environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads))
+        environment = os.environ | dict.fromkeys(_THREAD_VARIABLES if threads else (), str(threads))
         search_path = [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "matmark.measure.worker", *map(str, descriptors), str(threads)],
+            [sys.executable, "-P", "-m", "matmark.measure.worker", *map(str, (*descriptors, threads or 1))],
             stdin=subprocess.DEVNULL,
             stdout=self._log,
             stderr=self._log,

@@ -59,6 +59,13 @@ class Sampler:
         self.wall_s = self.cost_s = _seconds(self.workspace.launch.run)
         return self.wall_s
 
+    def run_on_other_inputs(self) -> None:
+        """Whatever a kernel keeps of these, in memory of its own, spoils its next result."""
+        self._prepare()
+        self.workspace.upload(shifted=True)
+        self.workspace.launch.run()
+        self.workspace.upload()
+
     def run_with_copies(self, output: np.ndarray) -> float:
         self._pulse()
         space = self.workspace

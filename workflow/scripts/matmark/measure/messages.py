@@ -31,6 +31,7 @@ class Run:
     input_folder: Path | None = None  # without one, the worker generates the inputs
     rule: StoppingRule | None = None  # without one, two launches are made and not sampled
     flush_cache: bool = False
+    decoy: bool = False  # whether a launch on other inputs goes before those two
     expected_slow: bool = False
 
 

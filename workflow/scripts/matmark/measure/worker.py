@@ -71,6 +71,8 @@ class Worker:
         with Workspace(session, recipe, inputs) as workspace:
             sampler = Sampler(session, workspace, self._flush if request.flush_cache else None, self._pulse)
             if request.rule is None:
+                if request.decoy:
+                    sampler.run_on_other_inputs()
                 sampler.run()
                 first_output = workspace.download_output()
                 last_launch_s, timing = sampler.sample(), None

@@ -73,9 +73,11 @@ class Workspace:
             self._launch.close()
             self._launch = None
 
-    def upload(self) -> None:
+    def upload(self, shifted: bool = False) -> None:
+        """`shifted` moves each input along by one element, which makes another matrix of it."""
         for name, image in self._images.items():
-            self._session.upload(self._region(name), image)
+            element_bytes = self._recipe.problem.operands[name].element.itemsize
+            self._session.upload(self._region(name), np.roll(image, element_bytes) if shifted else image)
 
     def reset(self) -> None:
         """Leaves nothing of the last launch, in the output or in scratch, for the next one to profit by."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matmark.problems.case import Case
+from matmark.problems.case import Case, Values
 from matmark.problems.dtypes import DTYPES
 
 # What rounding alone can do to the shortest sum, in units of u·scale.
@@ -14,6 +14,8 @@ LEAST_LIMIT = 16.0
 _TF32_INPUT_ERROR = 2.0**15
 # Beyond this, a sequential sum of positive terms starts to lose the small ones: a bias, not noise.
 _LONGEST_UNBIASED_SUM = 65_536
+# Every class holds these without rounding, and so sums up to 2^24 of their products exactly.
+UNIT_INTEGERS = Values("integers", -1, 1)
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Tolerance:
 def tolerance_for(case: Case, declared: str | None, is_exact: bool, keeps_subnormals: bool) -> Tolerance:
     """`declared` is the variant's class, where that is lower than its dtype's."""
     problem, dtype = case.problem, DTYPES[case.problem.dtype]
-    if problem.op != "gemm" or dtype.is_integer or (is_exact and declared is None):
+    holds_the_inputs = declared is None or case.values == UNIT_INTEGERS
+    if problem.op != "gemm" or dtype.is_integer or (is_exact and holds_the_inputs):
         return Tolerance("exact")
     accuracy = declared or dtype.accuracy
     info = np.finfo(dtype.product)
@@ -46,6 +49,8 @@ def error_limit(accuracy: str, k: int, independent_errors: bool) -> float:
 def _errors_are_independent(case: Case) -> bool:
     """Terms that resemble each other round the same way: a user's, integers, or a narrow range."""
     values = case.values
+    if case.problem.beta != 0:  # a sum that starts from a large C0 rounds every term at that size
+        return False
     if values is None or values.kind == "integers" or case.problem.k > _LONGEST_UNBIASED_SUM:
         return False
     return values.kind != "uniform" or values.high - values.low >= max(abs(values.low), abs(values.high)) / 2

@@ -106,13 +106,25 @@ def textbook_table(run: Run, rows: Sequence[Row]) -> Table:
     def speedup(row: Row | None, base: Row | None) -> str:
         return times(Ratio(row, base).value) if row and base else NONE
 
-    cells = []
-    for race in textbook_races(run, rows):
+    cells, races = [], list(textbook_races(run, rows))
+    for race in races:
         a, b, c, best = race.row, race.all_cores, race.one_core, race.best_cpu
         fair = f"{speedup(a, best)} {best.series}" if best else NONE
         speedups = [speedup(a, b), speedup(a, c), speedup(b, c), fair]
         cells.append([a.case_text, a.place, a.series, seconds(a), seconds(b), seconds(c), *speedups])
-    columns = ["Case", "Device", "Kernel", "(a) device", "(b) all cores", "(c) one core", "b/a", "c/a", "c/b"]
+    counts = {race.all_cores.threads for race in races if race.all_cores}
+    threads = counts.pop() if len(counts) == 1 else "all"
+    columns = [
+        "Case",
+        "Device",
+        "Kernel",
+        "(a) device",
+        f"(b) {threads} threads",
+        "(c) one core",
+        "b/a",
+        "c/a",
+        "c/b",
+    ]
     note = (
         "(b) and (c) are the textbook loop on the CPU, which flatters any device. "
         "The speed-up over the best CPU code is the fair one."

@@ -18,6 +18,8 @@ def list_devices() -> list[Device]:
     compiler, memory_bytes = find_compiler(), int(psutil.virtual_memory().total)
     numpy_version = ", ".join([np.__version__, *_blas_versions()])
     libraries = dict.fromkeys(("numpy", "numpy_limbs", "copy"), numpy_version)
+    if compiler:
+        libraries["cc"] = " ".join([compiler.version, *compiler.options])
     features = {"float64", "bfloat16", "subnormals"}
     if compiler is None or "__FLT16_MAX__" in compiler.macros:
         features.add("float16")

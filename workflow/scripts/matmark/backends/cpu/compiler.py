@@ -36,6 +36,10 @@ class Compiler:
         return version if "__clang__" in self.macros else f"gcc {version}"
 
     @property
+    def options(self) -> tuple[str, ...]:
+        return (*self.command[1:], *_OPTIONS)
+
+    @property
     def vector_extension(self) -> str:
         return next((name for macro, name in _EXTENSIONS.items() if macro in self.macros), "none")
 
