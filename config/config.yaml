@@ -21,7 +21,9 @@ experiments:
     shapes: [{m: 1774, n: 1024, k: 2048}]
     values: full
     seeds: {a: 13, b: 17}
+    variants: [naive, tiled, register_tiled, tensor, cooperative, packed, cupy, numpy_limbs]
     always: [naive]
+    sample_s: 0.5
 
   - name: transpose
     op: transpose_inplace
@@ -29,6 +31,7 @@ experiments:
     shapes: [1024]
     values: full
     seeds: 17
+    sample_s: 0.25
 
   - name: transpose_copy
     op: transpose
@@ -36,6 +39,7 @@ experiments:
     shapes: [1024]
     values: full
     seeds: 17
+    sample_s: 0.25
 
   - name: sgemm
     op: gemm
@@ -43,7 +47,8 @@ experiments:
     shapes: [256, 512, 1024, 2048, 4096, 8192]
     values: {uniform: [-1, 1]}
     seeds: 2024
-    variants: [naive, coalesced, tiled, register_tiled, packed, cublas, cublas_tf32, cupy, clblast, numpy]
+    variants: [naive, coalesced, tiled, register_tiled, packed, cublas, cublas_tf32, clblast, numpy]
+    sample_s: 0.4
 
   - name: layouts
     op: gemm
@@ -52,7 +57,8 @@ experiments:
     values: {uniform: [0, 1]}
     seeds: 1234
     layouts: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc]
-    variants: [tiled, register_tiled, packed, cublas, clblast, numpy]
+    variants: [register_tiled, packed, cublas, clblast, numpy]
+    sample_s: 0.25
 
   - name: block_sizes
     op: gemm
@@ -62,3 +68,4 @@ experiments:
     seeds: 0
     variants: [tiled, tiled_managed]
     sweep: {TILE: [4, 8, 16, 32]}
+    sample_s: 0.25

@@ -112,6 +112,11 @@ def test_variant_in_always_runs_though_variants_leaves_it_out():
     assert {variant.name for variant in experiment.select(builtin_variants())} == {"naive", "tiled"}
 
 
+def test_experiments_sample_s_yields_to_a_later_one():
+    assert load({"sample_s": 2}, sample_s=3).experiments[0].sample_s == 3
+    assert {each.sample_s for each in load_config({"sample_s": 2})[0].experiments} == {2}
+
+
 def test_keys_left_out_keep_their_defaults_and_experiments_are_replaced():
     config = load()
     assert (config.run, config.budget_s, config.settings.timeout_s) == ("default", 5, 120)

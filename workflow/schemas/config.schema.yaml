@@ -159,3 +159,4 @@ $defs:
           items: {type: integer, title: a whole number}
       keep_outputs: {$ref: "#/$defs/switch"}
       tune: {$ref: "#/$defs/switch"}
+      sample_s: {$ref: "#/$defs/seconds"}

@@ -74,6 +74,10 @@ class Session(ABC):
     def copy(self, source: Region, target: Region) -> None:
         """Within the device, between regions of one size."""
 
+    def evict(self, regions: Sequence[Region]) -> bool:
+        """Takes just these out of all caches. False if the device has no way to, which most have not."""
+        return False
+
     @abstractmethod
     def finish(self) -> None:
         """Waits for all queued work."""

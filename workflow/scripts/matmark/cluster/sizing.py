@@ -55,7 +55,7 @@ def job_seconds(max_minutes: int | None) -> float:
 def row_seconds(row: Row, config: Config) -> float:
     # Only a case that is far below the budget goes without a prediction.
     launch_s = row.predicted_s or min(config.budget_s / 8, row.case.problem.work / 1e8)
-    measuring_s = _ROW_S + 2 * config.settings.sample_s + _LAUNCHES * launch_s
+    measuring_s = _ROW_S + 2 * row.sample_s + _LAUNCHES * launch_s
     return measuring_s + row.tune_s + stored_bytes(row.case.problem) / _FILE_BYTES_PER_S
 
 

@@ -27,6 +27,7 @@ class Experiment:
     always: tuple[str, ...]
     sweep: dict[str, tuple[int, ...]]
     keep_outputs: bool
+    sample_s: float
     tune_s: float  # 0 for no tuning
 
     def select(self, catalog: Sequence[Variant]) -> list[Variant]:
@@ -56,6 +57,7 @@ def read_experiment(entry: dict[str, Any], catalog: Sequence[Variant], config: d
         always=tuple(entry.get("always", ())),
         sweep={name: tuple(values) for name, values in entry.get("sweep", {}).items()},
         keep_outputs=entry.get("keep_outputs", config["keep_outputs"]),
+        sample_s=float(entry.get("sample_s", config["sample_s"])),
         tune_s=float(config["tune_s"] if entry.get("tune") else 0),
     )
     _check_variants(experiment, catalog)

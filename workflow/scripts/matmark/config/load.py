@@ -43,6 +43,9 @@ def load_config(
     with _blaming(file_name, command_line_keys):
         validate(document, "config")
         _check_top_level(document)
+    if "sample_s" in given and ("sample_s" in command_line_keys or "experiments" not in given):
+        for entry in document["experiments"]:  # it was said later than theirs
+            entry.pop("sample_s", None)
     catalog = load_catalog(expand_home(folder) for folder in document["kernel_dirs"])
     with _blaming(file_name, command_line_keys):
         names = [entry["name"] for entry in document["experiments"]]

@@ -14,7 +14,7 @@ from matmark.measure.stopping import StoppingRule, is_drifting, is_settled, is_s
 from matmark.measure.workspace import Workspace
 
 _WARM_UP_WINDOW_S = 0.02
-_LEAST_WARM_UP_LAUNCHES = 300  # a GPU holds its top clock for a while before its power cap takes hold
+_LEAST_WARM_UP_LAUNCHES = 300  # where they keep the device busy: a power cap takes a while to take hold
 _SLOW_LAUNCH_S = 1.0  # beside this, what a cold start adds to one of our own kernels is lost in the noise
 _LATENCY_MATTERS_BELOW_S = 0.02
 _COPIES_MATTER_BELOW_S = 0.2
@@ -79,7 +79,7 @@ class Sampler:
         _ = self.workspace.launch  # builds, if need be, before the watchdog's clock starts
         self.workspace.reset()
         if self._flush is not None:
-            self._session.fill(self._flush, 0)
+            self.workspace.flush(self._flush)
         self._session.finish()
         self._pulse()
 
@@ -143,7 +143,9 @@ def _warm_up(sampler: Sampler, rule: StoppingRule) -> None:
     medians_s: list[float] = []
     launches = 0
     while time.perf_counter() + sampler.cost_s < deadline:
-        if launches >= _LEAST_WARM_UP_LAUNCHES and is_steady(medians_s):
+        if is_steady(medians_s) and (
+            launches >= _LEAST_WARM_UP_LAUNCHES or medians_s[-1] < sampler.cost_s / 3
+        ):
             return
         window_end = time.perf_counter() + _WARM_UP_WINDOW_S
         window = [sampler.sample()]

@@ -18,6 +18,7 @@ from matmark.backends.base import Region, Session
 from matmark.catalog.device import Device
 from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported
 from matmark.measure.capacity import flush_bytes
+from matmark.measure.clocks import hold_clocks
 from matmark.measure.conditions import Monitor
 from matmark.measure.loop import Sampler, choose_faster_way, time_variant
 from matmark.measure.messages import (
@@ -103,7 +104,9 @@ class Worker:
     def _open(self, planned: Device) -> Session:
         if self._session is None:
             backend = load_backend(planned.backend)
-            self._session = backend.open_session(find_planned(planned, backend.list_devices()), self._threads)
+            device = find_planned(planned, backend.list_devices())
+            self._session = backend.open_session(device, self._threads)
+            hold_clocks(device)
         return self._session
 
     def _pulse(self) -> None:

@@ -87,6 +87,12 @@ class Workspace:
             elif name == self._output.name:
                 self._session.copy(self._spare("pristine"), self._region(name))
 
+    def flush(self, overwritten: Region) -> None:
+        """Leaves no buffer in the cache: by evicting them, or else by overwriting more than it holds."""
+        regions = [self._region(name) for name in self._sizes]
+        if sum(self._sizes.values()) > overwritten.size_bytes or not self._session.evict(regions):
+            self._session.fill(overwritten, 0)
+
     def relocate(self) -> None:
         """Moves every buffer to fresh memory, as another run would find. Any damage moves along."""
         self.unbind()

@@ -110,8 +110,10 @@ def _forget_unwanted(rows: Iterable[Row], request: Request, folder: RunFolder) -
         path = folder.result(row.id)
         if not path.is_file():
             continue
-        retried = request.config.retry_failed and read_json(path, Result).outcome.status in _RETRIED_STATUSES
-        if retried or request.remeasure:
+        result, config = read_json(path, Result), request.config
+        retried = config.retry_failed and result.outcome.status in _RETRIED_STATUSES
+        has_more_time = result.outcome.status == "timeout" and config.settings.timeout_s > result.timeout_s
+        if retried or has_more_time or request.remeasure:
             path.unlink()
 
 

@@ -39,6 +39,7 @@ class Row:
     engine: str
     params: dict[str, int]
     threads: int
+    sample_s: float
     single_threaded: bool = False
     swept: tuple[str, ...] = ()  # the parameters that the experiment sets
     tune_s: float = 0.0  # for a search of the others
@@ -91,3 +92,4 @@ class Result:
     outcome: Outcome
     params: dict[str, int]
     measured_at: str
+    timeout_s: float = 0.0  # the limit that it ran under

@@ -42,7 +42,7 @@ def rows_of(
                 )
                 row = replace(row, single_threaded=single_threaded, tune_s=tune_s)
                 # The time limit decides whether a row is measured, not what is measured.
-                measuring = (settings.sample_s, settings.flush_cache, experiment.keep_outputs, tune_s)
+                measuring = (experiment.sample_s, settings.flush_cache, experiment.keep_outputs, tune_s)
                 row = replace(row, id=fingerprint(row.id, place, experiment.name, single_threaded, measuring))
                 yield replace(row, keep_output=_output_name(row)) if experiment.keep_outputs else row
 
@@ -81,6 +81,7 @@ def make_row(
         engine=variant.engine,
         params=params,
         threads=threads,
+        sample_s=experiment.sample_s,
         swept=tuple(overrides),
         sources=sources,
         settled=settled,

@@ -6,6 +6,7 @@ import platform
 import re
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from matmark.backends.host import processor_name, usable_cores
@@ -84,20 +85,20 @@ def _measure(batch: Batch, devices: Mapping[str, Device], folder: RunFolder) -> 
     rows = [row for row in batch.rows if not folder.result(row.id).is_file()]
     variants = {path: load_variant(Path(path)) for path in {row.descriptor for row in rows}}
 
-    def worker_key(row: Row) -> tuple[str, str, int, str]:
+    def worker_key(row: Row) -> tuple[str, float, int, str]:
         # A GPU's driver takes long to start, and keeps kernels apart. On the CPU they share a heap and threads.
         is_shared = devices[row.device_id].kind != "cpu" and row.role != "user"
-        return row.device_id, row.experiment, row.threads, "" if is_shared else row.descriptor
+        return row.device_id, row.sample_s, row.threads, "" if is_shared else row.descriptor
 
-    for (device_id, _, threads, _), group in itertools.groupby(rows, worker_key):
-        with Bench(devices[device_id], batch.settings, threads) as bench:
+    for (device_id, sample_s, threads, _), group in itertools.groupby(rows, worker_key):
+        with Bench(devices[device_id], replace(batch.settings, sample_s=sample_s), threads) as bench:
             for row in group:
                 trial = _trial(row, variants[row.descriptor], folder)
                 if row.tune_s:
                     outcome, params = measure_tuned(bench, trial, row.tune_s, row.swept)
                 else:
                     outcome, params = bench.measure(trial), row.params
-                yield row, Result(outcome, params, timestamp())
+                yield row, Result(outcome, params, timestamp(), batch.settings.timeout_s)
 
 
 def _keep(row: Row, result: Result, folder: RunFolder) -> None:

@@ -3,7 +3,8 @@
 import ctypes
 import time
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session
 from matmark.backends.cpu.compiler import build_library
 from matmark.backends.cpu.peers import peer_call
 from matmark.catalog.launch import Argument, Buffer, Pass
-from matmark.errors import BuildError, DeviceError
+from matmark.errors import BuildError, DeviceError, Unsupported
 from matmark.problems.case import Problem
 
 
@@ -60,6 +61,19 @@ class CpuSession(Session):
 
     def copy(self, source: Region, target: Region) -> None:
         _bytes_of(target)[:] = _bytes_of(source)
+
+    def evict(self, regions: Sequence[Region]) -> bool:
+        spans = (_bytes_of(region) for region in regions)
+        return self._evict is not None and all(
+            self._evict(ctypes.c_void_p(span.ctypes.data), ctypes.c_size_t(span.size)) for span in spans
+        )
+
+    @cached_property
+    def _evict(self) -> Any:
+        try:
+            return ctypes.CDLL(str(build_library(Path(__file__).with_name("evict.c"), {}))).evict
+        except (Unsupported, BuildError):
+            return None
 
     def finish(self) -> None:
         """Nothing is ever queued."""

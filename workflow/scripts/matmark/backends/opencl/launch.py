@@ -1,5 +1,6 @@
 """Launches that are timed by the profiling events of their first and last command."""
 
+import math
 import threading
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -44,6 +45,13 @@ class Runway:
         self._sink = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4)
         self._idle: Any = cl.Kernel(program, "idle")
         self._idle.set_args(np.uint32(_IDLE_TURNS if is_gpu else 0), self._sink)
+
+    def tick_ns(self, declared_ns: int) -> int:
+        """NVIDIA declares 1,000 ns for a clock that steps by 32. A finer step counts only if it is seen."""
+        events = [cl.enqueue_nd_range_kernel(self.queue, self._idle, (1,), (1,)) for _ in range(12)]
+        cl.wait_for_events(events)
+        step_ns = math.gcd(*(event.profile.end - event.profile.start for event in events))
+        return step_ns if 1 < step_ns < declared_ns else declared_ns
 
     @contextmanager
     def held(self) -> Iterator[Any]:

@@ -25,7 +25,7 @@ class OpenCLSession(Session):
         self._queue = cl.CommandQueue(self._context, handle, cl.command_queue_properties.PROFILING_ENABLE)
         self._programs: dict[str, Any] = {}
         self._runway = Runway(self._queue, self._program(Runway.SOURCE), is_gpu=device.kind != "cpu")
-        self.resolution_s = max(1, handle.profiling_timer_resolution) * 1e-9
+        self.resolution_s = self._runway.tick_ns(max(1, handle.profiling_timer_resolution)) * 1e-9
 
     @device_errors()
     def allocate(self, size_bytes: int, managed: bool = False) -> Any:
