@@ -34,7 +34,7 @@ __attribute__((noinline)) static void multiply_slivers(int depths, const T_SUM* 
             sums[row][v] = (Vector){0};
             __builtin_prefetch(c + row * stride + v * LANES, 1);
         }
-#pragma GCC unroll 4
+    // Not unrolled further: the compiler would then load ahead, and spill the sums to make room.
     for (int depth = 0; depth < depths; depth++, sliver_a += MR, sliver_b += NR)
         UNROLLED for (int row = 0; row < MR; row++)
             UNROLLED for (int v = 0; v < VECTORS; v++)

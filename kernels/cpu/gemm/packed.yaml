@@ -4,7 +4,7 @@ op: gemm
 dtypes: [uint32, int32, float16, bfloat16, float32, float64]
 layouts: any
 args: [alpha, beta]
-params: {MC: 4080, NC: 2048, KC: 384, COLUMN_BLOCK: 128}
+params: {MC: 4080, NC: 2048, KC: 512, COLUMN_BLOCK: 128}
 presets:
   - {when: element_bytes == 8, params: {KC: 256}}
 requires: [MC % 6 == 0, NC % 64 == 0, COLUMN_BLOCK % 64 == 0]
