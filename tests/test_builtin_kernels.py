@@ -109,7 +109,11 @@ def test_tiles_of_every_swept_size_reach_the_edges(check):
 def test_grid_past_the_launch_limits_is_worked_around(check, variant):
     for m, n in ((1, 3_000_000), (3_000_000, 1)):
         # A variant that pads its operands may outgrow a software driver's largest buffer.
-        check(make_case("gemm", main_dtype(variant), m, n, 2), may_decline=variant.launcher is not None)
+        case, params = (
+            make_case("gemm", main_dtype(variant), m, n, 2),
+            {"TILE": 8} if "TILE" in variant.params else {},
+        )
+        check(case, may_decline=variant.launcher is not None, params=params)
 
 
 @products("uint32")

@@ -54,6 +54,8 @@ def test_failing_kernels_cost_their_own_rows_and_retry_measures_just_those(tmp_p
     (tmp_path / "mended").touch()
     assert project.run(code=1).jobs("benchmark") == 0
     untouched = project.rows()[3:]
+    project.measure("--config", "timeout_s=4")
+    assert [row["status"] for row in project.rows()][:2] == ["crashed", "ok"]
     project.measure("--config", "retry=failed")
     assert [row["status"] for row in project.rows()] == ["ok", "ok", "build_error", "wrong", "ok"]
     assert project.rows()[3:] == untouched
@@ -116,3 +118,8 @@ def test_case_too_large_is_turned_down_with_its_sizes_before_anything_is_made(tm
     assert "GB" in too_many_bytes["reason"]
     assert "2,500,000,000 elements" in too_many_elements["reason"]
     assert not (project.results / "inputs").exists()
+
+
+def test_run_that_has_no_row_at_all_fails_and_says_why(tmp_path):
+    finished = Project(tmp_path, experiments=[experiment("x", ["cublas"])]).run(code=1)
+    assert "'x' has no rows" in finished.printed

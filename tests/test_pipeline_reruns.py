@@ -55,7 +55,9 @@ def test_only_measures_one_experiment_and_the_others_rows_stay(project):
     project.measure("--config", "only=one")
     assert {row["experiment"] for row in project.rows()} == {"one"}
     append(project.folder / "kernels" / "apart" / "second.c", "// edited\n")
+    project.config["experiments"][0]["shapes"] = [20]
     changed, _ = changed_by(project, "--config", "only=two")
+    assert project.manifest()["experiments_as_measured"]["one"]["shapes"] == [48]
     assert changed == {("two", "second")}
     assert len([name for name in project.manifest()["kernel_sources"] if "second.c" in name]) == 2
 

@@ -8,6 +8,7 @@ rule inputs:
         ENVIRONMENT
     params:
         folder=run_folder,
+        code=REFERENCE_CODE,
     message:
         "Inputs of {wildcards.data}"
     shell:

@@ -14,6 +14,7 @@ from matmark.cluster.resources import rule_resources
 from matmark.cluster.sizing import bundles_of, plan_demand, report_demand
 from matmark.config.load import load_config, with_nodes_file
 from matmark.config.nodes import NodeClass, nodes_file_of_profile
+from matmark.documents import read_yaml
 from matmark.errors import InputError
 from matmark.files import code_fingerprint, fingerprint, write_json
 from matmark.paths import PACKAGE
@@ -37,6 +38,8 @@ class Invocation:
         self._workflow, self._lock = workflow, list[IO[str]]()
         settings = workflow.config_settings
         file_name = ", ".join(Path(file).name for file in settings.configfiles) or "config/config.yaml"
+        for file in settings.configfiles:
+            read_yaml(Path(file))  # Snakemake lets a key that comes twice pass
         if nodes_file := nodes_file_of_profile(sys.argv[1:]):
             config = with_nodes_file(config, nodes_file)
         self.config, self._catalog = load_config(config, file_name, settings.config)

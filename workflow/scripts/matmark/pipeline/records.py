@@ -1,6 +1,7 @@
 """What the steps hand to each other, as JSON under results/<run>/state/."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from matmark.catalog.device import Device
 from matmark.config.load import Config
@@ -71,6 +72,7 @@ class Plan:
     node: Node
     rows: list[Row]
     batches: list[str]  # one benchmark job each
+    experiments: dict[str, dict[str, Any]]  # the entry and settings behind each experiment's rows
 
 
 @dataclass(frozen=True)

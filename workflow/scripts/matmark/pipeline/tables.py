@@ -144,6 +144,8 @@ def _manifest(
         "commit": request.commit,
         "uncommitted_changes": request.uncommitted_changes,
         "config": request.config.document,
+        # Under `only`, the other experiments' rows can stem from an earlier config.
+        "experiments_as_measured": {name: each for plan in plans for name, each in plan.experiments.items()},
         "nodes": {plan.node_class: plan.node for plan in plans},
         "inputs": {
             name: read_json(index, dict[str, str]) for name, index in indexes.items() if index.is_file()

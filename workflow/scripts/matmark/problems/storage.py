@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from matmark.errors import InputError
 from matmark.files import file_sha256, read_json, replacing, write_json
 from matmark.problems.case import Case, Problem
 from matmark.problems.dtypes import DTYPES
@@ -26,6 +27,8 @@ def save_inputs(case: Case, folder: Path) -> None:
     for name in problem.inputs:
         dtype = problem.operands[name].element.name
         matrix = read_matrix(Path(case.files[name].path), dtype) if case.files else generate_input(case, name)
+        if case.files and file_sha256(Path(case.files[name].path)) != case.files[name].sha256:
+            raise InputError(f"{case.files[name].path} was changed during the run. Run again")
         path = folder / f"{name}.npy"
         save_matrix(path, np.ascontiguousarray(matrix, DTYPES[dtype].stored))
         hashes[path.name] = file_sha256(path)

@@ -9,7 +9,13 @@ from matmark.steps import run_step
 
 def main(summary_file: Path, passed_file: Path) -> int:
     with summary_file.open(newline="", encoding="utf-8") as file:
-        failed = [row for row in csv.DictReader(file) if row["status"] in FAILED_STATUSES]
+        rows = list(csv.DictReader(file))
+    if not rows:
+        print(
+            "The run has no rows: no experiment has a variant for one of the devices. Check `variants` and `devices`."
+        )
+        return 1
+    failed = [row for row in rows if row["status"] in FAILED_STATUSES]
     for row in failed:
         reason = row["reason"].partition("\n")[0]
         print(f"{row['experiment']}: {row['variant']} on {row['device_id']}: {row['status']}: {reason}")

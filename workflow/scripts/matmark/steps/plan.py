@@ -3,10 +3,12 @@
 import shutil
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 from matmark.catalog.descriptors import load_catalog
 from matmark.cluster.node import private_driver_caches
 from matmark.cluster.sizing import shared_case
+from matmark.config.load import Config
 from matmark.files import read_json, write_json
 from matmark.pipeline.batching import make_batches
 from matmark.pipeline.folder import RunFolder
@@ -32,6 +34,9 @@ def write_plan(request: Request, node: Node, folder: RunFolder, plan_file: Path)
         print(f"The hardware has changed, so its rows are measured again: {change}")
 
     rows = plan_rows(request, load_catalog(request.config.kernel_dirs), node, node_class, folder)
+    for name in (each.name for each in request.config.experiments):
+        if all(row.experiment != name for row in rows):
+            print(f"'{name}' has no rows on {node_class}: none of its variants is for one of these devices")
     pending = [row for row in rows if is_pending(row, folder)]
     if request.config.cluster is None:
         for data_id, case in {row.case.data_id: row.case for row in pending}.items():
@@ -42,7 +47,8 @@ def write_plan(request: Request, node: Node, folder: RunFolder, plan_file: Path)
 
     order = [entry["name"] for entry in request.config.document["experiments"]]
     all_rows = sorted([*carried_rows, *rows], key=lambda row: order.index(row.experiment))
-    plan = Plan(node_class, whole_node, all_rows, list(batches))
+    experiments = {row.experiment: earlier.experiments[row.experiment] for row in carried_rows if earlier}
+    plan = Plan(node_class, whole_node, all_rows, list(batches), experiments | _definitions(request.config))
     write_json(latest, plan)
     write_json(plan_file, plan)
     for other in folder.plans(node_class).iterdir():
@@ -52,6 +58,17 @@ def write_plan(request: Request, node: Node, folder: RunFolder, plan_file: Path)
     print(
         f"{len(pending)} rows to measure, {len(rows) - len(pending) - settled} kept, {settled} that will not run"
     )
+
+
+def _definitions(config: Config) -> dict[str, dict[str, Any]]:
+    document, selected = config.document, {experiment.name for experiment in config.experiments}
+    settings = {key: document[key] for key in ("sample_s", "budget_s", "tune_s", "flush_cache")}
+    resized = {"shapes": [document["size"]]} if document["size"] else {}
+    return {
+        each["name"]: settings | each | resized
+        for each in document["experiments"]
+        if each["name"] in selected
+    }
 
 
 def _print_devices(node: Node) -> None:
