@@ -1,4 +1,4 @@
-# The project's speed targets, and the rows behind the report's figures. One GPU takes under 15 minutes;
+# The project's speed targets, and the rows behind the report's figures. It is sized for 15 minutes on one GPU;
 # `--config only=NAME` runs it in parts. Without a GPU, what is too slow is skipped.
 run: paper
 

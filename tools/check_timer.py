@@ -1,6 +1,6 @@
 """Holds matmark's timer against Triton's, and its intervals against repeated runs.
 
-Needs an NVIDIA GPU and Triton. It prints the table in docs/method.md:
+Needs an NVIDIA GPU and Triton. It prints a Markdown table:
 
     python tools/check_timer.py [RUNS] [SAMPLES.json]
 """
