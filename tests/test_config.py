@@ -6,7 +6,7 @@ import pytest
 from matmark.config.load import load_config
 from matmark.documents import read_yaml
 from matmark.errors import InputError
-from runs import ROOT
+from runs import ROOT, write_c_kernel
 from support import builtin_variants
 
 
@@ -128,3 +128,12 @@ def test_shipped_config_is_valid(path):
     document = read_yaml(path)
     config, _ = load_config(document)
     assert [each.name for each in config.experiments] == [each["name"] for each in document["experiments"]]
+
+
+def test_config_may_lie_in_a_kernel_folder_and_a_misspelt_feature_is_refused(tmp_path):
+    (tmp_path / "config.yaml").write_text("kernel_dirs: [.]\n")
+    write_c_kernel(tmp_path, "mine", features=["float64", "shaderFloat64"])
+    assert load({"kernel_dirs": [str(tmp_path)]}, variants=["mine"]).experiments[0].variants == ("mine",)
+    write_c_kernel(tmp_path, "mine", features=["flaot64"])
+    with pytest.raises(InputError, match=r"mine\.yaml: features\[0\]: 'flaot64' .* Did you mean 'float64'"):
+        load({"kernel_dirs": [str(tmp_path)]})

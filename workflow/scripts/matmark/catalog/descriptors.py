@@ -1,5 +1,6 @@
 """Finding descriptors and reading them into variants."""
 
+import difflib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from matmark.errors import InputError
 from matmark.paths import BUILTIN_KERNEL_DIRS
 from matmark.problems.case import Problem
 
+_OWN_FEATURES = ("float16", "bfloat16", "float64", "subnormals", "tf32")
 _DTYPES_OF_CLASS = {"tf32": ("float32",), "half": ("float16", "bfloat16")}
 
 
@@ -60,8 +62,14 @@ def load_variant(path: Path) -> Variant:
 def _descriptors_in(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.rglob("*")):
         hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if path.suffix in (".yaml", ".yml") and not hidden:
+        if path.suffix in (".yaml", ".yml") and not hidden and not _is_config(path):
             yield path
+
+
+def _is_config(path: Path) -> bool:
+    """With `kernel_dirs: [.]`, the config lies among the descriptors."""
+    document = read_yaml(path)
+    return isinstance(document, dict) and not {"experiments", "kernel_dirs"}.isdisjoint(document)
 
 
 def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
@@ -127,6 +135,12 @@ def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
 
 
 def _check_names(variant: Variant) -> None:
+    # Any extension's name is a feature, so only a near miss of one of ours is known to be a slip.
+    for index, name in enumerate(variant.features):
+        if name not in _OWN_FEATURES and difflib.get_close_matches(name, _OWN_FEATURES, cutoff=0.8):
+            raise InputError(
+                f"features[{index}]: '{name}' is not a feature. {suggestion(name, _OWN_FEATURES)}"
+            )
     if taken := [name for name in variant.params if name in (*VARIABLES, "T", "T_C", "T_SUM", "threads")]:
         raise InputError(f"params.{taken[0]}: matmark defines this name itself. Choose another")
     overridden = {
