@@ -160,7 +160,7 @@ def test_every_import_is_a_declared_dependency():
                 imported.add(node.module.partition(".")[0])
     from_cuda_extra = {"cupy", "cupy_backends", "cuda"}
     owners = packages_distributions() | {"pynvml": ["nvidia-ml-py"]}  # macOS's environment lacks it
-    declared = set(map(normalised, PROJECT["dependencies"]))
+    declared = set(map(normalised, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["slurm"]))
     foreign = imported - sys.stdlib_module_names - from_cuda_extra - {"matmark"}
     assert "numpy" in foreign
     assert [name for name in foreign if not declared & set(map(normalised, owners.get(name, [name])))] == []
