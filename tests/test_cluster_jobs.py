@@ -44,7 +44,7 @@ def test_bad_node_class_is_refused_with_its_key(entries, told):
 
 def test_profile_supplies_the_nodes_that_the_config_does_not_list(tmp_path):
     file = nodes_file_of_profile(["--cores", "2", f"--profile={SLURM}", "--configfile", "mine.yaml"])
-    shipped = load_config(with_nodes_file({"account": 1234, "node_classes": []}, file))[0].cluster
+    shipped = load_config(with_nodes_file({"account": "1234", "node_classes": []}, file))[0].cluster
     assert shipped.classes == {"gpu": NodeClass("gpu", "gpu", "1234", "any")}
     assert shipped.cpu_nodes == NodeClass(partition="cpu", account="1234", exclusive=False)
     assert list(load_config(with_nodes_file({"node_classes": [CLASS]}, file))[0].cluster.classes) == ["big"]
@@ -103,7 +103,7 @@ def test_node_classes_are_not_measured_on_the_login_node(tmp_path):
     assert not project.results.exists()
 
 
-def test_job_on_a_node_reads_the_snakefile_without_the_config_or_the_kernels():
+def test_module_that_a_remote_job_loads_with_the_snakefile_is_light():
     code = "import sys, matmark.cluster.resources; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=PACKAGE.parent).returncode == 0
 

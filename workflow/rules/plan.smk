@@ -4,6 +4,7 @@ checkpoint plan:
         plan=PLAN,
     log:
         "results/{run}/logs/plan/{node}.{stamp}.log",
+    retries: int(RUN.is_on_cluster)  # once, for a lost node: most of its errors would only come again
     conda:
         ENVIRONMENT
     threads: all_cores

@@ -20,7 +20,7 @@ properties:
       type: string
       pattern: "^(all|best|(cuda|opencl|vulkan|cpu)(:[0-9]+)?)$"
   each_gpu: {$ref: "#/$defs/switch"}
-  account: &account {type: [string, "null"], pattern: "^[^\\s,]+\\Z", title: an account's name}
+  account: &account {type: [string, "null"], pattern: "^[^\\s,]+\\Z", title: "an account's name. If it is all digits, put it in quotes"}
   cpu_nodes:
     title: "a mapping such as {partition: cpu}"
     type: object

@@ -3,6 +3,7 @@
 import os
 import platform
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +17,7 @@ from matmark.measure.discovery import Discovery
 from matmark.measure.messages import HardwareChanged
 from matmark.measure.worker import find_planned
 
+_NVIDIA_DRIVER = Path("/dev/nvidiactl")
 # By default these lie in the home folder, where jobs on many nodes would wait for each other's locks.
 _DRIVER_CACHES = (
     "CUDA_CACHE_PATH",
@@ -43,6 +45,13 @@ def own_devices(discovery: Discovery, nodes: NodeClass, environment: Mapping[str
     gpus = [device for device in discovery.devices if device.kind != "cpu" and nodes.gpu]
     if "CUDA_VISIBLE_DEVICES" in environment and any(map(is_nvidia, gpus)):
         gpus = list(filter(is_nvidia, gpus))  # the node's other GPUs are not part of the grant
+    seen = max(Counter(device.backend for device in gpus).values(), default=0)
+    if not nodes.exclusive and seen > nodes.gpus:
+        raise InputError(
+            f"the node class '{nodes.name}' asks for {nodes.gpus} GPU(s) of a shared node, but its job on "
+            f"{platform.node()} sees {seen}, and nothing says which are its own. Set CUDA_VISIBLE_DEVICES "
+            "in the class's `setup`, or make the class `exclusive`"
+        )
     devices: list[Device] = []
     for device in discovery.devices:
         if device.kind == "cpu" or device in gpus:
@@ -57,6 +66,8 @@ def check_gpus(discovery: Discovery, nodes: NodeClass, backends: Sequence[str]) 
     if not nodes.gpu or set(backends) == {"cpu"}:
         return
     gpus = [device for device in discovery.devices if device.kind != "cpu"]
+    if "cuda" in backends and _NVIDIA_DRIVER.exists():
+        gpus = [device for device in gpus if device.kind != "integrated" or is_nvidia(device)]  # no stand-in
     place = f"the node class '{nodes.name}'"
     if not gpus:
         causes = "; ".join(f"{backend}: {why}" for backend, why in discovery.unavailable.items())

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-_TEXT_KEYS = {"run", "only", "name", "account", "partition", "constraint", "qos"}
+# Not `account`: YAML reads 0123 as 83, and a job must not be charged to another. The schema asks for quotes.
+_TEXT_KEYS = {"run", "only", "name", "partition", "constraint", "qos"}
 _NUMBER_KEYS = {
     "size",
     "budget_s",

@@ -1,10 +1,12 @@
 """The pipeline's side of the Snakefile: one checked request, and the files that it leads to."""
 
+import os
 import shlex
 import shutil
 import sys
 import time
 from collections.abc import Callable, Mapping
+from contextlib import chdir
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -40,8 +42,10 @@ class Invocation:
         file_name = ", ".join(Path(file).name for file in settings.configfiles) or "config/config.yaml"
         for file in settings.configfiles:
             read_yaml(Path(file))  # Snakemake lets a key that comes twice pass
-        if nodes_file := nodes_file_of_profile(sys.argv[1:]):
-            config = with_nodes_file(config, nodes_file)
+        # Under --directory, Snakemake has left the folder from which the profile's path starts.
+        with chdir(os.environ.get("PWD", ".") if workflow.overwrite_workdir else "."):
+            if nodes_file := nodes_file_of_profile(sys.argv[1:]):
+                config = with_nodes_file(config, nodes_file)
         self.config, self._catalog = load_config(config, file_name, settings.config)
         self.run, self._cluster = self.config.run, self.config.cluster
         self.is_on_cluster = self._cluster is not None

@@ -115,6 +115,7 @@ def _forget_unwanted(rows: Iterable[Row], request: Request, folder: RunFolder) -
         has_more_time = result.outcome.status == "timeout" and config.settings.timeout_s > result.timeout_s
         if retried or has_more_time or request.remeasure:
             path.unlink()
+            folder.killed(row.id).unlink(missing_ok=True)  # it gets its retry with more memory again
 
 
 class _Prober:

@@ -18,6 +18,7 @@ from matmark.pipeline.records import Node, Plan, Request, Result, Row
 from matmark.problems.storage import INPUTS_INDEX
 
 FORMAT_VERSION = 1
+_SAMPLE_COLUMNS = ("row_id", "round", "sample", "seconds", "node_class")
 SUMMARY_COLUMNS = (
     *("experiment", "op", "dtype", "m", "n", "k", "layout", "alpha", "beta", "values", "seeds"),
     *("backend", "device_id", "device", "device_kind", "threads"),
@@ -38,13 +39,9 @@ class _Line:
 def write_tables(request: Request, plans: Sequence[Plan], folder: RunFolder) -> None:
     lines = [line for plan in plans for line in _lines(plan, folder)]
     outcomes = {line.row.id: line.result.outcome for line in lines}
-    samples = (
-        {"row_id": row_id, "round": round_index, "sample": sample_index, "seconds": seconds}
-        for row_id, outcome in outcomes.items()
-        for round_index, each in enumerate(outcome.timing.rounds if outcome.timing else ())
-        for sample_index, seconds in enumerate(each)
+    _write_csv(
+        folder.root / "timings.csv", _SAMPLE_COLUMNS, (each for line in lines for each in _samples(line))
     )
-    _write_csv(folder.root / "timings.csv", ("row_id", "round", "sample", "seconds"), samples)
     error_maps = {row_id: outcome.error_map for row_id, outcome in outcomes.items() if outcome.error_map}
     write_json(folder.root / "error_maps.json", error_maps)
     write_json(folder.root / "manifest.json", _manifest(request, plans, lines, folder))
@@ -69,6 +66,14 @@ def _lines(plan: Plan, folder: RunFolder) -> Iterator[_Line]:
             yield _Line(plan, row, Result(row.settled, row.params, ""))
         elif folder.result(row.id).is_file():  # under `only`, another experiment may have been cut short
             yield _Line(plan, row, read_json(folder.result(row.id), Result))
+
+
+def _samples(line: _Line) -> Iterator[dict[str, Any]]:
+    timing = line.result.outcome.timing
+    for round_index, samples_s in enumerate(timing.rounds if timing else ()):
+        for index, seconds in enumerate(samples_s):
+            cells = (line.row.id, round_index, index, seconds, line.plan.node_class)
+            yield dict(zip(_SAMPLE_COLUMNS, cells, strict=True))
 
 
 def _summary_cells(line: _Line) -> dict[str, Any]:

@@ -54,7 +54,8 @@ def main(run_root: Path, done_file: Path) -> None:
             raise InputError(f"{error}. Plan afresh with --config retry=failed") from None
         raise InputError(
             f"{platform.node()} is other hardware than was found for the node class '{batch.node_class}', "
-            f"so nothing is measured on it: {error}. Narrow the class with `gpu` or `constraint`; "
+            f"so nothing is measured on it: {error}. Narrow the class with `gpu` or `constraint`, "
+            f"or pass this node over (on Slurm, `extra: --exclude={platform.node()}`); "
             "if all its nodes have changed, plan afresh with --config retry=failed"
         ) from None
     done_file.touch()

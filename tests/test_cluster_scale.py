@@ -1,0 +1,66 @@
+"""Planning for many node classes, and finding their description. Nothing here is submitted."""
+
+import os
+import re
+import time
+
+import pytest
+
+from made_up_nodes import gpu_node
+from matmark.cluster.node import own_devices
+from matmark.config.load import load_config, with_nodes_file
+from matmark.config.nodes import NodeClass
+from matmark.errors import InputError
+from matmark.measure.discovery import Discovery
+from matmark.pipeline import planning
+from matmark.pipeline.jobs import folder_of
+from matmark.pipeline.records import Request
+from matmark.steps.plan import write_plan
+from runs import ROOT, Project
+
+PROFILE = ROOT / "config/profiles/slurm"
+
+
+def test_dry_run_of_ten_classes_and_fifty_experiments_takes_under_a_minute(tmp_path, monkeypatch):
+    shared = {"op": "gemm", "dtype": "float32", "shapes": [2048]}
+    project = Project(
+        tmp_path,
+        devices=["all"],
+        node_classes=[{"name": f"class{at}", "partition": "gpu", "gpu": f"type{at}"} for at in range(10)],
+        experiments=[shared | {"name": f"x{at}", "seeds": at} for at in range(50)],
+    )
+    dry_run = ("--profile", str(PROFILE), "--dry-run")
+    stamp = re.search(r"plans/class0/(\w+)/", project.run(*dry_run).printed)[1]
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(planning._Prober, "_rate", lambda self, row: 1e11)  # a made-up GPU cannot be probed
+    config, _ = load_config(with_nodes_file(project.config, PROFILE / "nodes.yaml"))
+    folder, request = folder_of(config.run), Request(config, 1, False, "", None, False)
+    folder.root.mkdir(parents=True)
+    for name in config.cluster.classes:
+        write_plan(request, gpu_node(), folder, folder.plans(name) / stamp / "plan.json")
+
+    start = time.monotonic()
+    jobs = dict(re.findall(r"^(\w+) +(\d+)$", project.run(*dry_run).printed, re.MULTILINE))
+    assert time.monotonic() - start < 60
+    assert "plan" not in jobs
+    assert int(jobs["benchmark"]) >= 10
+
+
+def test_profiles_classes_are_found_from_another_working_directory(tmp_path):
+    (tmp_path / "profile").symlink_to(PROFILE)
+    options = ("--profile", "profile", "--directory", "elsewhere", "--dry-run")
+    assert (
+        "Planning for gpu" in Project(tmp_path).run(*options, env=os.environ | {"PWD": str(tmp_path)}).printed
+    )
+
+
+def test_account_that_yaml_took_for_a_number_is_refused():
+    with pytest.raises(InputError, match=r"account: 83 .*quotes"):
+        load_config({"account": 0o123})
+
+
+def test_job_on_a_shared_node_refuses_gpus_that_may_be_anothers():
+    gpu = gpu_node().device("cuda:0")
+    with pytest.raises(InputError, match="sees 2, and nothing says which are its own"):
+        own_devices(Discovery([gpu, gpu], {}), NodeClass(name="x", gpu="any", exclusive=False), {})
