@@ -8,6 +8,7 @@ each_gpu: false
 kernel_dirs: []
 budget_s: 5
 sample_s: 1
+sittings: auto
 timeout_s: 120
 tune_s: 60
 flush_cache: true

@@ -64,7 +64,8 @@ class Project:
 
     def __init__(self, folder, **config):
         self.folder = folder
-        self.config = {"run": "test", "devices": ["cpu"], "sample_s": 0.02, "flush_cache": False} | config
+        brief = {"sample_s": 0.02, "sittings": 1, "flush_cache": False}
+        self.config = {"run": "test", "devices": ["cpu"]} | brief | config
         self.results = folder / "results" / self.config["run"]
 
     def command(self, *options):

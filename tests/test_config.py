@@ -37,6 +37,10 @@ def load(top=None, **changes):
             "variants[0]: 'tield' is not a variant for gemm on float32. Did you mean 'tiled'?",
         ),
         ({"variants": ["numpy_limbs"]}, "variants[0]: 'numpy_limbs' is not a variant for gemm on float32"),
+        ({"sittings": 0}, "sittings: 0 is not a count of sittings"),
+        ({"sittings": "many"}, "sittings: 'many' is not a count of sittings"),
+        ({"backends": ["cdua"]}, "backends[0]: 'cdua' is not a back end. Did you mean 'cuda'?"),
+        ({"backends": ["cuda"], "variants": ["numpy"]}, "backends: none of the variants is for one of these"),
         ({"variants": []}, "variants: [] is not a list of at least one variant"),
         (
             {"sweep": {"tile": [8]}},
@@ -137,3 +141,8 @@ def test_config_may_lie_in_a_kernel_folder_and_a_misspelt_feature_is_refused(tmp
     write_c_kernel(tmp_path, "mine", features=["flaot64"])
     with pytest.raises(InputError, match=r"mine\.yaml: features\[0\]: 'flaot64' .* Did you mean 'float64'"):
         load({"kernel_dirs": [str(tmp_path)]})
+
+
+def test_experiment_keeps_to_its_backends():
+    [experiment] = load(backends="cuda, vulkan", variants=["tiled"]).experiments
+    assert sorted(each.backend for each in experiment.select(builtin_variants())) == ["cuda", "vulkan"]

@@ -67,6 +67,7 @@ properties:
   kernel_dirs: {type: array, title: a list of folders, items: {type: string, title: a folder}}
   budget_s: {$ref: "#/$defs/seconds"}
   sample_s: {$ref: "#/$defs/seconds"}
+  sittings: {$ref: "#/$defs/sittings"}
   timeout_s: {$ref: "#/$defs/seconds"}
   tune_s: {$ref: "#/$defs/seconds"}
   flush_cache: {$ref: "#/$defs/switch"}
@@ -80,6 +81,10 @@ properties:
 $defs:
   switch: {type: boolean, title: true or false}
   seconds: {type: number, exclusiveMinimum: 0, maximum: 1000000, title: "a time. Use seconds, above 0 and up to 1000000"}
+  sittings:
+    if: {type: string}
+    then: {enum: [auto], title: "a count of sittings. Use auto, or a whole number from 1 to 100"}
+    else: {type: integer, minimum: 1, maximum: 100, title: "a count of sittings. Use auto, or a whole number from 1 to 100"}
   size: {type: integer, minimum: 1, title: a size. Use a whole number from 1 up}
   seed: {type: integer, minimum: 0, maximum: 9223372036854775807, title: a seed. Use a whole number from 0 up}
   names:
@@ -160,3 +165,9 @@ $defs:
       keep_outputs: {$ref: "#/$defs/switch"}
       tune: {$ref: "#/$defs/switch"}
       sample_s: {$ref: "#/$defs/seconds"}
+      sittings: {$ref: "#/$defs/sittings"}
+      backends:
+        title: "a list of back ends, such as [cuda, vulkan]"
+        type: array
+        minItems: 1
+        items: {enum: [cuda, opencl, vulkan, cpu], title: a back end}

@@ -3,12 +3,13 @@
 import sys
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
 from matmark.author.rivals import Entrant
 from matmark.measure.bench import Bench, Settings, Trial
 from matmark.measure.outcome import Outcome
+from matmark.measure.sittings import Schedule, sittings_on
 from matmark.measure.statistics import Estimate, estimate
 from matmark.measure.tuning import measure_tuned
 from matmark.problems.case import Case
@@ -40,18 +41,21 @@ class Placing:
 
 
 def hold_contest(mine: Entrant, rivals: Iterable[Entrant], terms: Terms) -> list[Placing]:
-    """The kernel itself comes first. All build side by side, and are then timed one at a time."""
+    """The kernel itself comes first. All build side by side, and then take turns to be timed."""
     lanes = [_Lane(mine, terms)]
     plain = replace(terms, params={}, tune_s=0.0)
     lanes += [_Lane(rival, plain) for rival in rivals]
     _show(f"Building and verifying {', '.join(lane.entrant.variant.name for lane in lanes)}")
     # If it fails, its author is not kept waiting. The others' workers end with this process.
-    if not lanes[0].qualifies() and not terms.tune_s:
-        return [lanes[0].finish()]
-    for lane in lanes:
-        lane.qualifies()
-    first = lanes[0].finish()
-    return [first, *(lane.finish() for lane in lanes[1:] if first.outcome.status == "ok")]
+    if lanes[0].qualifies() or terms.tune_s:
+        for lane in lanes:
+            lane.qualifies()
+    while unfinished := [lane for lane in lanes if lane.outcome is None]:
+        for lane in unfinished:
+            lane.sit()
+            if lanes[0].outcome and lanes[0].outcome.status != "ok":
+                return [lanes[0].placing]
+    return [lane.placing for lane in lanes]
 
 
 class _Lane:
@@ -59,29 +63,49 @@ class _Lane:
 
     def __init__(self, entrant: Entrant, terms: Terms) -> None:
         self.entrant, self._terms, self._has_qualified = entrant, terms, False
+        self.outcome: Outcome | None = None  # once its last sitting is over
+        self._schedule = Schedule(terms.settings.sample_s, sittings_on(entrant.device, None))
+        self._sittings: list[Outcome] = []
+        self._params: Mapping[str, int] = {}
         case = replace(terms.case, problem=entrant.problem_for(terms.case.problem))
-        self._trial = Trial(entrant.variant, case, terms.params)
+        self._trial = Trial(entrant.variant, case, terms.params, rule=self._schedule.rule(entrant.device))
         self._bench = Bench(entrant.device, terms.settings, terms.threads)
         self._thread = threading.Thread(target=self._qualify, daemon=True)
         self._thread.start()
+
+    @property
+    def placing(self) -> Placing:
+        assert self.outcome is not None
+        return Placing(self.entrant, self.outcome, self._params)
 
     def qualifies(self) -> bool:
         self._thread.join()
         return self._has_qualified
 
-    def finish(self) -> Placing:
-        entrant, terms, trial = self.entrant, self._terms, self._trial
-        with self._bench as bench:
-            if terms.tune_s:
-                _show(f"Tuning {entrant.variant.name}, for up to {terms.tune_s:g} s")
-                return Placing(entrant, *measure_tuned(bench, trial, terms.tune_s, terms.params))
-            if not self.qualifies():
-                return Placing(entrant, bench.measure(trial), {})
-            _show(f"Timing {entrant.variant.name}")
-            return Placing(entrant, bench.measure(trial), bench.params(trial))
+    def sit(self) -> None:
+        with ExitStack() as ending:
+            bench = ending.enter_context(self._bench)
+            if self._sittings:
+                self._sittings.append(bench.measure_again(replace(self._trial, params=self._params)))
+            else:
+                self._sittings.append(self._first_sitting())
+            self.outcome = self._schedule.conclude(self._sittings)
+            if self.outcome is None:
+                ending.pop_all()  # the worker stays, since its author is waiting
+
+    def _first_sitting(self) -> Outcome:
+        name, terms = self.entrant.variant.name, self._terms
+        if terms.tune_s:
+            _show(f"Tuning {name}, for up to {terms.tune_s:g} s")
+            outcome, self._params = measure_tuned(self._bench, self._trial, terms.tune_s, terms.params)
+            return outcome
+        if self.qualifies():
+            _show(f"Timing {name}")
+            self._params = self._bench.params(self._trial)
+        return self._bench.measure(self._trial)
 
     def _qualify(self) -> None:
-        with suppress(Exception):  # `finish` meets it again, where it can be reported
+        with suppress(Exception):  # its first sitting meets it again, where it can be reported
             self._bench.recipe(self._trial)
             self._has_qualified = self._bench.qualify(self._trial).status == "ok"
 

@@ -8,6 +8,7 @@ from matmark.catalog.variant import Variant
 from matmark.config.load import Config
 from matmark.files import fingerprint
 from matmark.measure.capacity import host_bytes, host_memory_bytes
+from matmark.measure.sittings import Schedule
 from matmark.pipeline.jobs import Demand
 from matmark.pipeline.records import Row
 from matmark.problems.case import Case, Problem
@@ -18,6 +19,7 @@ Item = TypeVar("Item")
 JOB_S = 1800  # worth a wait in the queue, and short enough to be fitted into its gaps
 _JOB_BYTES = 2_000_000_000  # Snakemake, compilers and drivers
 _ROW_S = 8  # compiling, and the suite of awkward cases
+_SITTING_S = 0.5  # its share of starting a worker
 _LAUNCHES = 6  # of a row that is too slow for more: the cold one, the warm-up, a sample, the host's times
 _PROBES_S = 5  # for one variant of one experiment
 _LARGEST_PROBE_SIDE = 4096
@@ -56,7 +58,9 @@ def row_seconds(row: Row, config: Config) -> float:
     # Only a case that is far below the budget goes without a prediction.
     launch_s = row.predicted_s or min(config.budget_s / 8, row.case.problem.work / 1e8)
     measuring_s = _ROW_S + 2 * row.sample_s + _LAUNCHES * launch_s
-    return measuring_s + row.tune_s + stored_bytes(row.case.problem) / _FILE_BYTES_PER_S
+    sittings = Schedule(row.sample_s, row.sittings).for_launch(row.predicted_s or 0.0).sittings
+    files_s = stored_bytes(row.case.problem) / _FILE_BYTES_PER_S
+    return measuring_s + row.tune_s + sittings * files_s + (sittings - 1) * _SITTING_S
 
 
 def batch_demand(rows: Sequence[Row], config: Config) -> Demand:

@@ -7,6 +7,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from matmark.catalog.device import BACKENDS
 from matmark.catalog.variant import Variant
 from matmark.documents import suggestion
 from matmark.errors import InputError
@@ -29,9 +30,13 @@ class Experiment:
     keep_outputs: bool
     sample_s: float
     tune_s: float  # 0 for no tuning
+    sittings: int | None = None  # None leaves it to the device
+    backends: tuple[str, ...] = BACKENDS
 
     def select(self, catalog: Sequence[Variant]) -> list[Variant]:
-        fitting = (variant for variant in catalog if variant.serves(self.op, self.dtype))
+        fitting = (
+            each for each in catalog if each.serves(self.op, self.dtype) and each.backend in self.backends
+        )
         return [
             each for each in fitting if self.variants is None or each.name in (*self.variants, *self.always)
         ]
@@ -44,6 +49,7 @@ def read_experiment(entry: dict[str, Any], catalog: Sequence[Variant], config: d
     )
     _check_options(entry, template)
     cases = [_case_of_files(entry, template)] if "inputs" in entry else _generated_cases(entry, template)
+    sittings = entry.get("sittings", config.get("sittings", "auto"))
     experiment = Experiment(
         name=entry["name"],
         op=entry["op"],
@@ -59,6 +65,8 @@ def read_experiment(entry: dict[str, Any], catalog: Sequence[Variant], config: d
         keep_outputs=entry.get("keep_outputs", config["keep_outputs"]),
         sample_s=float(entry.get("sample_s", config["sample_s"])),
         tune_s=float(config["tune_s"] if entry.get("tune") else 0),
+        sittings=None if sittings == "auto" else sittings,
+        backends=tuple(entry.get("backends", BACKENDS)),
     )
     _check_variants(experiment, catalog)
     return experiment
@@ -174,6 +182,8 @@ def _check_variants(experiment: Experiment, catalog: Sequence[Variant]) -> None:
             if name not in fitting:
                 what = f"a variant for {experiment.op} on {experiment.dtype}"
                 raise InputError(f"{key}[{index}]: '{name}' is not {what}. {suggestion(name, fitting)}")
+    if not selected and experiment.backends != BACKENDS:
+        raise InputError("backends: none of the variants is for one of these. Add a back end, or a variant")
     parameters = {name for variant in selected for name in variant.params}
     for name in experiment.sweep:
         if name not in parameters:

@@ -13,6 +13,7 @@ _NUMBER_KEYS = {
     "sample_s",
     "timeout_s",
     "tune_s",
+    "sittings",
     "shapes",
     "seeds",
     "values",
@@ -24,7 +25,7 @@ _NUMBER_KEYS = {
     "max_minutes",
     "max_memory_gb",
 }
-_LIST_KEYS = {"devices", "kernel_dirs", "shapes", "layouts", "variants", "always"}
+_LIST_KEYS = {"devices", "backends", "kernel_dirs", "shapes", "layouts", "variants", "always"}
 _NULLABLE_KEYS = {"only", "size", "retry", "account"}
 _SWITCH_KEYS = {"flush_cache", "keep_outputs", "tune", "each_gpu", "exclusive"}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -48,7 +49,7 @@ def _value_as_meant(key: str, value: Any) -> Any:
         return value == "true"
     if key in _TEXT_KEYS and isinstance(value, int | float | date) and not isinstance(value, bool):
         return str(value)
-    if key == "devices" and isinstance(value, str):
+    if key in ("devices", "backends") and isinstance(value, str):
         return [name.strip() for name in value.split(",")]
     if key in _LIST_KEYS and isinstance(value, str | int):
         value = [value]

@@ -44,6 +44,7 @@ class Trial:
     predicted_s: float = 0.0
     settings: Settings | None = None  # in place of the bench's
     decoy: bool = False  # whether a check begins with a launch on other inputs
+    rule: StoppingRule | None = None  # in place of sampling for sample_s
 
 
 class Bench:
@@ -53,6 +54,7 @@ class Bench:
         self.device, self.settings, self.threads = device, settings or Settings(), threads
         self.printed = ""  # by the workers that have ended, and their drivers
         self._worker: IsolatedWorker | None = None
+        self._called: set[str | None] = set()  # the libraries that this worker has run
         self._qualified: dict[str, Outcome] = {}
         self._last_reference: tuple[str, Reference] | None = None
 
@@ -72,8 +74,11 @@ class Bench:
             return outcome_of_error(error)
         if qualified.status != "ok":
             return qualified
-        outcome = self._attempt(trial, StoppingRule((trial.settings or self.settings).sample_s))
-        return replace(outcome, warnings=qualified.warnings)
+        return replace(self.measure_again(trial), warnings=qualified.warnings)
+
+    def measure_again(self, trial: Trial) -> Outcome:
+        """Timed and verified, for a trial that has been through the suite."""
+        return self._attempt(trial, trial.rule or StoppingRule((trial.settings or self.settings).sample_s))
 
     def check(self, trial: Trial) -> Outcome:
         """Two launches, verified and not timed."""
@@ -81,6 +86,8 @@ class Bench:
 
     def qualify(self, trial: Trial) -> Outcome:
         """The first failure on the suite, with the parameters that the trial itself will have."""
+        if trial.variant.role == "probe":  # it runs in one shape alone, which is verified
+            return Outcome("ok")
         trial = replace(trial, params=self.params(trial))
         problem = trial.case.problem
         suite = suite_for(problem, lambda shaped: self._accepts(trial, shaped), trial.variant.role == "peer")
@@ -142,7 +149,9 @@ class Bench:
             decoy=trial.decoy,
             expected_slow=trial.predicted_s > settings.sample_s / 4,
         )
-        first_call_s = _LIBRARY_FIRST_CALL_S if recipe.library and rule is None else 0.0
+        may_compile = recipe.library and (rule is None or recipe.library not in self._called)
+        first_call_s = _LIBRARY_FIRST_CALL_S if may_compile else 0.0
+        self._called.add(recipe.library)
         self._worker = self._worker or IsolatedWorker(self.threads)
         ran: Ran = self._worker.ask(request, max(settings.timeout_s, first_call_s))
         return ran
@@ -179,4 +188,4 @@ class Bench:
     def _end_worker(self, gently: bool) -> None:
         if self._worker is not None:
             self.printed += self._worker.close(gently)
-            self._worker = None
+            self._worker, self._called = None, set()

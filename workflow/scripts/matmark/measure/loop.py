@@ -138,8 +138,8 @@ def time_variant(
 
 
 def _warm_up(sampler: Sampler, rule: StoppingRule) -> None:
-    """Until the time is steady, for at most half as long as the sampling may take."""
-    deadline = time.perf_counter() + rule.limit_s / 2
+    """Until the time is steady, or the rule's time for it is up."""
+    deadline = time.perf_counter() + (rule.warm_up_s or rule.limit_s / 2)
     medians_s: list[float] = []
     launches = 0
     while time.perf_counter() + sampler.cost_s < deadline:

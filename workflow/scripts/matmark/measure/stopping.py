@@ -15,6 +15,7 @@ class StoppingRule:
     margin: float = 0.01
     least_rounds: int = 5
     longest_round: int = 40
+    warm_up_s: float | None = None  # at most; by default half of limit_s
 
     def round_length(self, sample_cost_s: float) -> int:
         """Short enough for twice the least number of rounds to fit the limit."""

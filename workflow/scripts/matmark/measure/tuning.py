@@ -66,7 +66,7 @@ def measure_tuned(
 
 class _Candidates:
     def __init__(self, bench: Bench, trial: Trial) -> None:
-        self._bench, self._trial = bench, replace(trial, keep_output=None)
+        self._bench, self._trial = bench, replace(trial, keep_output=None, rule=None)
         self._best_s = math.inf
         self.failures: list[str] = []
 

@@ -52,6 +52,9 @@ class RunFolder:
     def result(self, row_id: str) -> Path:
         return self.root / "state" / "rows" / f"{row_id}.json"
 
+    def sittings(self, row_id: str) -> Path:
+        return self.root / "state" / "sittings" / f"{row_id}.json"
+
     def lock(self, name: str, wait: bool) -> IO[str]:
         """Held until the file is closed or the process ends. Raises BlockingIOError if it is taken."""
         path = self.root / "state" / f"{name}.lock"

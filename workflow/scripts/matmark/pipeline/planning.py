@@ -107,6 +107,8 @@ def _described(device: Device) -> str:
 
 def _forget_unwanted(rows: Iterable[Row], request: Request, folder: RunFolder) -> None:
     for row in rows:
+        if request.remeasure:
+            folder.sittings(row.id).unlink(missing_ok=True)
         path = folder.result(row.id)
         if not path.is_file():
             continue

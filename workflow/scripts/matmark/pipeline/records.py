@@ -48,6 +48,7 @@ class Row:
     keep_output: str | None = None
     predicted_s: float | None = None
     settled: Outcome | None = None  # for a row that will not run
+    sittings: int = 1  # at most
 
 
 @dataclass(frozen=True)

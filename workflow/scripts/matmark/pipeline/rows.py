@@ -13,6 +13,7 @@ from matmark.files import fingerprint
 from matmark.measure.bench import Settings
 from matmark.measure.capacity import check_capacity
 from matmark.measure.outcome import outcome_of_error
+from matmark.measure.sittings import sittings_on
 from matmark.pipeline.folder import file_name
 from matmark.pipeline.provenance import device_fingerprint, kernel_files, recipe_fingerprint
 from matmark.pipeline.records import Row
@@ -29,6 +30,7 @@ def rows_of(
     settings: Settings,
 ) -> Iterator[Row]:
     """`place` keeps the rows of node classes apart."""
+    sittings = sittings_on(device, experiment.sittings)
     for variant in experiment.select(catalog):
         if variant.backend != device.backend:
             continue
@@ -40,9 +42,9 @@ def rows_of(
                 row = make_row(
                     experiment, variant, case, device, overrides, 1 if single_threaded else threads
                 )
-                row = replace(row, single_threaded=single_threaded, tune_s=tune_s)
+                row = replace(row, single_threaded=single_threaded, tune_s=tune_s, sittings=sittings)
                 # The time limit decides whether a row is measured, not what is measured.
-                measuring = (experiment.sample_s, settings.flush_cache, experiment.keep_outputs, tune_s)
+                measuring = (row.sample_s, sittings, settings.flush_cache, experiment.keep_outputs, tune_s)
                 row = replace(row, id=fingerprint(row.id, place, experiment.name, single_threaded, measuring))
                 yield replace(row, keep_output=_output_name(row)) if experiment.keep_outputs else row
 

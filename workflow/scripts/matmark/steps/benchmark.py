@@ -21,6 +21,7 @@ from matmark.measure.bench import Bench, Trial
 from matmark.measure.discovery import discover
 from matmark.measure.messages import HardwareChanged
 from matmark.measure.outcome import Outcome
+from matmark.measure.sittings import Schedule
 from matmark.measure.statistics import estimate
 from matmark.measure.tuning import measure_tuned
 from matmark.pipeline.folder import RunFolder
@@ -83,30 +84,66 @@ def _measure_on_cluster(batch: Batch, nodes: NodeClass, folder: RunFolder) -> No
 
 
 def _measure(batch: Batch, devices: Mapping[str, Device], folder: RunFolder) -> Iterator[tuple[Row, Result]]:
+    """The rows of one experiment and device take turns, sitting by sitting, so that all meet the same noise."""
     rows = [row for row in batch.rows if not folder.result(row.id).is_file()]
     variants = {path: load_variant(Path(path)) for path in {row.descriptor for row in rows}}
 
     def worker_key(row: Row) -> tuple[str, float, int, str]:
-        # A GPU's driver takes long to start, and keeps kernels apart. On the CPU they share a heap and threads.
-        is_shared = devices[row.device_id].kind != "cpu" and row.role != "user"
+        # A driver takes long to start, and keeps kernels apart. The CPU's own share a heap and threads.
+        is_shared = devices[row.device_id].backend != "cpu" and row.role != "user"
         return row.device_id, row.sample_s, row.threads, "" if is_shared else row.descriptor
 
-    for (device_id, sample_s, threads, _), group in itertools.groupby(rows, worker_key):
-        with Bench(devices[device_id], replace(batch.settings, sample_s=sample_s), threads) as bench:
-            for row in group:
-                trial = _trial(row, variants[row.descriptor], folder)
-                if row.tune_s:
-                    outcome, params = measure_tuned(bench, trial, row.tune_s, row.swept)
-                else:
-                    outcome, params = bench.measure(trial), row.params
-                yield row, Result(outcome, params, timestamp(), batch.settings.timeout_s)
+    def turn_key(row: Row) -> tuple[str, str]:
+        return row.device_id, row.experiment if row.sittings > 1 else ""
+
+    for _, taking_turns in itertools.groupby(rows, turn_key):
+        unfinished = list(taking_turns)
+        while unfinished:
+            turn, unfinished = unfinished, []
+            for (device_id, sample_s, threads, _), group in itertools.groupby(turn, worker_key):
+                with Bench(devices[device_id], replace(batch.settings, sample_s=sample_s), threads) as bench:
+                    for row in group:
+                        if result := _sit(bench, row, variants[row.descriptor], folder):
+                            yield row, result
+                        else:
+                            unfinished.append(row)
+
+
+def _sit(bench: Bench, row: Row, variant: Variant, folder: RunFolder) -> Result | None:
+    """One more sitting. The row's result if that was its last; or else it is kept for the next."""
+    schedule = Schedule(row.sample_s, row.sittings).for_launch(row.predicted_s or 0.0)
+    trial, kept = (
+        replace(_trial(row, variant, folder), rule=schedule.rule(bench.device)),
+        folder.sittings(row.id),
+    )
+    earlier = read_json(kept, list[Result]) if kept.is_file() else []
+    if earlier:
+        params = earlier[0].params
+        outcome = bench.measure_again(replace(trial, params=params))
+    elif row.tune_s:
+        outcome, params = measure_tuned(bench, trial, row.tune_s, row.swept)
+    else:
+        outcome, params = bench.measure(trial), row.params
+    results = [*earlier, Result(outcome, params, timestamp(), bench.settings.timeout_s)]
+    if concluded := schedule.conclude([each.outcome for each in results]):
+        if concluded.status != "ok" and trial.keep_output:
+            trial.keep_output.unlink(missing_ok=True)  # of an earlier sitting
+        return replace(results[-1], outcome=concluded)
+    _refuse_edited(row)
+    write_json(kept, results)
+    return None
 
 
 def _keep(row: Row, result: Result, folder: RunFolder) -> None:
+    _refuse_edited(row)
+    write_json(folder.result(row.id), result)
+    folder.sittings(row.id).unlink(missing_ok=True)
+    print(_progress_line(row, result.outcome), flush=True)
+
+
+def _refuse_edited(row: Row) -> None:
     if changed := changed_files(row.sources):
         raise InputError(f"{changed[0]} was edited during the run. Run again to measure it as it is now")
-    write_json(folder.result(row.id), result)
-    print(_progress_line(row, result.outcome), flush=True)
 
 
 def _trial(row: Row, variant: Variant, folder: RunFolder) -> Trial:

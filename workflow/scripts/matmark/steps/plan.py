@@ -62,7 +62,7 @@ def write_plan(request: Request, node: Node, folder: RunFolder, plan_file: Path)
 
 def _definitions(config: Config) -> dict[str, dict[str, Any]]:
     document, selected = config.document, {experiment.name for experiment in config.experiments}
-    settings = {key: document[key] for key in ("sample_s", "budget_s", "tune_s", "flush_cache")}
+    settings = {key: document[key] for key in ("sample_s", "sittings", "budget_s", "tune_s", "flush_cache")}
     resized = {"shapes": [document["size"]]} if document["size"] else {}
     return {
         each["name"]: settings | each | resized

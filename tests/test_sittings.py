@@ -1,0 +1,95 @@
+"""Samples taken in sittings: the interval on numbers whose truth is known, and the pipeline's turns."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from matmark.measure.loop import Timing
+from matmark.measure.outcome import Outcome
+from matmark.measure.sittings import Schedule, sittings_on
+from matmark.measure.statistics import estimate
+from runs import Project, experiment, write_c_kernel
+from support import device_of
+
+SIX = Schedule(sample_s=1, sittings=6)
+
+
+def sitting(rounds, warnings=(), error=0.0):
+    timing = Timing(rounds, 0.0, "time_limit", 1.0, 1.0, 1.0, None, list(warnings))
+    return Outcome("ok", error=error, timing=timing)
+
+
+def concluded(sittings):
+    outcomes = []
+    while not (outcome := SIX.conclude(outcomes)):
+        outcomes.append(next(sittings))
+    return outcome
+
+
+def covers(outcome, truth_s):
+    found = estimate(outcome.timing.rounds)
+    return found.low_s <= truth_s <= found.high_s
+
+
+@pytest.mark.parametrize("spread", [0.005, 0.01, 0.2])
+def test_interval_covers_a_state_that_outlasts_a_sitting_which_one_sitting_does_not(spread):
+    chance = np.random.default_rng(4)
+
+    def sittings():
+        while True:
+            state = np.exp(spread * chance.standard_normal())
+            yield sitting((1e-4 * state * (1 + 0.002 * chance.standard_normal((5, 8)))).tolist())
+
+    assert np.mean([covers(concluded(sittings()), 1e-4) for _ in range(600)]) >= 0.92
+    assert np.mean([covers(next(sittings()), 1e-4) for _ in range(600)]) < 0.75
+
+
+def test_sittings_end_early_where_they_agree_and_where_the_time_is_spent():
+    steady = concluded(iter([sitting([[1e-3] * 9])] * 6)).timing
+    assert (len(steady.rounds), steady.stopped_by) == (4, "interval")
+    slow = concluded(iter([sitting([[0.4]])] * 6)).timing
+    assert (len(slow.rounds), slow.stopped_by) == (2, "time_limit")
+
+
+def test_failure_in_a_later_sitting_leaves_no_time():
+    outcome = concluded(iter([sitting([[1e-3]]), Outcome("wrong", "at last")]))
+    assert (outcome.status, outcome.reason, outcome.timing) == ("wrong", "at last", None)
+
+
+def test_row_has_the_largest_error_and_the_warnings_of_most_sittings():
+    busy = [sitting([[1e-3] * 9], [f"others kept {cores} cores busy"]) for cores in (0.5, 1.5)]
+    outcome = concluded(iter([*busy, sitting([[1e-3] * 9], ["once"], error=3.0), sitting([[1e-3] * 9])]))
+    assert (outcome.error, outcome.timing.warnings) == (3.0, ["others kept 1.5 cores busy"])
+
+
+def test_gpus_and_slow_launches_get_one_sitting_unless_asked():
+    processor = device_of("cpu")
+    gpu = replace(processor, kind="discrete")
+    assert [sittings_on(processor, None), sittings_on(gpu, None), sittings_on(gpu, 3)] == [6, 1, 3]
+    assert [SIX.for_launch(launch_s).sittings for launch_s in (0.1, 0.2)] == [6, 1]
+
+
+def signing(name):
+    """Writes a line for each process that runs it at the timed shape."""
+    line = f'FILE* log = fopen("turns", "a"); fprintf(log, "{name} %d\\n", getpid()); fclose(log);'
+    return f"static int has_signed; if (m == 48 && !has_signed++) {{ {line} }}"
+
+
+def test_rows_take_turns_in_fresh_processes_and_a_stopped_job_keeps_its_sittings(tmp_path):
+    # In its second turn, b kills the job once.
+    stop = 'if (m == 48 && has_signed == 1 && system("test $(wc -l < turns) = 4") == 0) kill(getppid(), 9), pause();'
+    write_c_kernel(tmp_path / "kernels", "a", before=signing("a"))
+    write_c_kernel(tmp_path / "kernels", "b", before=f"int kill(int, int); {signing('b')} {stop}")
+    entry = experiment("x", ["a", "b"], sittings=3, sample_s=0.3)
+    project = Project(tmp_path, kernel_dirs=["kernels"], experiments=[entry])
+
+    project.measure(code=1)
+    project.measure()
+    names, processes = zip(
+        *(line.split() for line in (tmp_path / "turns").read_text().splitlines()), strict=True
+    )
+    assert "".join(names) == "abab" + "abb"
+    assert len(set(processes)) == 7
+    assert [(row["status"], row["rounds"]) for row in project.rows()] == [("ok", "3")] * 2
+    assert not list((project.results / "state" / "sittings").iterdir())

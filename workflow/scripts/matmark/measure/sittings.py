@@ -1,0 +1,77 @@
+"""One row's samples, taken in several sittings that lie apart in time.
+
+A processor shares its cores, caches and memory with the rest of the machine, whose state changes from one
+second to the next. Samples in a row all see one state, and so agree far better than two runs do.
+"""
+
+import re
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from matmark.catalog.device import Device
+from matmark.measure.loop import Timing
+from matmark.measure.outcome import Outcome
+from matmark.measure.stopping import StoppingRule, is_settled
+
+_LEAST_FOR_AN_INTERVAL = 6  # samples; so this many sittings cost no row its interval
+_ACROSS_SITTINGS = StoppingRule(least_rounds=4)
+
+
+def sittings_on(device: Device, wanted: int | None) -> int:
+    """None leaves it to the device. A GPU's runs agree well, and each sitting would start its driver anew."""
+    return wanted or (_LEAST_FOR_AN_INTERVAL if device.kind == "cpu" else 1)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    sample_s: float
+    sittings: int  # at most
+
+    def for_launch(self, predicted_s: float) -> "Schedule":
+        """A launch that is too slow to get an interval has nothing to gain."""
+        return replace(self, sittings=1) if predicted_s * _LEAST_FOR_AN_INTERVAL > self.sample_s else self
+
+    def rule(self, device: Device) -> StoppingRule:
+        if self.sittings == 1:
+            return StoppingRule(self.sample_s)
+        # Each uses up its share, so that all weigh alike. A GPU needs its whole warm-up every time.
+        warm_up_s = None if device.kind == "cpu" else self.sample_s / 2
+        return StoppingRule(self.sample_s / self.sittings, margin=0, warm_up_s=warm_up_s)
+
+    def conclude(self, outcomes: Sequence[Outcome]) -> Outcome | None:
+        """The row's outcome from its sittings so far, or None if it needs another."""
+        if not outcomes or outcomes[-1].status != "ok" or self.sittings == 1:
+            return outcomes[-1] if outcomes else None
+        timing = _joined([outcome.timing for outcome in outcomes if outcome.timing])
+        settled = is_settled(timing.rounds, _ACROSS_SITTINGS, timing.resolution_s)
+        is_out_of_time = sum(map(sum, timing.rounds)) + min(timing.rounds[-1]) > self.sample_s
+        if not (settled or is_out_of_time or len(outcomes) >= self.sittings):
+            return None
+        return replace(
+            outcomes[0],
+            error=max(outcome.error or 0.0 for outcome in outcomes),
+            timing=replace(timing, stopped_by="interval" if settled else "time_limit"),
+        )
+
+
+def _joined(timings: Sequence[Timing]) -> Timing:
+    """Each sitting becomes one round, so that the interval covers what differs between them."""
+    clocks_mhz = [timing.clock_mhz for timing in timings if timing.clock_mhz]
+    return replace(
+        timings[0],
+        rounds=[[sample for each in timing.rounds for sample in each] for timing in timings],
+        wall_s=statistics.median(timing.wall_s for timing in timings),
+        end_to_end_s=statistics.median(timing.end_to_end_s for timing in timings),
+        clock_mhz=statistics.median_low(clocks_mhz) if clocks_mhz else None,
+        warnings=_common_warnings(timings),
+    )
+
+
+def _common_warnings(timings: Sequence[Timing]) -> list[str]:
+    """What clouds fewer than half of the sittings hardly moves the median, and shows in its interval."""
+    by_kind = [{re.sub(r"[\d.]+", "", text): text for text in timing.warnings} for timing in timings]
+    counts = Counter(kind for each in by_kind for kind in each)
+    latest = {kind: text for each in by_kind for kind, text in each.items()}
+    return [text for kind, text in latest.items() if 2 * counts[kind] >= len(timings)]
