@@ -44,6 +44,7 @@ experiments:
     shapes: [2048]
     seeds: 2024
     variants: [coalesced, tiled, register_tiled, cublas]
+    backends: &gpus [cuda, opencl, vulkan]
 
   - name: thin_float32
     op: gemm
@@ -71,6 +72,7 @@ experiments:
     shapes: [16384]
     seeds: 17
     variants: [vectorized, cublas, copy]
+    backends: *gpus
 
   - name: transpose_inplace
     op: transpose_inplace
@@ -78,6 +80,7 @@ experiments:
     shapes: [16384]
     seeds: 17
     variants: [vectorized, copy]
+    backends: *gpus
 
   - name: transpose_ladder
     op: transpose
@@ -91,6 +94,7 @@ experiments:
     shapes: [2048]
     seeds: 2024
     variants: [packed, numpy]
+    sample_s: 3
 
   - name: cpu_uint32
     op: gemm
@@ -98,3 +102,33 @@ experiments:
     shapes: [{m: 1774, n: 1024, k: 2048}]
     seeds: {a: 13, b: 17}
     variants: [packed, numpy_limbs]
+    sample_s: 4
+
+  # From where a launch costs more than the product, to where the GPU pays.
+  - name: sizes
+    op: gemm
+    dtype: float32
+    shapes: [64, 128, 256, 512, 1024, 2048]
+    seeds: 2024
+    variants: [warp_tiled, tensor_split, cublas, packed, numpy]
+    backends: [cuda, cpu]
+    sample_s: 0.3
+
+  - name: layouts
+    op: gemm
+    dtype: float32
+    shapes: [2048]
+    seeds: 2024
+    layouts: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc]
+    variants: [warp_tiled, cublas]
+    backends: [cuda]
+    sample_s: 0.3
+
+  - name: block_sizes
+    op: gemm
+    dtype: float32
+    shapes: [1024]
+    seeds: 2024
+    variants: [tiled]
+    sweep: {TILE: [4, 8, 16, 32]}
+    sample_s: 0.3

@@ -107,10 +107,10 @@ class ScriptedSampler:
         self.relocations += 1
 
 
-def run_loop(times_s, limit_s, handed_over=None):
+def run_loop(times_s, limit_s, handed_over=None, monitor=Monitor):
     sampler, handed_over = ScriptedSampler(times_s), [] if handed_over is None else handed_over
     timing = time_variant(
-        sampler, StoppingRule(limit_s), Monitor(device_of("cpu"), 1), handed_over.append, False, False
+        sampler, StoppingRule(limit_s), monitor(device_of("cpu"), 1), handed_over.append, False, False
     )
     return timing, sampler
 
@@ -120,6 +120,18 @@ def test_loop_warms_up_until_steady_and_stops_at_a_narrow_interval():
     timing, sampler = run_loop(rising_clock, 20)
     assert {sample for each in timing.rounds for sample in each} == {1e-3}
     assert (timing.stopped_by, len(timing.rounds), sampler.relocations) == ("interval", 5, 4)
+
+
+def test_throttled_gpu_gets_its_whole_warm_up_and_no_pause_to_recover_in():
+    class Throttled(Monitor):
+        def has_throttled(self):
+            return True
+
+    # Steady for longer than the least warm-up, and only then at its sustained clock.
+    timing, sampler = run_loop(itertools.chain([1e-3] * 400, itertools.repeat(1.1e-3)), 3, monitor=Throttled)
+    assert {sample for each in timing.rounds for sample in each} == {1.1e-3}
+    assert (timing.stopped_by, sampler.relocations) == ("interval", 0)
+    assert min(map(len, timing.rounds)) > StoppingRule().longest_round
 
 
 def test_device_that_never_settles_gets_a_figure_with_a_warning_in_bounded_time():

@@ -49,6 +49,7 @@ class Launch(ABC):
 
 class Session(ABC):
     resolution_s: float  # of the clock behind Launch.time
+    times_behind_queued_work = False  # whether that clock starts only once earlier fills and copies are done
 
     @abstractmethod
     def allocate(self, size_bytes: int, managed: bool = False) -> Any:

@@ -4,6 +4,7 @@ import os
 import statistics
 import time
 import uuid
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -31,6 +32,7 @@ class Monitor:
         self._gpu = _nvml_device(device.uuid)
         self._clocks_mhz: list[int] = []
         self._throttle_bits = 0
+        self._has_throttled = False
         self._other_gpu_processes = 0
         self._started = (time.perf_counter(), _others_processor_time_s())
 
@@ -46,6 +48,15 @@ class Monitor:
             self._other_gpu_processes = max(self._other_gpu_processes, len(processes) - 1)
         except nvml.NVMLError:
             self._gpu = None
+
+    def has_throttled(self) -> bool:
+        """Now, or whenever it was asked or observed before. Quick, and no part of the warnings."""
+        if self._gpu is not None and not self._has_throttled:
+            nvml, handle = self._gpu
+            with suppress(nvml.NVMLError):
+                bits = self._throttle_bits | nvml.nvmlDeviceGetCurrentClocksThrottleReasons(handle)
+                self._has_throttled = any(bits & bit for bit in _THROTTLE_CAUSES)
+        return self._has_throttled
 
     @property
     def clock_mhz(self) -> int | None:

@@ -42,11 +42,13 @@ class Sampler:
         self.workspace = workspace
         self.resolution_s = session.resolution_s
         self.cost_s = 0.0  # of the last sample, with its preparation
-        self.wall_s = 0.0  # of the last launch, by the host's clock
+        self.wall_s = 0.0  # of the last launch, by the host's clock; a short sample's has its preparation too
 
     def sample(self) -> float:
         start = time.perf_counter()
-        self._prepare()
+        # A wait would rest the GPU, and so flatter a kernel that runs at its power cap.
+        is_short = 0 < self.cost_s < _LATENCY_MATTERS_BELOW_S / 2
+        self._prepare(wait=not (is_short and self._session.times_behind_queued_work))
         launch_start = time.perf_counter()
         device_s = self.workspace.launch.time()
         now = time.perf_counter()
@@ -75,12 +77,13 @@ class Sampler:
             + _seconds(lambda: space.download_output(into=output))
         )
 
-    def _prepare(self) -> None:
+    def _prepare(self, wait: bool = True) -> None:
         _ = self.workspace.launch  # builds, if need be, before the watchdog's clock starts
         self.workspace.reset()
         if self._flush is not None:
             self.workspace.flush(self._flush)
-        self._session.finish()
+        if wait:
+            self._session.finish()
         self._pulse()
 
 
@@ -111,7 +114,7 @@ def time_variant(
         rounds, settled, walls_s = [[cold_s]], False, [first_launch_s]
         monitor.observe()
     else:
-        _warm_up(sampler, rule)
+        _warm_up(sampler, rule, monitor)
         rounds, settled, walls_s = _sample_rounds(sampler, rule, monitor)
     warnings = monitor.warnings()
     outputs = [workspace.download_output(kept) for kept in ((False, True) if len(walls_s) > 1 else (False,))]
@@ -137,16 +140,16 @@ def time_variant(
     )
 
 
-def _warm_up(sampler: Sampler, rule: StoppingRule) -> None:
-    """Until the time is steady, or the rule's time for it is up."""
+def _warm_up(sampler: Sampler, rule: StoppingRule, monitor: Monitor) -> None:
+    """Until the time is steady, or the rule's time for it is up. A GPU that throttles gets all of that."""
     deadline = time.perf_counter() + (rule.warm_up_s or rule.limit_s / 2)
     medians_s: list[float] = []
     launches = 0
     while time.perf_counter() + sampler.cost_s < deadline:
-        if is_steady(medians_s) and (
-            launches >= _LEAST_WARM_UP_LAUNCHES or medians_s[-1] < sampler.cost_s / 3
-        ):
-            return
+        if is_steady(medians_s):
+            is_light = medians_s[-1] < sampler.cost_s / 3
+            if is_light or (launches >= _LEAST_WARM_UP_LAUNCHES and not monitor.has_throttled()):
+                return
         window_end = time.perf_counter() + _WARM_UP_WINDOW_S
         window = [sampler.sample()]
         while time.perf_counter() < window_end:
@@ -160,11 +163,12 @@ def _sample_rounds(
 ) -> tuple[list[list[float]], bool, list[float]]:
     """The rounds' samples, whether they settled, and each launch's time by the host's clock."""
     deadline = time.perf_counter() + rule.limit_s
-    length = rule.round_length(sampler.cost_s)
+    cost_s = sampler.cost_s
     rounds: list[list[float]] = []
     walls_s: list[float] = []
     relocation_s = 0.0
     while True:
+        length = rule.round_length(cost_s, monitor.has_throttled())
         rounds.append([])
         for _ in range(length):
             rounds[-1].append(sampler.sample())
@@ -177,7 +181,9 @@ def _sample_rounds(
         settled = is_settled(rounds, rule, sampler.resolution_s)
         if settled or out_of_time:
             return rounds, settled, walls_s
-        if length > 1 and relocation_s < rule.limit_s / (2 * rule.least_rounds):
+        # In the pause, a throttled GPU would recover its clock.
+        may_move = relocation_s < rule.limit_s / (2 * rule.least_rounds) and not monitor.has_throttled()
+        if length > 1 and may_move:
             relocation_s = _seconds(sampler.workspace.relocate)
             sampler.sample()  # fresh pages are slow once
 

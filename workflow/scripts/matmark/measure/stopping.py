@@ -17,9 +17,13 @@ class StoppingRule:
     longest_round: int = 40
     warm_up_s: float | None = None  # at most; by default half of limit_s
 
-    def round_length(self, sample_cost_s: float) -> int:
-        """Short enough for twice the least number of rounds to fit the limit."""
-        return max(1, min(self.longest_round, int(self.limit_s / (2 * self.least_rounds * sample_cost_s))))
+    def round_length(self, sample_cost_s: float, is_throttled: bool = False) -> int:
+        """Short enough for twice the least number of rounds to fit the limit.
+
+        A throttled clock wanders over tenths of a second, so there the rounds are no shorter either.
+        """
+        fitting = max(1, int(self.limit_s / (2 * self.least_rounds * sample_cost_s)))
+        return fitting if is_throttled else min(self.longest_round, fitting)
 
 
 def is_settled(rounds: Rounds, rule: StoppingRule, resolution_s: float = 0.0) -> bool:

@@ -48,6 +48,7 @@ class CudaLaunch(Launch):
 
 class CudaSession(Session):
     resolution_s = RESOLUTION_S
+    times_behind_queued_work = True
 
     def __init__(self, device: Device) -> None:
         self._cuda = load_cupy().cuda
