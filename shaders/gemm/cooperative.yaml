@@ -3,6 +3,7 @@ launcher: cooperative.py
 op: gemm
 dtypes: [uint32, int32]
 engine: matrix
+ceiling: [{unit: matrix_uint8, products: 10}]
 features: [VK_KHR_cooperative_matrix]
 params: {BM: 64, BN: 64, BK: 32, WM: 32, WN: 32, STAGES: 1, BAND: 8}
 presets:

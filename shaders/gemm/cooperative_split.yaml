@@ -3,6 +3,7 @@ launcher: cooperative_split.py
 op: gemm
 dtypes: [float32]
 engine: matrix
+ceiling: [{unit: matrix_float16, products: 3}]
 features: [VK_KHR_cooperative_matrix]
 params: {BM: 128, BN: 128, BK: 32, WM: 64, WN: 32, STAGES: 1, BAND: 8}
 presets:

@@ -10,7 +10,7 @@ properties:
   launcher: {type: string, pattern: "^([^.]*/)?[A-Za-z_][A-Za-z0-9_]*\\.py$", title: "a Python file, such as blocked.py"}
   library: {type: string, title: a peer's name}
   backend: {enum: [cuda, opencl, vulkan, cpu], title: a back end}
-  op: {enum: [gemm, transpose, transpose_inplace, copy], title: "an op (gemm, transpose or transpose_inplace)"}
+  op: {enum: [gemm, transpose, transpose_inplace, copy, peak, read], title: "an op (gemm, transpose or transpose_inplace)"}
   dtypes:
     title: "a list of dtypes, such as [float32]"
     type: array
@@ -54,6 +54,21 @@ properties:
   features: {type: array, title: a list of device features, items: {type: string, title: a feature's name}}
   accuracy: {enum: [tf32, half], title: a lower accuracy class}
   engine: {enum: [vector, matrix], title: an engine}
+  ceiling:
+    title: "a list such as [{unit: matrix_float16, products: 3}]"
+    type: array
+    items:
+      title: "a unit and its products, as {unit: matrix_float16, products: 3}"
+      type: object
+      additionalProperties: false
+      required: [unit]
+      properties:
+        unit:
+          title: an arithmetic unit
+          enum: [vector_uint32, vector_float32, vector_float64, matrix_uint8, matrix_float16, matrix_bfloat16,
+                 matrix_tf32, matrix_float64, none]
+        products: {type: number, minimum: 0.01, maximum: 1000, title: a number from 0.01 to 1000}
+        when: {type: string, title: a condition}
   memory: {enum: [device, managed], title: a kind of memory}
   single_thread_too: {$ref: "#/$defs/switch"}
 $defs:

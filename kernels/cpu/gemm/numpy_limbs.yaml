@@ -3,3 +3,4 @@ library: numpy_limbs
 op: gemm
 dtypes: [uint32, int32]
 layouts: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc]
+ceiling: [{unit: vector_float64, products: 3}]

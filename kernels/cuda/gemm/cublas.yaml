@@ -5,3 +5,4 @@ op: gemm
 dtypes: [float32, float64]
 layouts: any
 args: [alpha, beta]
+ceiling: [{when: element_bytes == 8 and compute_capability >= 80, unit: matrix_float64}]

@@ -3,3 +3,4 @@ library: cupy
 op: gemm
 dtypes: [uint32, int32, float32, float64]
 layouts: any
+ceiling: [{when: element_bytes == 8 and compute_capability >= 80, unit: matrix_float64}]

@@ -7,26 +7,34 @@ from typing import Any
 
 from matmark.catalog.expressions import names_in
 from matmark.catalog.sources import BACKEND_OF_SUFFIX
-from matmark.catalog.variant import VARIABLES, Preset, Variant
+from matmark.catalog.variant import VARIABLES, Bound, Preset, Variant
 from matmark.documents import read_yaml, suggestion, validate
 from matmark.errors import InputError
 from matmark.paths import BUILTIN_KERNEL_DIRS
 from matmark.problems.case import Problem
 
 _OWN_FEATURES = ("float16", "bfloat16", "float64", "subnormals", "tf32")
+_PROBE_OPS = ("peak", "read")
 _DTYPES_OF_CLASS = {"tf32": ("float32",), "half": ("float16", "bfloat16")}
 
 
 def load_catalog(kernel_dirs: Iterable[str | Path] = ()) -> list[Variant]:
-    """The built-in variants, then the user's."""
+    """The built-in variants, then the user's. The probes are not among them."""
     folders = [*BUILTIN_KERNEL_DIRS, *(Path(folder).resolve() for folder in kernel_dirs)]
-    paths = dict.fromkeys(path for folder in folders for path in _descriptors_in(folder))
+    paths = dict.fromkeys(path for folder in folders for path in _yaml_files_in(folder))
     catalog: list[Variant] = []
     for path in paths:
-        variant = load_variant(path)
-        check_name_is_free(variant, catalog)
-        catalog.append(variant)
+        if not _is_probe(path) and not _is_config(document := read_yaml(path)):
+            variant = _checked_variant(path.resolve(), document)
+            check_name_is_free(variant, catalog)
+            catalog.append(variant)
     return catalog
+
+
+def load_probes() -> list[Variant]:
+    """The kernels that measure the hardware's ceilings."""
+    paths = (path for folder in BUILTIN_KERNEL_DIRS for path in _yaml_files_in(folder))
+    return [load_variant(path) for path in paths if _is_probe(path)]
 
 
 def check_name_is_free(variant: Variant, catalog: Iterable[Variant]) -> None:
@@ -47,7 +55,10 @@ def check_name_is_free(variant: Variant, catalog: Iterable[Variant]) -> None:
 
 def load_variant(path: Path) -> Variant:
     path = path.resolve()
-    document = read_yaml(path)
+    return _checked_variant(path, read_yaml(path))
+
+
+def _checked_variant(path: Path, document: Any) -> Variant:
     try:
         validate(document, "descriptor")
         variant = _to_variant(path, document)
@@ -59,22 +70,33 @@ def load_variant(path: Path) -> Variant:
     return variant
 
 
-def _descriptors_in(folder: Path) -> Iterator[Path]:
+def _yaml_files_in(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.rglob("*")):
         hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if path.suffix in (".yaml", ".yml") and not hidden and not _is_config(path):
+        if path.suffix in (".yaml", ".yml") and not hidden:
             yield path
 
 
-def _is_config(path: Path) -> bool:
+def _is_builtin(path: Path) -> bool:
+    return any(path.is_relative_to(folder) for folder in BUILTIN_KERNEL_DIRS)
+
+
+def _is_probe(path: Path) -> bool:
+    return path.parent.name == "peak" and _is_builtin(path)
+
+
+def _is_config(document: Any) -> bool:
     """With `kernel_dirs: [.]`, the config lies among the descriptors."""
-    document = read_yaml(path)
     return isinstance(document, dict) and not {"experiments", "kernel_dirs"}.isdisjoint(document)
 
 
 def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
     fields = dict(document)
-    is_builtin = any(path.is_relative_to(folder) for folder in BUILTIN_KERNEL_DIRS)
+    is_builtin = _is_builtin(path)
+    if fields["op"] in _PROBE_OPS and not _is_probe(path):
+        raise InputError(
+            f"op: only built-in probes have '{fields['op']}'. Use gemm, transpose or transpose_inplace"
+        )
     if not is_builtin and (reserved := [key for key in ("library", "backend") if key in fields]):
         raise InputError(f"{reserved[0]}: only built-in peers have this key. Name a source instead")
     if "source" in fields:
@@ -91,7 +113,9 @@ def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
             fields[key] = tuple(str(item) for item in fields[key])
     fields["presets"] = tuple(Preset(str(each["when"]), each["params"]) for each in fields.get("presets", ()))
     fields["tuning"] = {name: tuple(values) for name, values in fields.get("tuning", {}).items()}
-    builtin_role = "limit" if fields["op"] == "copy" else "peer" if "library" in fields else "own"
+    fields["ceiling"] = tuple(Bound(**each) for each in fields.get("ceiling", ()))
+    role_of_op = {"copy": "limit"} | dict.fromkeys(_PROBE_OPS, "probe")
+    builtin_role = role_of_op.get(fields["op"], "peer" if "library" in fields else "own")
     return Variant(name=path.stem, descriptor=path, role=builtin_role if is_builtin else "user", **fields)
 
 
@@ -105,13 +129,15 @@ def _check_files(variant: Variant) -> None:
 
 def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
     problem = Problem(variant.op, variant.dtypes[0], 1, 1, 1)
-    arguments = ["m", "n", *problem.operands, *(["k", "alpha", "beta"] if variant.op == "gemm" else [])]
+    arguments = ["m", "n", *problem.operands, *(["k", "alpha", "beta"] if problem.is_product else [])]
     for name in variant.args:
         if name not in arguments:
             raise InputError(f"args: {variant.op} has no '{name}'. Choose from: {', '.join(arguments)}")
     if variant.accuracy and set(variant.dtypes) - set(_DTYPES_OF_CLASS[variant.accuracy]):
         fitting = " and ".join(_DTYPES_OF_CLASS[variant.accuracy])
         raise InputError(f"accuracy: {variant.accuracy} is a class for {fitting} alone. Change dtypes")
+    if variant.ceiling and variant.op != "gemm":
+        raise InputError("ceiling: only a product uses an arithmetic unit. Remove the key")
     if variant.memory == "managed" and variant.backend != "cuda":
         raise InputError("memory: only CUDA has managed memory. Remove the key")
     if variant.backend == "cpu" and (geometry := [key for key in ("block", "grid") if key in document]):
@@ -155,6 +181,7 @@ def _check_names(variant: Variant) -> None:
         "grid": variant.grid,
         "requires": variant.requires,
         "presets": tuple(each.when for each in variant.presets),
+        "ceiling": tuple(each.when for each in variant.ceiling),
     }
     known = {*VARIABLES, *variant.params}
     for key, texts in expressions.items():

@@ -30,6 +30,15 @@ class Preset:
 
 
 @dataclass(frozen=True)
+class Bound:
+    """Where a condition holds, a variant multiplies on this unit, `products` times for each of the problem's."""
+
+    unit: str
+    products: float = 1
+    when: str = "1"
+
+
+@dataclass(frozen=True)
 class Variant:
     """docs/kernels.md describes each key."""
 
@@ -57,6 +66,7 @@ class Variant:
     engine: str = "vector"
     memory: str = "device"
     single_thread_too: bool = False
+    ceiling: tuple[Bound, ...] = ()
 
     def serves(self, op: str, dtype: str) -> bool:
         """Whether it belongs in such an experiment. A copy is the limit of both transposes."""

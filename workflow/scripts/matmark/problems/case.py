@@ -36,16 +36,23 @@ class Operand:
 
 @dataclass(frozen=True)
 class Problem:
-    """gemm: c = alpha·a·b + beta·c. transpose: b = aᵀ. transpose_inplace: a = aᵀ. copy: b = a."""
+    """gemm: c = alpha·a·b + beta·c. transpose: b = aᵀ. transpose_inplace: a = aᵀ. copy: b = a.
+
+    The probes have two more. peak: c = alpha·a·b, by adding up alpha such products. read: b = a's row sums.
+    """
 
     op: str
     dtype: str
     m: int
     n: int
-    k: int = 0  # gemm alone has one
+    k: int = 0  # products alone have one
     layout: str = "rrr"
     alpha: int | float = 1
     beta: int | float = 0
+
+    @property
+    def is_product(self) -> bool:
+        return self.op in ("gemm", "peak")
 
     @property
     def operands(self) -> dict[str, Operand]:
@@ -55,7 +62,8 @@ class Problem:
             "transpose": {"a": (m, n), "b": (n, m)},
             "transpose_inplace": {"a": (m, n)},
             "copy": {"a": (m, n), "b": (m, n)},
-        }[self.op]
+            "read": {"a": (m, n), "b": (m, 1)},
+        }["gemm" if self.is_product else self.op]
         return {
             name: Operand(name, *shape, dtype.product if name == "c" else dtype.element, order == "c")
             for (name, shape), order in zip(shapes.items(), self.layout, strict=False)
@@ -68,20 +76,20 @@ class Problem:
     @property
     def inputs(self) -> tuple[str, ...]:
         """The operands whose first contents count."""
-        if self.op != "gemm":
+        if not self.is_product:
             return ("a",)
         return ("a", "b", "c") if self.beta != 0 else ("a", "b")
 
     @property
     def work(self) -> int:
         """In `unit` times seconds: operations, or bytes read plus bytes written."""
-        if self.op == "gemm":
-            return 2 * self.m * self.n * self.k
-        return 2 * self.operands["a"].size_bytes
+        if self.is_product:
+            return 2 * self.m * self.n * self.k * (int(self.alpha) if self.op == "peak" else 1)
+        return (1 if self.op == "read" else 2) * self.operands["a"].size_bytes
 
     @property
     def unit(self) -> str:
-        return "op/s" if self.op == "gemm" else "B/s"
+        return "op/s" if self.is_product else "B/s"
 
     @property
     def shape_text(self) -> str:
@@ -134,7 +142,8 @@ class Case:
     @property
     def data_id(self) -> str:
         """Shared by the cases that have the same inputs and reference: layouts do not change them."""
-        problem = replace(self.problem, layout="rrr", op="gemm" if self.problem.op == "gemm" else "transpose")
+        op = "transpose" if self.problem.op in ("transpose_inplace", "copy") else self.problem.op
+        problem = replace(self.problem, layout="rrr", op=op)
         contents = {name: file.sha256 for name, file in self.files.items()}
         digest = fingerprint(problem, self.values, self.seeds, contents)[:10]
         return f"{problem.op}-{problem.dtype}-{problem.shape_text.replace('×', 'x')}-{digest}"

@@ -14,6 +14,8 @@ LEAST_LIMIT = 16.0
 _TF32_INPUT_ERROR = 2.0**15
 # Beyond this, a sequential sum of positive terms starts to lose the small ones: a bias, not noise.
 _LONGEST_UNBIASED_SUM = 65_536
+# Of the scale. A probe's sum is so long that the bound on its rounding would hide work that was left out.
+_PEAK_SHARE = 2.0**-7
 # Every class holds these without rounding, and so sums up to 2^24 of their products exactly.
 UNIT_INTEGERS = Values("integers", -1, 1)
 
@@ -29,12 +31,15 @@ def tolerance_for(case: Case, declared: str | None, is_exact: bool, keeps_subnor
     """`declared` is the variant's class, where that is lower than its dtype's."""
     problem, dtype = case.problem, DTYPES[case.problem.dtype]
     holds_the_inputs = declared is None or case.values == UNIT_INTEGERS
-    if problem.op != "gemm" or dtype.is_integer or (is_exact and holds_the_inputs):
+    if not problem.is_product or dtype.is_integer or (is_exact and holds_the_inputs):
         return Tolerance("exact")
     accuracy = declared or dtype.accuracy
     info = np.finfo(dtype.product)
     least = float(info.smallest_subnormal if keeps_subnormals else info.smallest_normal)
     underflow = least * (problem.k * max(1.0, abs(problem.alpha)) + 2)
+    if problem.op == "peak":
+        rounding = error_limit("half", problem.k * int(problem.alpha), independent_errors=False)
+        return Tolerance(accuracy, min(rounding, _PEAK_SHARE * 2 / float(info.eps)), underflow)
     return Tolerance(accuracy, error_limit(accuracy, problem.k, _errors_are_independent(case)), underflow)
 
 

@@ -25,7 +25,9 @@ class Reference:
 def compute_reference(problem: Problem, inputs: Mapping[str, np.ndarray]) -> Reference:
     if problem.op == "copy":
         return Reference(inputs["a"])
-    if problem.op != "gemm":
+    if problem.op == "read":
+        return Reference(inputs["a"].sum(axis=1, dtype=inputs["a"].dtype, keepdims=True))
+    if not problem.is_product:
         return Reference(_transposed(inputs["a"]))
     if DTYPES[problem.dtype].is_integer:
         return Reference(_integer_gemm(problem, inputs))

@@ -1,0 +1,22 @@
+// The vector units' peak: each thread adds one TM×TN outer product to its sums, alpha times, from registers.
+#include "../common.cuh"
+
+extern "C" __global__ void __launch_bounds__(BLOCK_X) peak(int n, int k, T alpha, const T* a, const T* b, T* c) {
+  const int thread = blockIdx.x * BLOCK_X + threadIdx.x, lanes = n / TN;
+  const int top = thread / lanes * TM, left = thread % lanes, repeats = alpha;
+  T from_a[TM], from_b[TN], sums[TM][TN] = {};
+  UNROLL for (int i = 0; i < TM; ++i) from_a[i] = a[top + i];
+  UNROLL for (int j = 0; j < TN; ++j) from_b[j] = b[left + j * lanes];
+  for (int done = 0; done < repeats; done += UNROLLED)
+    UNROLL for (int repeat = 0; repeat < UNROLLED; ++repeat)
+      UNROLL for (int i = 0; i < TM; ++i) {
+#ifdef DTYPE_UINT32
+        from_a[i] >>= k - 1;  // by 0, which the compiler cannot know: else it would multiply only once
+        UNROLL for (int j = 0; j < TN; ++j) sums[i][j] += from_a[i] * from_b[j];
+#else
+        UNROLL for (int j = 0; j < TN; ++j) sums[i][j] = fma(from_a[i], from_b[j], sums[i][j]);
+#endif
+      }
+  UNROLL for (int i = 0; i < TM; ++i)
+    UNROLL for (int j = 0; j < TN; ++j) c[(top + i) * n + left + j * lanes] = sums[i][j];
+}
