@@ -12,6 +12,7 @@ sittings: auto
 timeout_s: 120
 tune_s: 60
 flush_cache: true
+ceilings: true
 keep_outputs: false
 figures: []
 

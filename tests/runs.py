@@ -64,7 +64,7 @@ class Project:
 
     def __init__(self, folder, **config):
         self.folder = folder
-        brief = {"sample_s": 0.02, "sittings": 1, "flush_cache": False}
+        brief = {"sample_s": 0.02, "sittings": 1, "flush_cache": False, "ceilings": False}
         self.config = {"run": "test", "devices": ["cpu"]} | brief | config
         self.results = folder / "results" / self.config["run"]
 

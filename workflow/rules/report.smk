@@ -12,6 +12,7 @@ rule tables:
     output:
         summary=report("results/{run}/summary.csv", category="Results"),
         timings="results/{run}/timings.csv",
+        ceilings="results/{run}/ceilings.csv",
         error_maps="results/{run}/error_maps.json",
         manifest=report("results/{run}/manifest.json", category="Results"),
     log:

@@ -71,6 +71,7 @@ properties:
   timeout_s: {$ref: "#/$defs/seconds"}
   tune_s: {$ref: "#/$defs/seconds"}
   flush_cache: {$ref: "#/$defs/switch"}
+  ceilings: {$ref: "#/$defs/switch"}
   keep_outputs: {$ref: "#/$defs/switch"}
   figures: {type: array, title: a list of figures}
   experiments:

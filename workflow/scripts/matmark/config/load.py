@@ -33,6 +33,7 @@ class Config:
     retry_failed: bool
     experiments: tuple[Experiment, ...]  # those to run now
     document: dict[str, Any]  # every key, resolved, and all experiments
+    ceilings: bool = False  # whether the hardware's are measured
 
 
 def load_config(
@@ -119,4 +120,5 @@ def _resolve(document: dict[str, Any], catalog: list[Variant]) -> Config:
         retry_failed=document["retry"] == "failed",
         experiments=tuple(selected),
         document=document,
+        ceilings=document["ceilings"],
     )

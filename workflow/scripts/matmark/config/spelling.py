@@ -27,7 +27,7 @@ _NUMBER_KEYS = {
 }
 _LIST_KEYS = {"devices", "backends", "kernel_dirs", "shapes", "layouts", "variants", "always"}
 _NULLABLE_KEYS = {"only", "size", "retry", "account"}
-_SWITCH_KEYS = {"flush_cache", "keep_outputs", "tune", "each_gpu", "exclusive"}
+_SWITCH_KEYS = {"flush_cache", "ceilings", "keep_outputs", "tune", "each_gpu", "exclusive"}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 

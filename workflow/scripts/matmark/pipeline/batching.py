@@ -10,6 +10,7 @@ from matmark.files import code_fingerprint
 from matmark.paths import PACKAGE
 from matmark.pipeline.folder import RunFolder, file_name
 from matmark.pipeline.records import Batch, Node, Row
+from matmark.problems.case import Case
 from matmark.problems.storage import INPUTS_INDEX, REFERENCE_INDEX
 
 
@@ -23,7 +24,8 @@ def make_batches(
     if nodes is None:
         for row in rows:
             groups[f"{file_name(row.experiment)}.{row.device_id.replace(':', '')}"].append(row)
-            needs[row.case.data_id] = folder.reference(row.case.data_id) / REFERENCE_INDEX
+            if row.has_stored_inputs:
+                needs[row.case.data_id] = folder.reference(row.case.data_id) / REFERENCE_INDEX
     else:
         packs = pack(rows, lambda row: row_seconds(row, config), job_seconds(nodes.max_minutes))
         groups |= {f"batch{number}": members for number, members in enumerate(packs, 1)}
@@ -38,12 +40,17 @@ def make_batches(
             processor=node.processor,
             devices=[node.device(each) for each in dict.fromkeys(row.device_id for row in members)],
             settings=config.settings,
-            needs=sorted({str(needs[row.case.data_id]) for row in members if row.case.data_id in needs}),
+            needs=sorted({str(needs[each]) for each in stored_cases(members) if each in needs}),
             demand=batch_demand(members, config),
             rows=members,
         )
         for name, members in groups.items()
     }
+
+
+def stored_cases(rows: Sequence[Row]) -> dict[str, Case]:
+    """Those whose inputs and references lie on disk, by data_id."""
+    return {row.case.data_id: row.case for row in rows if row.has_stored_inputs}
 
 
 def reference_code() -> str:

@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
+from matmark.catalog.descriptors import load_probes
 from matmark.cluster.preemption import treat_preempted_jobs_as_cancelled
 from matmark.cluster.resources import rule_resources
 from matmark.cluster.sizing import bundles_of, plan_demand, report_demand
@@ -91,7 +92,8 @@ class Invocation:
         code = code_fingerprint(*(PACKAGE / name for name in _PLANNING_CODE))
         # A cluster's plans do not depend on which of its login nodes this is.
         machine = package_versions() if self._cluster else machine_fingerprint()
-        return fingerprint(self.config, self.cores, code, catalog_fingerprint(self._catalog), machine, once)
+        kernels = catalog_fingerprint([*self._catalog, *load_probes()])
+        return fingerprint(self.config, self.cores, code, kernels, machine, once)
 
     def start(self) -> None:
         """Takes the run for this process, and leaves the request where the steps will look for it."""

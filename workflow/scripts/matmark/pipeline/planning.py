@@ -19,6 +19,7 @@ from matmark.measure.bench import Bench, Trial
 from matmark.measure.capacity import check_disk
 from matmark.measure.discovery import backends_for, discover, one_of_each_model, select_devices
 from matmark.measure.outcome import Outcome, outcome_of_error
+from matmark.pipeline.ceilings import probe_rows
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.prediction import predict_rate
 from matmark.pipeline.provenance import package_versions
@@ -54,10 +55,7 @@ def describe_node(request: Request, node_class: str) -> Node:
 def plan_rows(
     request: Request, catalog: Sequence[Variant], node: Node, node_class: str, folder: RunFolder
 ) -> list[Row]:
-    config, rows, place = request.config, [], node_class
-    if config.cluster:  # these two can change a figure, which the class's other keys cannot
-        nodes = config.cluster.classes[node_class]
-        place = fingerprint(node_class, nodes.exclusive, nodes.setup)
+    config, rows, place = request.config, [], _place(request, node_class)
     for device in node.devices:
         with Bench(device, config.settings, node.threads) as many, Bench(device, config.settings) as one:
             for experiment in config.experiments:
@@ -66,6 +64,32 @@ def plan_rows(
                 prober = _Prober(experiment, catalog, folder, {1: one, node.threads: many}, config.budget_s)
                 rows += prober.hold_to_budget(planned)
     return _hold_to_disk(rows, folder)
+
+
+def plan_ceilings(
+    request: Request,
+    catalog: Sequence[Variant],
+    node: Node,
+    plan: Plan,
+    earlier: Plan | None,
+    folder: RunFolder,
+) -> list[Row]:
+    """The probes for all of the plan's rows. A device that only carried rows have keeps those that it had."""
+    if not request.config.ceilings:
+        return []
+    present = {device.id for device in node.devices}
+    here = [row for row in plan.rows if row.device_id in present]
+    rows = list(probe_rows(here, request.config, catalog, node, _place(request, plan.node_class)))
+    _forget_unwanted(rows, request, folder)
+    absent = {device.id for device in plan.node.devices} - present
+    return rows + [row for row in (earlier.ceilings if earlier else []) if row.device_id in absent]
+
+
+def _place(request: Request, node_class: str) -> str:
+    if request.config.cluster is None:
+        return node_class
+    nodes = request.config.cluster.classes[node_class]
+    return fingerprint(node_class, nodes.exclusive, nodes.setup)  # its other keys cannot change a figure
 
 
 def is_pending(row: Row, folder: RunFolder) -> bool:

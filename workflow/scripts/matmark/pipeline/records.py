@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from matmark.catalog.device import Device
+from matmark.catalog.variant import Bound
 from matmark.config.load import Config
 from matmark.config.nodes import NodeClass
 from matmark.measure.bench import Settings
@@ -49,6 +50,12 @@ class Row:
     predicted_s: float | None = None
     settled: Outcome | None = None  # for a row that will not run
     sittings: int = 1  # at most
+    bounds: tuple[Bound, ...] = ()  # the first that holds names its arithmetic unit
+
+    @property
+    def has_stored_inputs(self) -> bool:
+        """A probe's are made where they are used, since their size depends on the device."""
+        return self.role != "probe"
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,12 @@ class Node:
     def device(self, device_id: str) -> Device:
         return next(device for device in self.devices if device.id == device_id)
 
+    def hardware(self, device: Device) -> str:
+        """One name for a GPU under all its APIs: the id of the first device that it is."""
+        if device.kind == "cpu":
+            return "cpu"
+        return next(other.id for other in self.devices if other.id == device.id or device.is_same_gpu(other))
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -74,6 +87,7 @@ class Plan:
     rows: list[Row]
     batches: list[str]  # one benchmark job each
     experiments: dict[str, dict[str, Any]]  # the entry and settings behind each experiment's rows
+    ceilings: list[Row] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from matmark.catalog.ceilings import declared_bounds
 from matmark.catalog.device import Device
 from matmark.catalog.recipe import make_recipe
 from matmark.catalog.variant import Variant
@@ -87,6 +88,7 @@ def make_row(
         swept=tuple(overrides),
         sources=sources,
         settled=settled,
+        bounds=declared_bounds(variant, experiment.dtype),
     )
 
 

@@ -1,4 +1,4 @@
-"""summary.csv, timings.csv, error_maps.json and manifest.json: all that a run leaves for its readers."""
+"""The CSV files, error_maps.json and manifest.json: all that a run leaves for its readers."""
 
 import csv
 import json
@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from matmark import __version__
-from matmark.catalog.device import Device
+from matmark.catalog.ceilings import bound_of
 from matmark.cells import protect
 from matmark.files import read_json, replacing, write_json
 from matmark.measure.statistics import estimate
 from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.records import Node, Plan, Request, Result, Row
+from matmark.pipeline.records import Plan, Request, Result, Row
 from matmark.problems.storage import INPUTS_INDEX
 
 FORMAT_VERSION = 1
@@ -26,6 +26,33 @@ SUMMARY_COLUMNS = (
     *("samples", "median_s", "ci_low_s", "ci_high_s", "first_launch_s", "wall_s", "end_to_end_s"),
     *("throughput", "unit", "error", "stopped_by", "warnings"),
     *("row_id", "node_class", "hardware", "rounds", "clock_mhz", "predicted_s", "measured_at", "output"),
+    *("bound_by", "products"),
+)
+CEILING_COLUMNS = (
+    *("ceiling", "op", "dtype", "m", "n", "k", "alpha", "values"),
+    *(
+        "backend",
+        "device_id",
+        "device",
+        "device_kind",
+        "threads",
+        "node_class",
+        "hardware",
+        "status",
+        "reason",
+    ),
+    *(
+        "samples",
+        "median_s",
+        "ci_low_s",
+        "ci_high_s",
+        "throughput",
+        "unit",
+        "error",
+        "stopped_by",
+        "warnings",
+    ),
+    *("clock_mhz", "measured_at", "row_id"),
 )
 
 
@@ -37,14 +64,16 @@ class _Line:
 
 
 def write_tables(request: Request, plans: Sequence[Plan], folder: RunFolder) -> None:
-    lines = [line for plan in plans for line in _lines(plan, folder)]
+    lines = [line for plan in plans for line in _lines(plan, plan.rows, folder)]
+    probes = [line for plan in plans for line in _lines(plan, plan.ceilings, folder)]
+    _write_csv(folder.root / "ceilings.csv", CEILING_COLUMNS, map(_ceiling_cells, probes))
     outcomes = {line.row.id: line.result.outcome for line in lines}
     _write_csv(
         folder.root / "timings.csv", _SAMPLE_COLUMNS, (each for line in lines for each in _samples(line))
     )
     error_maps = {row_id: outcome.error_map for row_id, outcome in outcomes.items() if outcome.error_map}
     write_json(folder.root / "error_maps.json", error_maps)
-    write_json(folder.root / "manifest.json", _manifest(request, plans, lines, folder))
+    write_json(folder.root / "manifest.json", _manifest(request, plans, [*lines, *probes], folder))
     _write_csv(folder.root / "summary.csv", SUMMARY_COLUMNS, map(_summary_cells, lines))
     _drop_superseded_outputs(plans, folder)
 
@@ -60,8 +89,8 @@ def _drop_superseded_outputs(plans: Sequence[Plan], folder: RunFolder) -> None:
             path.unlink()
 
 
-def _lines(plan: Plan, folder: RunFolder) -> Iterator[_Line]:
-    for row in plan.rows:
+def _lines(plan: Plan, rows: Sequence[Row], folder: RunFolder) -> Iterator[_Line]:
+    for row in rows:
         if row.settled:
             yield _Line(plan, row, Result(row.settled, row.params, ""))
         elif folder.result(row.id).is_file():  # under `only`, another experiment may have been cut short
@@ -104,10 +133,12 @@ def _summary_cells(line: _Line) -> dict[str, Any]:
         "warnings": "; ".join(filter(None, warnings)),
         "row_id": row.id,
         "node_class": line.plan.node_class,
-        "hardware": _hardware(device, line.plan.node),
+        "hardware": line.plan.node.hardware(device),
         "predicted_s": row.predicted_s if outcome.status == "skipped" else None,
         "measured_at": line.result.measured_at,
     }
+    if timing and (bound := bound_of(row.bounds, problem, device, line.result.params)):
+        cells |= {"bound_by": bound.unit, "products": bound.products}
     if timing:
         median = estimate(timing.rounds, timing.resolution_s)
         copied = ("first_launch_s", "wall_s", "end_to_end_s", "stopped_by", "clock_mhz")
@@ -123,11 +154,9 @@ def _summary_cells(line: _Line) -> dict[str, Any]:
     return cells
 
 
-def _hardware(device: Device, node: Node) -> str:
-    """One name for a GPU under all its APIs: the id of the first device that it is."""
-    if device.kind == "cpu":
-        return "cpu"
-    return next(other.id for other in node.devices if other.id == device.id or device.is_same_gpu(other))
+def _ceiling_cells(line: _Line) -> dict[str, Any]:
+    cells = _summary_cells(line) | {"ceiling": line.row.variant}
+    return {column: cells.get(column) for column in CEILING_COLUMNS}
 
 
 def _manifest(

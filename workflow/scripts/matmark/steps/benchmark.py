@@ -151,8 +151,8 @@ def _trial(row: Row, variant: Variant, folder: RunFolder) -> Trial:
         variant,
         row.case,
         row.params,
-        inputs=folder.inputs(row.case.data_id),
-        reference=folder.reference(row.case.data_id),
+        inputs=folder.inputs(row.case.data_id) if row.has_stored_inputs else None,
+        reference=folder.reference(row.case.data_id) if row.has_stored_inputs else None,
         keep_output=folder.root / row.keep_output if row.keep_output else None,
         predicted_s=row.predicted_s or 0.0,
     )

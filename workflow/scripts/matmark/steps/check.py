@@ -8,13 +8,14 @@ from matmark.steps import run_step
 
 
 def main(summary_file: Path, passed_file: Path) -> int:
-    with summary_file.open(newline="", encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+    rows = _read(summary_file)
     if not rows:
         print(
             "The run has no rows: no experiment has a variant for one of the devices. Check `variants` and `devices`."
         )
         return 1
+    if (ceilings_file := summary_file.with_name("ceilings.csv")).is_file():
+        rows += [row | {"experiment": "ceilings", "variant": row["ceiling"]} for row in _read(ceilings_file)]
     failed = [row for row in rows if row["status"] in FAILED_STATUSES]
     for row in failed:
         reason = row["reason"].partition("\n")[0]
@@ -24,6 +25,11 @@ def main(summary_file: Path, passed_file: Path) -> int:
         return 1
     passed_file.touch()
     return 0
+
+
+def _read(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
 
 
 if __name__ == "__main__":

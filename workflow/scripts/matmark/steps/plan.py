@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,16 @@ from matmark.cluster.node import private_driver_caches
 from matmark.cluster.sizing import shared_case
 from matmark.config.load import Config
 from matmark.files import read_json, write_json
-from matmark.pipeline.batching import make_batches
+from matmark.pipeline.batching import make_batches, stored_cases
 from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.planning import carried_over, describe_node, hardware_change, is_pending, plan_rows
+from matmark.pipeline.planning import (
+    carried_over,
+    describe_node,
+    hardware_change,
+    is_pending,
+    plan_ceilings,
+    plan_rows,
+)
 from matmark.pipeline.records import Node, Plan, Request
 from matmark.steps import run_step
 
@@ -33,22 +41,27 @@ def write_plan(request: Request, node: Node, folder: RunFolder, plan_file: Path)
     if earlier and (change := hardware_change(earlier.node, node)):
         print(f"The hardware has changed, so its rows are measured again: {change}")
 
-    rows = plan_rows(request, load_catalog(request.config.kernel_dirs), node, node_class, folder)
+    catalog = load_catalog(request.config.kernel_dirs)
+    rows = plan_rows(request, catalog, node, node_class, folder)
     for name in (each.name for each in request.config.experiments):
         if all(row.experiment != name for row in rows):
             print(f"'{name}' has no rows on {node_class}: none of its variants is for one of these devices")
-    pending = [row for row in rows if is_pending(row, folder)]
-    if request.config.cluster is None:
-        for data_id, case in {row.case.data_id: row.case for row in pending}.items():
-            write_json(folder.case(data_id), shared_case(case))
-    batches = make_batches(pending, request.config, node_class, node, folder, stamp)
-    for name, batch in batches.items():
-        write_json(plan_file.with_name(f"{name}.json"), batch)
-
     order = [entry["name"] for entry in request.config.document["experiments"]]
     all_rows = sorted([*carried_rows, *rows], key=lambda row: order.index(row.experiment))
     experiments = {row.experiment: earlier.experiments[row.experiment] for row in carried_rows if earlier}
-    plan = Plan(node_class, whole_node, all_rows, list(batches), experiments | _definitions(request.config))
+    plan = Plan(node_class, whole_node, all_rows, [], experiments | _definitions(request.config))
+    ceilings = plan_ceilings(request, catalog, node, plan, earlier, folder)
+
+    pending, present = [row for row in rows if is_pending(row, folder)], {each.id for each in node.devices}
+    probes = [row for row in ceilings if row.device_id in present and is_pending(row, folder)]
+    if request.config.cluster is None:
+        for data_id, case in stored_cases(pending).items():
+            write_json(folder.case(data_id), shared_case(case))
+    batches = make_batches([*pending, *probes], request.config, node_class, node, folder, stamp)
+    for name, batch in batches.items():
+        write_json(plan_file.with_name(f"{name}.json"), batch)
+
+    plan = replace(plan, batches=list(batches), ceilings=ceilings)
     write_json(latest, plan)
     write_json(plan_file, plan)
     for other in folder.plans(node_class).iterdir():
@@ -57,6 +70,7 @@ def write_plan(request: Request, node: Node, folder: RunFolder, plan_file: Path)
     settled = sum(row.settled is not None for row in rows)
     print(
         f"{len(pending)} rows to measure, {len(rows) - len(pending) - settled} kept, {settled} that will not run"
+        + (f"; and {len(probes)} probes of ceilings" if probes else "")
     )
 
 

@@ -1,0 +1,66 @@
+"""The probes that a run's rows need, as rows of their own. They go to ceilings.csv."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from matmark.catalog.ceilings import UNITS, bound_of, is_probe_of, probe_case
+from matmark.catalog.descriptors import load_probes
+from matmark.catalog.device import Device
+from matmark.catalog.variant import Variant
+from matmark.config.experiment import Experiment
+from matmark.config.load import Config
+from matmark.pipeline.records import Node, Row
+from matmark.pipeline.rows import rows_of
+
+_LONGEST_SAMPLING_S = 0.5
+
+
+def probe_rows(
+    rows: Sequence[Row], config: Config, catalog: Sequence[Variant], node: Node, place: str
+) -> Iterator[Row]:
+    """Each API of a GPU probes the arithmetic, and the first alone its memory, which takes long to fill.
+
+    A software driver is not probed: its hardware is the CPU.
+    """
+    wanted: dict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        if row.settled is None:
+            device = node.device(row.device_id)
+            wanted[node.hardware(device)] |= _units_of(row, device)
+    variants, memory_is_probed = [*load_probes(), *catalog], set()
+    for device in (each for each in node.devices if not each.is_software):
+        hardware = node.hardware(device)
+        for name, unit in UNITS.items():
+            if name in wanted[hardware] and (unit.op == "peak" or hardware not in memory_is_probed):
+                probes = [each for each in variants if is_probe_of(each, unit) and each.role != "user"]
+                experiment = _experiment(name, config, device, node.threads)
+                for row in rows_of(experiment, probes, place, device, node.threads, config.settings):
+                    yield replace(row, variant=name, role="probe")
+        memory_is_probed.add(hardware)
+
+
+def _units_of(row: Row, device: Device) -> set[str]:
+    if row.op != "gemm":
+        return {"memory_copy"}
+    bound = bound_of(row.bounds, row.case.problem, device, row.params)
+    return {bound.unit, "memory_read"} if bound else set()
+
+
+def _experiment(name: str, config: Config, device: Device, threads: int) -> Experiment:
+    unit = UNITS[name]
+    # Each sitting would fill a stream's memory anew, and in a brief run starting them would be most of the cost.
+    is_worth_sittings = unit.op == "peak" and config.settings.sample_s >= _LONGEST_SAMPLING_S
+    return Experiment(
+        name="ceilings",
+        op=unit.op,
+        dtype=unit.dtype,
+        cases=(probe_case(unit, device, threads),),
+        variants=None,
+        always=(),
+        sweep={},
+        keep_outputs=False,
+        sample_s=min(config.settings.sample_s, _LONGEST_SAMPLING_S),
+        tune_s=0.0,
+        sittings=None if is_worth_sittings and config.document["sittings"] != 1 else 1,
+    )
