@@ -7,12 +7,14 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from matmark.backends import load_backend
+from matmark.backends.slicing import Watchdog
 from matmark.catalog.descriptors import load_variant
 from matmark.catalog.recipe import make_recipe
-from matmark.measure.bench import Trial
+from matmark.measure.bench import Bench, Trial
 from matmark.measure.discovery import discover
 from matmark.measure.workspace import Workspace
 from matmark.problems.case import Problem
@@ -126,6 +128,109 @@ def test_call_that_waits_for_the_queue_does_not_hang_the_timer(monkeypatch):
         enqueue = space.launch.enqueue
         monkeypatch.setattr(space.launch, "enqueue", lambda: (enqueue(), session.finish())[0])
         assert 0 < space.launch.time() < 0.5
+
+
+# Each work-item writes one of the things that it is told about the grid.
+REPORTER = """\
+__kernel void gemm(int m, int n, int k, __global const T *a, __global const T *b, __global T *c) {
+    __global T *own = c + 12 * (get_global_id(0) + 6 * (get_global_id(1) + 15 * get_global_id(2)));
+    for (uint axis = 0; axis < 3; ++axis)
+        vstore4((float4)(get_group_id(axis), get_num_groups(axis), get_global_size(axis),
+                         get_global_offset(axis)), axis, own);
+}
+"""
+IMPATIENT = Watchdog(submission_s=1e-9, least_invocations=42)
+
+
+@pytest.fixture
+def enqueued(monkeypatch):
+    """The events of all kernels but the idle one."""
+    device_of("opencl")
+    import pyopencl as cl
+
+    events, enqueue = [], cl.enqueue_nd_range_kernel
+
+    def record(queue, kernel, *args):
+        event = enqueue(queue, kernel, *args)
+        events.extend([event] * (kernel.function_name != "idle"))
+        return event
+
+    monkeypatch.setattr(cl, "enqueue_nd_range_kernel", record)
+    return events
+
+
+def test_sliced_kernel_still_sees_the_whole_grid(tmp_path, enqueued):
+    variant = user_variant(tmp_path, "[4, 4], grid: [n / 4, m / 4]", "[2, 3, 1], grid: [3, 5, 2]")
+    (tmp_path / "mine.cl").write_text(REPORTER)
+    told = [[[x // 2, 3, 6, 0], [y // 3, 5, 15, 0], [z, 2, 2, 0]] for z, y, x in np.ndindex(2, 15, 6)]
+    with open_session() as session:
+        session.watchdog = IMPATIENT
+        with workspace_for(session, variant, make_case("gemm", "float32", 180, 12, 1)) as space:
+            for _ in ("exploring", "planned"):
+                space.reset()
+                enqueued.clear()
+                space.launch.run()
+                assert space.download_output().view("float32").reshape(180, 3, 4).tolist() == told
+                assert len(enqueued) >= 5  # 30 groups, 7 at a time
+
+
+@pytest.mark.parametrize(("submission_s", "is_cut"), [(1e-9, True), (60, False)])
+def test_only_a_long_launch_stays_in_slices_and_its_time_covers_them_all(enqueued, submission_s, is_cut):
+    case = make_case("gemm", "uint32", 130, 90, 70)
+    inputs = generate_inputs(case)
+    with open_session() as session:
+        session.watchdog = replace(IMPATIENT, submission_s=submission_s)
+        with workspace_for(session, builtin("opencl", "gemm", "warp_tiled"), case) as space:
+            for is_first in (True, False):
+                space.reset()
+                enqueued.clear()
+                device_s = space.launch.time()
+                output = space.download_output().view("uint32").reshape(130, 90)
+                np.testing.assert_array_equal(output, inputs["a"] @ inputs["b"])
+                assert len(enqueued) > 3 if is_first or is_cut else len(enqueued) == 3
+                assert device_s * 1.000001e9 >= sum(
+                    each.profile.end - each.profile.start for each in enqueued
+                )
+
+
+def test_new_shape_needs_no_new_program_under_a_watchdog():
+    device, variant = device_of("opencl"), builtin("opencl", "gemm", "naive")
+    from matmark.backends.opencl.compiler import program_text
+
+    recipes = [make_recipe(variant, Problem("gemm", "float32", n, n, n), device, {}) for n in (8, 5000)]
+    assert len({program_text(recipe.passes[0], Watchdog()) for recipe in recipes}) == 1
+
+
+# As after a reset of the GPU: the process that meets it first gets only failed commands from then on.
+LOSING_DRIVER = """\
+import os
+import pyopencl as cl
+
+enqueue, lost = cl.enqueue_nd_range_kernel, []
+
+def fail(queue, kernel, *args):
+    if kernel.function_name == "gemm" and os.path.exists(__file__ + ".armed"):
+        os.remove(__file__ + ".armed")
+        lost.append(True)
+    if not lost:
+        return enqueue(queue, kernel, *args)
+    event = cl.UserEvent(queue.context)
+    event.set_status(cl.status_code.OUT_OF_RESOURCES)
+    return event
+
+cl.enqueue_nd_range_kernel = fail
+"""
+
+
+def test_lost_device_costs_one_row(monkeypatch, tmp_path):
+    device, trial = device_of("opencl"), Trial(builtin("opencl", "gemm", "naive"), SMALL)
+    (tmp_path / "sitecustomize.py").write_text(LOSING_DRIVER)
+    (tmp_path / "sitecustomize.py.armed").touch()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    with Bench(device) as bench:
+        lost, following = bench.check(trial), bench.check(trial)
+    assert (lost.status, following.status) == ("crashed", "ok")
+    assert "the device was lost" in lost.reason
 
 
 def test_driver_that_is_listed_twice_gives_its_devices_once(monkeypatch, tmp_path):

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 from matmark.backends import load_backend
 from matmark.backends.base import Region
+from matmark.backends.slicing import Slice, Watchdog, boxes
 from matmark.backends.vulkan import import_binding
-from matmark.backends.vulkan.slicing import Slice, Watchdog, boxes
 from matmark.catalog.descriptors import load_variant
 from matmark.catalog.recipe import make_recipe
 from matmark.errors import DeviceError, Unavailable

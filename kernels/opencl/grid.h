@@ -1,11 +1,11 @@
-// Our kernels number their groups in one dimension, which the harness folds to the device's limits.
+// Our kernels number their groups in one dimension. OpenCL has room for all of them along x.
 #pragma once
 
 #define KERNEL __kernel __attribute__((reqd_work_group_size(BLOCK_X, BLOCK_Y, 1))) void
 #define UNROLL _Pragma("unroll")
 #define INLINE static inline __attribute__((always_inline))  // or arrays would leave their registers
 
-uint group_number(void) { return get_group_id(0) + get_group_id(1) * get_num_groups(0); }
+uint group_number(void) { return get_group_id(0); }
 
 uint ceil_div(uint dividend, uint divisor) { return (dividend + divisor - 1) / divisor; }
 

@@ -1,5 +1,6 @@
 """From a pass to a built program, by way of the cache."""
 
+import math
 import re
 import warnings
 from pathlib import Path
@@ -9,18 +10,33 @@ import pyopencl as cl
 
 from matmark.backends.build_cache import cached_build
 from matmark.backends.host import cpuinfo
+from matmark.backends.slicing import Watchdog
 from matmark.catalog.launch import Pass
-from matmark.catalog.sources import inline_includes, origin_of_line
+from matmark.catalog.sources import inline_includes, origin_of_line, read_source
 from matmark.errors import BuildError
 
 _EXTENSION_OF_DTYPE = {"DTYPE_FLOAT16": "cl_khr_fp16", "DTYPE_FLOAT64": "cl_khr_fp64"}
+_WHOLE_GRID = Path(__file__).with_name("whole_grid.h")
+_ASKS_FOR_GRID_SIZE = re.compile(r"\bget_(num_groups|global_size|global_linear_id)\b")
 
 
-def program_text(each: Pass) -> str:
+def program_text(each: Pass, watchdog: Watchdog | None = None) -> str:
+    """Under a watchdog, the kernel can be launched in slices."""
+    body = inline_includes(each.source)
     extensions = [name for macro, name in _EXTENSION_OF_DTYPE.items() if macro in each.defines]
     lines = [f"#pragma OPENCL EXTENSION {name} : enable" for name in extensions]
+    if watchdog:
+        lines += [
+            f"#define MATMARK_BLOCK_{axis} {size}" for axis, size in zip("XYZ", each.block, strict=True)
+        ]
+        # These make a program for each grid, so they go only where they are needed.
+        if _ASKS_FOR_GRID_SIZE.search(body) and math.prod(each.grid) > watchdog.least_groups(each):
+            lines += [
+                f"#define MATMARK_GRID_{axis} {size}" for axis, size in zip("XYZ", each.grid, strict=True)
+            ]
+        lines.append(read_source(_WHOLE_GRID))
     lines += [f"#define {name} {value}" for name, value in each.defines.items()]
-    return "\n".join([*lines, inline_includes(each.source)])
+    return "\n".join([*lines, body])
 
 
 def build_program(context: Any, text: str) -> Any:

@@ -10,7 +10,15 @@ from matmark.backends.base import Launch, Region, Session
 from matmark.backends.opencl.clblast import CLBlastGemm
 from matmark.backends.opencl.clblast_library import find_clblast
 from matmark.backends.opencl.compiler import build_program, program_text
-from matmark.backends.opencl.launch import BoundKernel, CopyLaunch, KernelLaunch, Runway, device_errors
+from matmark.backends.opencl.launch import (
+    BoundKernel,
+    CopyLaunch,
+    KernelLaunch,
+    Runway,
+    WatchedLaunch,
+    device_errors,
+)
+from matmark.backends.slicing import watchdog_for
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Buffer, Pass
 from matmark.errors import BuildError, Unsupported
@@ -24,6 +32,7 @@ class OpenCLSession(Session):
         self._context = cl.Context([handle])
         self._queue = cl.CommandQueue(self._context, handle, cl.command_queue_properties.PROFILING_ENABLE)
         self._programs: dict[str, Any] = {}
+        self.watchdog = watchdog_for(device.kind)
         self._runway = Runway(self._queue, self._program(Runway.SOURCE), is_gpu=device.kind != "cpu")
         self.resolution_s = self._runway.tick_ns(max(1, handle.profiling_timer_resolution)) * 1e-9
 
@@ -68,6 +77,8 @@ class OpenCLSession(Session):
     def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> Launch:
         buffers = _sub_buffers(regions)
         kernels = [BoundKernel(self._kernel(each, buffers), each.block, each.grid) for each in passes]
+        if self.watchdog:
+            return WatchedLaunch(self._runway, passes, kernels, list(buffers.values()), self.watchdog)
         return KernelLaunch(self._runway, kernels, list(buffers.values()))
 
     @device_errors()
@@ -89,7 +100,7 @@ class OpenCLSession(Session):
         return self._programs[text]
 
     def _kernel(self, each: Pass, buffers: Mapping[str, Any]) -> Any:
-        program = self._program(program_text(each))
+        program = self._program(program_text(each, self.watchdog))
         if each.entry not in (names := program.kernel_names.split(";")):
             found = ", ".join(names) or "none"
             raise BuildError(f"{each.source}: there is no kernel '{each.entry}'. It has: {found}")

@@ -1,6 +1,5 @@
 """Launches as recorded command buffers, between two timestamps."""
 
-import math
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -9,11 +8,10 @@ from typing import Any
 import vulkan as vk
 
 from matmark.backends.base import Launch
+from matmark.backends.slicing import Slice, SlicedLaunch, Watchdog
 from matmark.backends.vulkan.instance import device_errors
 from matmark.backends.vulkan.pipeline import Dispatch
 from matmark.backends.vulkan.queue import Queue, Recorder, barrier
-from matmark.backends.vulkan.slicing import Slice, Watchdog
-from matmark.catalog.expressions import ceil_div
 from matmark.catalog.launch import Pass
 
 
@@ -66,50 +64,20 @@ class TimedLaunch(Launch):
             vk.vkCmdWriteTimestamp(commands, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, self._timestamps, 1)
 
 
-class ShaderLaunch(Launch):
-    """Under a watchdog, the first launch feels its way in growing slices, and plans all later ones."""
-
+class ShaderLaunch(SlicedLaunch):
     def __init__(
         self, queue: Queue, passes: Sequence[Pass], dispatches: Sequence[Dispatch], watchdog: Watchdog | None
     ) -> None:
-        self._queue, self._passes, self._dispatches, self._watchdog = queue, passes, dispatches, watchdog
-        self._groups = [math.prod(each.grid) for each in passes]
-        whole = [Slice(index, range(count)) for index, count in enumerate(self._groups)]
-        self._planned = None if watchdog else self._launch_of([whole])
-
-    @device_errors()
-    def run(self) -> None:
-        if self._planned:
-            self._planned.run()
-        else:
-            self._explore()
-
-    @device_errors()
-    def time(self) -> float:
-        return self._planned.time() if self._planned else self._explore()
+        self._queue, self._dispatches = queue, dispatches
+        super().__init__(passes, watchdog, self._recorded)
 
     def close(self) -> None:
-        if self._planned:
-            self._planned.close()
+        super().close()
         for dispatch in self._dispatches:
             dispatch.close()
 
-    def _explore(self) -> float:
-        assert self._watchdog is not None
-        least = [ceil_div(self._watchdog.least_invocations, math.prod(each.block)) for each in self._passes]
-        times_s = [0.0] * len(self._passes)
-        for index, (count, size) in enumerate(zip(self._groups, least, strict=True)):
-            start = 0
-            while start < count:
-                piece = self._launch_of([[Slice(index, range(start, min(start + size, count)))]])
-                took_s = piece.time()
-                piece.close()
-                times_s[index] += took_s
-                start, size = start + size, self._watchdog.next_size(size, took_s)
-        self._planned = self._launch_of(self._watchdog.submissions(self._groups, least, times_s))
-        return sum(times_s)
-
-    def _launch_of(self, submissions: Sequence[Sequence[Slice]]) -> TimedLaunch:
+    @device_errors()
+    def _recorded(self, submissions: Sequence[Sequence[Slice]]) -> TimedLaunch:
         return TimedLaunch(self._queue, [partial(self._record, slices) for slices in submissions])
 
     def _record(self, slices: Sequence[Slice], commands: Any) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 import vulkan as vk
 
 from matmark.backends.base import Region
+from matmark.backends.slicing import boxes
 from matmark.backends.vulkan import buffers
 from matmark.backends.vulkan.compiler import GRID_BINDING
 from matmark.backends.vulkan.instance import COOPERATIVE_MATRIX
 from matmark.backends.vulkan.queue import Queue
-from matmark.backends.vulkan.slicing import boxes
 from matmark.backends.vulkan.spirv import Interface, Resource, read_interface
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass

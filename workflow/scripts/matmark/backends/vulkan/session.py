@@ -8,19 +8,17 @@ import numpy as np
 import vulkan as vk
 
 from matmark.backends.base import Launch, Region, Session
+from matmark.backends.slicing import watchdog_for
 from matmark.backends.vulkan import buffers
 from matmark.backends.vulkan.compiler import compile_shader, shader_text
 from matmark.backends.vulkan.instance import PhysicalDevice, device_errors
 from matmark.backends.vulkan.launch import ShaderLaunch, TimedLaunch
 from matmark.backends.vulkan.pipeline import Dispatch, Pipeline, check_interface
 from matmark.backends.vulkan.queue import Queue
-from matmark.backends.vulkan.slicing import Watchdog
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass
 from matmark.errors import Unsupported
 from matmark.problems.case import Problem
-
-_WATCHDOG_OF_KIND = {"cpu": None, "integrated": Watchdog(least_invocations=1 << 15)}
 
 
 class VulkanSession(Session):
@@ -29,7 +27,7 @@ class VulkanSession(Session):
         self._device, self._queue = device, Queue(physical)
         self._pipelines: dict[tuple[str, int], Pipeline] = {}
         self.staging = buffers.Staging(self._queue)
-        self.watchdog = _WATCHDOG_OF_KIND.get(device.kind, Watchdog())
+        self.watchdog = watchdog_for(device.kind)
         self.resolution_s = physical.limits.timestampPeriod * 1e-9
 
     @device_errors()
