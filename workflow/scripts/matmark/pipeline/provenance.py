@@ -79,7 +79,7 @@ def _git(*arguments: str) -> str:
 def harness_fingerprint(backend: str) -> str:
     """The code that verifies and times on one back end."""
     folders = (PACKAGE / "problems", PACKAGE / "measure", PACKAGE / "backends" / backend)
-    return code_fingerprint(*folders)
+    return code_fingerprint(*folders, PACKAGE / "backends" / "slicing.py")
 
 
 def device_fingerprint(device: Device) -> str:
