@@ -51,6 +51,12 @@ def own_variants():
     return [each for each in builtin_variants() if each.backend == "cuda" and each.source]
 
 
+def sources_of_variants():
+    """The probes of the hardware's peaks are no variants."""
+    folder = ROOT / "kernels" / "cuda"
+    return {path for path in folder.rglob("*.cu*") if path.parent != folder / "peak"}
+
+
 def problems_for(variant, capability):
     """Each shape and each dtype at least once on Hopper; fewer on the others, to save time."""
     shapes = GEMMS if variant.op == "gemm" else [(4096, 4096, 0, "rrr")]
@@ -85,11 +91,29 @@ def test_the_compiled_cases_reach_every_source_file():
     reached = {
         path
         for variant in own_variants()
-        for problem in problems_for(variant, 90)
-        for each in passes_of(variant, problem, 90)
+        for capability in (80, 90)
+        for problem in problems_for(variant, capability)
+        for each in passes_of(variant, problem, capability)
         for path in source_files(each.source)
     }
-    assert reached == set((ROOT / "kernels" / "cuda").rglob("*.cu*"))
+    assert reached == sources_of_variants()
+
+
+def test_half_kernel_copies_only_b_where_interleaved_tiles_fit_a():
+    variant = builtin("cuda", "gemm", "tensor_half")
+    align, main = passes_of(variant, Problem("gemm", "float16", 6100, 5001, 3003), 90)
+    assert {each.name for each in align.buffers} == {"a", "b", "scratch:aligned_b"}
+    assert re.search(r"\b0 bytes spill stores", compile_all([main], 90)[0].log)
+    # Eight tiles would share these 128 rows.
+    align, *_ = passes_of(variant, Problem("gemm", "float16", 128, 50_000, 3003), 90)
+    assert {each.name for each in align.buffers} == {"a", "b", "scratch:aligned_a"}
+
+
+@pytest.mark.parametrize(("param", "value"), [("ROW_STEP", 4), ("TAIL_BN", 128)])
+def test_half_kernel_names_a_param_that_it_cannot_take(param, value):
+    variant, problem = builtin("cuda", "gemm", "tensor_half"), Problem("gemm", "float16", 99, 99, 99)
+    with pytest.raises(Unsupported, match=f"its {param} must be"):
+        passes_of(variant, problem, 90, **{param: value})
 
 
 @pytest.mark.parametrize("tile", [4, 8, 16])

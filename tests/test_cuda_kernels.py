@@ -146,6 +146,39 @@ def test_every_tile_width_is_right(check, name, dtype, width):
     check(name, make_case("gemm", dtype, 300, 500, 136, layout="ccr"), WGMMA=1, BN=width)
 
 
+@pytest.mark.parametrize("k", [1, 58, 59, 60, 61, 62, 63, 129])
+def test_interleaved_tiles_are_right_however_rows_miss_16_bytes(check, k):
+    check("tensor_half", make_case("gemm", "float16", 8 + 17 * k, 67 + k, k), WGMMA=1, ROW_STEP=8, BN=128)
+
+
+@pytest.mark.parametrize("splits", [1, 3])
+@pytest.mark.parametrize("cluster", [1, 2])
+def test_interleaved_tiles_take_clusters_shares_of_k_and_beta(check, cluster, splits):
+    case = make_case("gemm", "bfloat16", 2051, 1301, 189, alpha=3, beta=-2)
+    check("tensor_half", case, WGMMA=1, ROW_STEP=8, BN=256, CLUSTER=cluster, SPLITS=splits)
+
+
+@pytest.mark.parametrize("row_step", [1, 8])
+def test_nan_and_inf_stay_out_of_the_rows_beside_them_in_memory(check, tmp_path, row_step):
+    a, b = uniform(1, 300, 75), uniform(2, 75, 131)
+    a[::3, -7:], a[::3, :7], b[:, 0] = np.nan, np.inf, np.nan
+    case = case_of_matrices(tmp_path, "gemm", "float16", {"a": a, "b": b})
+    check("tensor_half", case, tmp_path, tmp_path / "out.npy", WGMMA=1, ROW_STEP=row_step)
+    is_finite = np.outer(np.arange(300) % 3 > 0, np.arange(131) > 0)
+    assert (np.isfinite(np.load(tmp_path / "out.npy")) == is_finite).all()
+
+
+@pytest.mark.parametrize("cluster", [1, 2])
+@pytest.mark.parametrize(
+    ("shape", "layout"),
+    [((2304, 2056, 136), "crr"), ((2301, 2041, 57), "rcr"), ((2047, 4097, 331), "rrr"), ((9, 65, 8), "rrr")],
+    ids=str,
+)
+def test_narrow_tiles_finish_the_last_wave_and_the_right_edge(check, shape, layout, cluster):
+    case = make_case("gemm", "float16", *shape, layout=layout)
+    check("tensor_half", case, WGMMA=1, BN=256, TAIL_BN=64, SPLITS=1, CLUSTER=cluster)
+
+
 @both_main_loops
 @pytest.mark.parametrize(
     ("shape", "layout"), [((2, 2, 1), "rrr"), ((301, 203, 517), "ccr"), ((512, 520, 512), "rcc")], ids=str
@@ -158,6 +191,12 @@ def test_strassens_seven_products_are_exact(check, shape, layout, wgmma):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_operands_that_are_turned_first_give_the_same_product(check, layout):
     check("warp_tiled", make_case("gemm", "float32", 132, 200, 75, layout=layout), TURN=1)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS[::2])
+@pytest.mark.parametrize("shape", [(131, 201, 75), (132, 6, 1), (2, 3, 700)], ids=str)
+def test_operands_that_are_aligned_first_give_the_same_product(check, shape, layout):
+    check("warp_tiled", make_case("gemm", "int32", *shape, layout=layout, alpha=3, beta=-2), ALIGN=1, TURN=1)
 
 
 @pytest.mark.parametrize(

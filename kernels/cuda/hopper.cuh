@@ -4,6 +4,8 @@
 
 // ---- Clusters, and registers
 
+INLINE void sync_warpgroup() { asm volatile("bar.sync %0, 128;" ::"r"(1 + threadIdx.x / 128) : "memory"); }
+
 INLINE void sync_cluster() { asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory"); }
 
 template <int COUNT>
@@ -72,7 +74,7 @@ INLINE void load_box(unsigned smem, const TensorMap& map, int x, int y, int z, u
   }
 }
 
-// Each thread that wrote a box calls this before the box is stored.
+// Each thread that wrote to shared memory calls this before a bulk copy or wgmma reads it.
 INLINE void show_writes_to_bulk_copies() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 INLINE void store_box(const TensorMap& map, int x, int y, unsigned smem) {
@@ -101,7 +103,7 @@ INLINE void wgmma_wait() {
 // Keeps the compiler from moving a use of these registers across a fence or a wait.
 template <class Sum, int COUNT>
 INLINE void pin(Sum (&sums)[COUNT]) {
-  UNROLL for (int i = 0; i < BN / 2; ++i) asm volatile("" : SUM_REGISTER(sums[i])::"memory");
+  UNROLL for (int i = 0; i < (COUNT < BN / 2 ? COUNT : BN / 2); ++i) asm volatile("" : SUM_REGISTER(sums[i])::"memory");
 }
 
 // An operand in rows of 128 swizzled bytes, with 1,024 bytes from one group of eight rows to the next.
@@ -158,12 +160,16 @@ INLINE unsigned long long describe_operand(unsigned smem) {
 #define WGMMA_OPTIONS ", 1, 1, " TEXT(A_ACROSS_K) ", " TEXT(B_ACROSS_K)
 #endif
 
-// sums = a·b + (keep ? sums : 0), for 64×BN and 32 bytes of k. Integer sums wrap.
+// a, b and keep pose as outputs, so that their numbers do not depend on the width.
+#define WGMMA_OF_WIDTH(WIDTH)                                                                                    \
+  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %2, 0;\n"                                                   \
+               "wgmma.mma_async.sync.aligned.m64n" TEXT(WIDTH) WGMMA_TYPES " {" JOIN(NAMES_, WIDTH) "}, %0, %1, " \
+               "keep" WGMMA_OPTIONS "; }"                                                                        \
+               : "+l"(a), "+l"(b), "+r"(keep), JOIN(SUMS_, WIDTH))
+
+// sums = a·b + (keep ? sums : 0), for 64×BN, or 64×64 with fewer sums, and 32 bytes of k. Integer sums wrap.
 template <class Sum, int COUNT>
 INLINE void wgmma(Sum (&sums)[COUNT], unsigned long long a, unsigned long long b, int keep) {
-  // a, b and keep pose as outputs, so that their numbers do not depend on BN.
-  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %2, 0;\n"
-               "wgmma.mma_async.sync.aligned.m64n" TEXT(BN) WGMMA_TYPES " {" JOIN(NAMES_, BN) "}, %0, %1, keep"
-               WGMMA_OPTIONS "; }"
-               : "+l"(a), "+l"(b), "+r"(keep), JOIN(SUMS_, BN));
+  static_assert(COUNT >= BN / 2 || COUNT == 32);
+  if constexpr (COUNT >= BN / 2) WGMMA_OF_WIDTH(BN); else WGMMA_OF_WIDTH(64);
 }

@@ -1,6 +1,6 @@
 // float16 or bfloat16 straight through the tensor cores, into float32. Tiles end so quickly that writing
 // them would leave the cores idle, so the last HELD chunks of one tile wait in spare registers and go
-// out while the next is multiplied.
+// out while the next is multiplied. So do the STAGED chunks before them, from shared memory.
 #include "tensor_cores/pipeline.cuh"
 
 struct Halves {
@@ -9,39 +9,60 @@ struct Halves {
   static INLINE int b_plane(int) { return 0; }
 };
 
-constexpr int AT_ONCE = CHUNKS - HELD;
-static_assert(AT_ONCE >= 0);
+constexpr int AT_ONCE = CHUNKS - HELD - STAGED;
+static_assert(AT_ONCE >= 0 && STAGED <= 2);
 
-TENSOR_KERNEL gemm(OPERAND a, OPERAND b, RESULT c, int m, int n, int k, int splits, Sum alpha, Sum beta) {
+TENSOR_KERNEL gemm(OPERAND a, OPERAND b, RESULT c, int m, int n, int k, int splits, Sum alpha, Sum beta,
+                   int wide_tiles MORE_OPERANDS) {
+#if WGMMA
+  Pipeline<Halves> pipeline(a, b, m, n, k, splits, wide_tiles MORE_MAPS);
+#else
   Pipeline<Halves> pipeline(a, b, m, n, k, splits);
+#endif
   if (!pipeline.start()) return;
   Output output(c, m, n, alpha, beta, pipeline.staging());
 
   Sums sums = {}, held;
   Work held_work;
-  int next_held = CHUNKS;
-  const auto send_held = [&] {
+  int next_to_send = CHUNKS;
+  const auto stage_held = [&] {
     output.stage(held);
-    output.send(held_work, pipeline.chunk_top(next_held), pipeline.chunk_left(next_held));
-    ++next_held;
     // Registers have no addresses, so the queue moves up.
     UNROLL for (int i = CHUNK_SUMS; i < HELD * CHUNK_SUMS; ++i) held[i - CHUNK_SUMS] = held[i];
+  };
+  const auto is_any_waiting = [&] { return AT_ONCE < CHUNKS && next_to_send < CHUNKS; };
+  const auto send_next = [&] {
+    if (STAGED == 0) stage_held();
+    output.send(held_work, pipeline.chunk_top(next_to_send), pipeline.chunk_left(next_to_send));
+    if (STAGED > 0 && next_to_send + STAGED < CHUNKS) stage_held();
+    ++next_to_send;
   };
 
   for (Work work; pipeline.next(work);) {
     accumulate(pipeline, sums, work.slabs, false, [&](int slab) {
-      if (HELD > 0 && next_held < CHUNKS && slab % PACE == PACE - 1) send_held();
+      if (is_any_waiting() && slab % PACE == PACE - 1) send_next();
     });
-    while (HELD > 0 && next_held < CHUNKS) send_held();
+    while (is_any_waiting()) send_next();
 
-    UNROLL for (int chunk = 0; chunk < AT_ONCE; ++chunk) {
+    UNROLL for (int chunk = 0; chunk < AT_ONCE + STAGED; ++chunk) {
       output.stage(sums + chunk * CHUNK_SUMS);
+      if (chunk < AT_ONCE) output.send(work, pipeline.chunk_top(chunk), pipeline.chunk_left(chunk));
+    }
+    UNROLL for (int i = 0; i < HELD * CHUNK_SUMS; ++i) held[i] = sums[(CHUNKS - HELD) * CHUNK_SUMS + i];
+    held_work = work;
+    next_to_send = AT_ONCE;
+  }
+  while (is_any_waiting()) send_next();
+
+#if TAIL_BN < BN
+  for (Work work; pipeline.next_in_tail(work);) {
+    Sum narrow[TAIL_BN / 32 * CHUNK_SUMS] = {};
+    accumulate(pipeline, narrow, ceil_div(work.slabs, 2), false, [](int) {});  // two slabs to a stage
+    UNROLL for (int chunk = 0; chunk < TAIL_BN / 32; ++chunk) {
+      output.stage(narrow + chunk * CHUNK_SUMS);
       output.send(work, pipeline.chunk_top(chunk), pipeline.chunk_left(chunk));
     }
-    UNROLL for (int i = 0; i < HELD * CHUNK_SUMS; ++i) held[i] = sums[AT_ONCE * CHUNK_SUMS + i];
-    held_work = work;
-    next_held = AT_ONCE;
   }
-  while (HELD > 0 && next_held < CHUNKS) send_held();
+#endif
   output.finish();
 }

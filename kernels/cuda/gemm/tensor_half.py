@@ -1,12 +1,18 @@
 """The passes of `tensor_half`. An operand is read where it lies, if the main loop can do that."""
 
-from matmark.catalog.launch import Call, Pass, ceil_div
+from dataclasses import replace
+
+from matmark.catalog.launch import Argument, Call, Pass, Unsupported, ceil_div, round_up
 
 from . import matvec
+from .aligning import aligned_buffer, aligning_passes
 from .tensor_launch import (
     Scheme,
     Source,
+    Tiling,
     choose_tiling,
+    estimate_cycles,
+    interleaved_maps,
     main_passes,
     pack_pass,
     packed,
@@ -15,8 +21,17 @@ from .tensor_launch import (
 )
 
 _HALVES = Scheme(
-    planes=1, stage_planes=1, sweeps=1, slab_depth=64, wgmma_widths=(256, 208, 128, 64), mma_widths=(128, 64)
+    planes=1,
+    stage_planes=1,
+    sweeps=1,
+    slab_depth=64,
+    wgmma_widths=(256, 208, 128, 64),
+    mma_widths=(128, 64),
+    has_tail=True,
+    loaded_bytes_per_cycle=48,
 )
+_ROW_STEP = 8  # rows this far apart are aligned alike, whatever k is
+_COPIED_PER_CYCLE = 4  # elements, by one multiprocessor
 
 
 def passes(call: Call) -> list[Pass]:
@@ -24,20 +39,49 @@ def passes(call: Call) -> list[Pass]:
         return matvec.passes(call)
     a, b = _source(call, "a"), _source(call, "b")
     tiling = choose_tiling(call, _HALVES, b)
-    # Two chunks fit the staging buffers. Without bulk stores, addresses take some of the spare registers.
-    room = 0 if not uses_wgmma(call) else 4 if stores_in_bulk(call, tiling) else 2
-    held = min(call.params["HELD"], room, ceil_div(tiling.width, 32) - 2)
-    main = main_passes(call, "tensor_half.cu", _HALVES, a, b, tiling, more_defines={"HELD": held})
-    return [pack_pass(call, "pack_half.cu", a, b), *main] if a.is_packed or b.is_packed else main
+    if interleaved := _interleaved_tiling(call, a, b, tiling):
+        a, tiling = replace(a, buffer=call.buffers["a"], pitch=0), interleaved
+    held, staged = _waiting_chunks(call, tiling)
+    more_args: list[Argument | int] = [tiling.wide_tiles, *interleaved_maps(call, tiling)[1:]]
+    main = main_passes(
+        call, "tensor_half.cu", _HALVES, a, b, tiling, more_args, {"HELD": held, "STAGED": staged}
+    )
+    if a.is_packed or b.is_packed:
+        return [pack_pass(call, "pack_half.cu", a, b), *main]
+    return [*aligning_passes(call, {"a": a.pitch, "b": b.pitch}), *main]
 
 
 def _source(call: Call, name: str) -> Source:
     problem = call.problem
     lines = problem.m if name == "a" else problem.n
     is_across_k = problem.operands[name].column_major == (name == "a")
-    starts_on_16_bytes = (lines if is_across_k else problem.k) % 8 == 0
-    if starts_on_16_bytes and (uses_wgmma(call) or not is_across_k):
-        return Source(
-            call.buffers[name], lines, ceil_div(problem.k, 64), is_packed=False, is_across_k=is_across_k
-        )
-    return packed(call, _HALVES, name)
+    source = Source(call.buffers[name], lines, ceil_div(problem.k, 64), False, is_across_k)
+    _, columns = source.sides(problem.k)
+    if not uses_wgmma(call) and (is_across_k or columns % 8):
+        return packed(call, _HALVES, name)
+    if columns % 8 == 0:
+        return source
+    pitch = round_up(columns, 64 if columns > 256 else 8)  # whole lines of the cache, where that adds little
+    return replace(source, buffer=aligned_buffer(call, name, pitch), pitch=pitch)
+
+
+def _interleaved_tiling(call: Call, a: Source, b: Source, plain: Tiling) -> Tiling | None:
+    """Tiles of every eighth row need no aligned copy of A. The param ROW_STEP forces the choice, unless 0."""
+    problem, forced = call.problem, call.params["ROW_STEP"]
+    if forced not in (0, 1, _ROW_STEP):
+        raise Unsupported(f"its ROW_STEP must be 1 or {_ROW_STEP}, or 0 to leave the choice to it")
+    is_possible = a.pitch and not a.is_across_k and b.is_across_k and problem.m >= _ROW_STEP
+    if forced == 1 or not is_possible:
+        return None
+    tiling = choose_tiling(call, _HALVES, b, _ROW_STEP)
+    copying = problem.m * problem.k / (_COPIED_PER_CYCLE * call.device.compute_units)
+    is_faster = estimate_cycles(call, _HALVES, tiling) < estimate_cycles(call, _HALVES, plain) + copying
+    return tiling if forced or is_faster else None
+
+
+def _waiting_chunks(call: Call, tiling: Tiling) -> tuple[int, int]:
+    """How many of a tile's chunks wait in registers, and how many in the two staging buffers."""
+    if not uses_wgmma(call):
+        return 0, 0
+    held = min(call.params["HELD"], 4, ceil_div(tiling.width, 32) - 2)
+    return held, 0 if stores_in_bulk(call, tiling) else 2  # a bulk store leaves by itself

@@ -1,7 +1,7 @@
 """What the tensor kernels' launchers share: the choice of a tile, packing, and the main pass."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from matmark.catalog.launch import Argument, Buffer, Call, Pass, TensorMap, Unsupported, ceil_div
 
@@ -9,6 +9,7 @@ from .splitting import Target, starting_early, target_for
 
 _BM, _SLAB_BYTES = 128, 128
 _PACK_LINES = 64
+_WIDEST, _TAIL_WIDTH = 256, 64
 _STAGING_BYTES, _BARRIER_BYTES = 32 << 10, 256
 # In cycles of one multiprocessor.
 _TILE_CYCLES, _EXTRA_PASS_CYCLES = 1500, 4000
@@ -26,6 +27,8 @@ class Scheme:
     wgmma_widths: tuple[int, ...]  # the values of BN that its registers allow
     mma_widths: tuple[int, ...]
     can_split_k: bool = True
+    has_tail: bool = False  # whether its kernel takes narrow tiles after the wide ones
+    loaded_bytes_per_cycle: int = 40  # by one multiprocessor
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,23 @@ class Source:
     slabs: int
     is_packed: bool
     is_across_k: bool = False
+    pitch: int = 0  # in elements, of a copy whose rows were aligned
+
+    def sides(self, k: int) -> tuple[int, int]:
+        """Rows and columns in memory, unless it is packed."""
+        return (k, self.lines) if self.is_across_k else (self.lines, k)
 
 
 @dataclass(frozen=True)
 class Tiling:
+    """tensor_cores/tiling.cuh explains the last three."""
+
     width: int
     cluster: int
     splits: int
+    row_step: int = 1
+    has_tail: bool = False
+    wide_tiles: int = 0
 
 
 def uses_wgmma(call: Call) -> bool:
@@ -51,7 +64,7 @@ def uses_wgmma(call: Call) -> bool:
 
 
 def stores_in_bulk(call: Call, tiling: Tiling) -> bool:
-    is_aligned = call.problem.n % 4 == 0 and tiling.width % 32 == 0
+    is_aligned = call.problem.n % 4 == 0 and tiling.width % 32 == 0 and tiling.row_step == 1
     return uses_wgmma(call) and is_aligned and call.problem.beta == 0 and tiling.splits == 1
 
 
@@ -77,8 +90,8 @@ def pack_pass(
     )
 
 
-def choose_tiling(call: Call, scheme: Scheme, b: Source) -> Tiling:
-    """The params BN, CLUSTER and SPLITS force a choice, unless they are 0."""
+def choose_tiling(call: Call, scheme: Scheme, b: Source, row_step: int = 1) -> Tiling:
+    """The params BN, CLUSTER, SPLITS and TAIL_BN force a choice, unless they are 0."""
     wgmma = uses_wgmma(call)
     widths = [
         x for x in (scheme.wgmma_widths if wgmma else scheme.mma_widths) if not (b.is_across_k and x % 64)
@@ -89,12 +102,32 @@ def choose_tiling(call: Call, scheme: Scheme, b: Source) -> Tiling:
         raise Unsupported("its CLUSTER must be 1 or 2, or 0 to leave the choice to it")
     forced_splits = call.params.get("SPLITS", 0) if scheme.can_split_k else 1
     options = [
-        Tiling(width, cluster, min(splits, _slabs(call, scheme)))
+        Tiling(width, cluster, min(splits, _slabs(call, scheme)), row_step)
         for width in ([call.params["BN"]] if call.params["BN"] else widths)
         for cluster in ([1] if not wgmma else [call.params["CLUSTER"]] if call.params["CLUSTER"] else [2, 1])
         for splits in ([forced_splits] if forced_splits else _SPLITS)
     ]
-    return min(options, key=lambda tiling: _cycles(call, scheme, tiling))
+    if scheme.has_tail and wgmma:
+        options = _with_tails(call, options)
+    return min(options, key=lambda tiling: estimate_cycles(call, scheme, tiling))
+
+
+def _with_tails(call: Call, plain: list[Tiling]) -> list[Tiling]:
+    forced = call.params["TAIL_BN"]
+    if forced not in (0, _TAIL_WIDTH, _WIDEST):
+        raise Unsupported(f"its TAIL_BN must be {_TAIL_WIDTH} or {_WIDEST}, or 0 to leave the choice to it")
+    tailed = []
+    for tiling in plain:
+        if (
+            forced != _WIDEST
+            and tiling.width == _WIDEST
+            and tiling.splits == 1
+            and call.problem.n > _TAIL_WIDTH
+        ):
+            tiles = _work_items(call, replace(tiling, has_tail=True))
+            whole_waves = tiles - tiles % (call.device.compute_units // tiling.cluster)
+            tailed += [replace(tiling, has_tail=True, wide_tiles=wide) for wide in (tiles, whole_waves)]
+    return tailed if forced and tailed else plain + tailed
 
 
 def main_passes(
@@ -104,7 +137,7 @@ def main_passes(
     a: Source,
     b: Source,
     tiling: Tiling,
-    more_args: Sequence[Argument] = (),
+    more_args: Sequence[Argument | int] = (),
     more_defines: Mapping[str, int] | None = None,
     target: Target | None = None,
 ) -> list[Pass]:
@@ -115,14 +148,16 @@ def main_passes(
     stages = max(2, min(8 if wgmma else 3, (call.device.shared_bytes - beside_bytes) // stage_bytes))
     bulk_store = stores_in_bulk(call, tiling)
     operands = [a.buffer, b.buffer, target.c]
-    clusters = _work_items(call, tiling)
     if wgmma:
-        operands[:2] = _map(call, scheme, a, _BM), _map(call, scheme, b, tiling.width // tiling.cluster)
-        clusters = min(clusters, call.device.compute_units // tiling.cluster)
+        b_box_lines = _TAIL_WIDTH if tiling.has_tail else tiling.width // tiling.cluster
+        a_map = interleaved_maps(call, tiling)[0] if tiling.row_step > 1 else _map(call, scheme, a, _BM)
+        operands[:2] = a_map, _map(call, scheme, b, b_box_lines)
     if bulk_store:
         sizes = (problem.n, problem.m)
         operands[2] = TensorMap(call.buffers["c"], "uint32", sizes, (4 * problem.n,), (32, 16), 128)
     defines = {"WGMMA": wgmma, "BN": tiling.width, "CLUSTER": tiling.cluster, "STAGES": stages}
+    defines |= {"ROW_STEP": tiling.row_step, "TAIL_BN": _TAIL_WIDTH if tiling.has_tail else tiling.width}
+    defines |= {"READS_C": bool(target.beta != 0)}
     defines |= {"A_PACKED": a.is_packed, "A_ACROSS_K": a.is_across_k, "BULK_STORE": bulk_store}
     defines |= {"B_PACKED": b.is_packed, "B_ACROSS_K": b.is_across_k, **(more_defines or {})}
     defines |= {"A_COL_MAJOR": 0, "B_COL_MAJOR": 0}  # it reads neither, and one build then serves all layouts
@@ -131,11 +166,24 @@ def main_passes(
         "gemm",
         args=[*operands, "m", "n", "k", tiling.splits, target.alpha, target.beta, *more_args],
         block=[384 if wgmma else 256],
-        grid=[clusters * tiling.cluster],
+        grid=[_clusters(call, tiling) * tiling.cluster],
         defines=defines,
         shared_bytes=stages * stage_bytes + beside_bytes,
     )
-    return [starting_early(call, main) if a.is_packed or b.is_packed else main, *target.finish]
+    follows_a_pass = any(source.is_packed or source.pitch for source in (a, b))
+    return [starting_early(call, main) if follows_a_pass else main, *target.finish]
+
+
+def interleaved_maps(call: Call, tiling: Tiling) -> list[TensorMap]:
+    """Map i has A's rows i, i + row_step and so on, each with the i rows before it in front."""
+    m, k, step = call.problem.m, call.problem.k, tiling.row_step
+    strides = (2 * step * k, 2 * step * k * ceil_div(m, step))
+    return [
+        TensorMap(
+            call.buffers["a"], "uint16", ((i + 1) * k, ceil_div(m - i, step), 1), strides, (64, _BM, 1), 128
+        )
+        for i in range(step)
+    ]
 
 
 def _map(call: Call, scheme: Scheme, source: Source, box_lines: int) -> TensorMap:
@@ -144,27 +192,58 @@ def _map(call: Call, scheme: Scheme, source: Source, box_lines: int) -> TensorMa
         sizes = (_SLAB_BYTES, lines, source.slabs * scheme.planes)
         strides = (_SLAB_BYTES, _SLAB_BYTES * lines)
         return TensorMap(source.buffer, "uint8", sizes, strides, (_SLAB_BYTES, box_lines, 1), 128)
-    sizes, box = ((lines, k, 1), (64, 64, 1)) if source.is_across_k else ((k, lines, 1), (64, box_lines, 1))
-    return TensorMap(source.buffer, "uint16", sizes, (2 * sizes[0], 2 * lines * k), box, 128)
+    rows, columns = source.sides(k)
+    row_bytes, box = 2 * (source.pitch or columns), (64, 64 if source.is_across_k else box_lines, 1)
+    return TensorMap(source.buffer, "uint16", (columns, rows, 1), (row_bytes, rows * row_bytes), box, 128)
 
 
-def _cycles(call: Call, scheme: Scheme, tiling: Tiling) -> float:
+def estimate_cycles(call: Call, scheme: Scheme, tiling: Tiling) -> float:
     """A rough time, good for ranking."""
     problem, units = call.problem, call.device.compute_units
-    waves = ceil_div(_work_items(call, tiling), units // tiling.cluster)
-    products = scheme.sweeps * (2 * scheme.stage_planes - 1)
-    # A slab takes as long as its products or its bytes do, and bytes cost power even where they are hidden.
-    multiplying = products * 4 * tiling.width
-    loading = scheme.sweeps * scheme.stage_planes * (_BM + tiling.width / tiling.cluster) * _SLAB_BYTES / 40
-    slab_cycles = max(multiplying, loading) + 0.2 * loading
-    cycles = waves * (ceil_div(_slabs(call, scheme), tiling.splits) * slab_cycles + _TILE_CYCLES)
+    clusters, tile_cycles = units // tiling.cluster, _tile_cycles(call, scheme, tiling)
+    if tiling.has_tail:
+        waves, busy = divmod(tiling.wide_tiles, clusters)
+        rounds = ceil_div(_tail_items(call, tiling), clusters - busy)
+        tail_cycles = rounds * _tile_cycles(call, scheme, replace(tiling, width=_TAIL_WIDTH))
+        return waves * tile_cycles + max(tail_cycles, tile_cycles if busy else 0)
+    cycles = ceil_div(_work_items(call, tiling), clusters) * tile_cycles
     summing = _EXTRA_PASS_CYCLES + tiling.splits * problem.m * problem.n / (1.5 * units)
     return cycles + (summing if tiling.splits > 1 else 0)
 
 
+def _tile_cycles(call: Call, scheme: Scheme, tiling: Tiling) -> float:
+    products = scheme.sweeps * (2 * scheme.stage_planes - 1)
+    # A slab takes as long as its products or its bytes do, and bytes cost power even where they are hidden.
+    multiplying = products * 4 * tiling.width
+    lines = scheme.sweeps * scheme.stage_planes * (_BM + tiling.width / tiling.cluster)
+    loading = lines * _SLAB_BYTES / scheme.loaded_bytes_per_cycle
+    slab_cycles = max(multiplying, loading) + 0.2 * loading
+    return ceil_div(_slabs(call, scheme), tiling.splits) * slab_cycles + _TILE_CYCLES
+
+
+def _clusters(call: Call, tiling: Tiling) -> int:
+    items, resident = _work_items(call, tiling), call.device.compute_units // tiling.cluster
+    if not uses_wgmma(call):
+        return items
+    if tiling.has_tail:
+        return min(resident, tiling.wide_tiles + _tail_items(call, tiling))
+    # The fewest that need no more waves: the last is then nearly full, and they share more of the L2 cache.
+    return ceil_div(items, ceil_div(items, resident))
+
+
+def _tile_rows(call: Call, tiling: Tiling) -> int:
+    return ceil_div(call.problem.m, _BM * tiling.cluster * tiling.row_step) * tiling.row_step
+
+
 def _work_items(call: Call, tiling: Tiling) -> int:
-    rows = ceil_div(call.problem.m, _BM * tiling.cluster)
-    return rows * ceil_div(call.problem.n, tiling.width) * tiling.splits
+    columns = ceil_div(call.problem.n - tiling.has_tail * _TAIL_WIDTH, tiling.width)
+    return _tile_rows(call, tiling) * columns * tiling.splits
+
+
+def _tail_items(call: Call, tiling: Tiling) -> int:
+    has_edge = 0 < call.problem.n % tiling.width <= _TAIL_WIDTH
+    cut_tiles = _work_items(call, tiling) - tiling.wide_tiles
+    return cut_tiles * (tiling.width // _TAIL_WIDTH) + has_edge * _tile_rows(call, tiling)
 
 
 def _slabs(call: Call, scheme: Scheme) -> int:

@@ -10,6 +10,7 @@ static_assert(BK % 8 == 0 && STAGES >= 2);
 
 // Copies slabs of A or B into shared memory as [depth][line], WIDTH elements at a time.
 // Past the matrix's last line it reads that line again, for results that nobody stores.
+// Where WIDTH does not divide the number of lines, the matrix is a copy that was padded until it does.
 template <int LINES, bool ALONG_K, int WIDTH>
 struct Loader {
   // Along k, a warp copies 8 depths of 4 lines, and the padding gives each its own bank.
@@ -67,8 +68,8 @@ struct Patch {
     using LoaderB = Loader<BN, B_ALONG_K, B_WIDTH>;
     const Sum* smem_a = reinterpret_cast<Sum*>(dynamic_shared_memory());
     const Sum* smem_b = smem_a + STAGES * LoaderA::SLAB;
-    const LoaderA loader_a(a, top, m, k, first_depth, smem_a);
-    const LoaderB loader_b(b, left, n, k, first_depth, smem_b);
+    const LoaderA loader_a(a, top, ceil_div(m, A_WIDTH) * A_WIDTH, k, first_depth, smem_a);
+    const LoaderB loader_b(b, left, ceil_div(n, B_WIDTH) * B_WIDTH, k, first_depth, smem_b);
 
     // The last slab goes first, since it alone may be short: the loop then needs no test for edges.
     const int last = ceil_div(depths, BK) - 1;

@@ -1,13 +1,14 @@
 """Chooses warp_tiled.cu's tile, and into how many shares it divides k."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 
 from matmark.catalog.launch import Argument, Call, Pass, Unsupported, ceil_div, round_up
 
 from . import matvec
+from .aligning import aligned_buffer, aligning_passes
 from .splitting import target_for
 
 
@@ -50,20 +51,27 @@ def passes(call: Call) -> list[Pass]:
     depth_per_split = min(k, round_up(ceil_div(k, wanted), tiling.BK))
     splits = ceil_div(k, depth_per_split)
     target = target_for(call, splits)
-    args = ["m", "n", "k", target.alpha, "a", "b", target.beta, target.c, depth_per_split]
-    return [*turns, tiled_pass(call, "warp_tiled.cu", "gemm", tiling, args, splits), *target.finish]
+    pitches = _aligned_pitches(call)
+    a, b = (aligned_buffer(call, name, pitches[name]) if name in pitches else name for name in "ab")
+    args = ["m", "n", "k", target.alpha, a, b, target.beta, target.c, depth_per_split]
+    main = tiled_pass(call, "warp_tiled.cu", "gemm", tiling, args, splits, aligned=pitches)
+    return [*turns, *aligning_passes(call, pitches), main, *target.finish]
 
 
 def tiled_pass(
-    call: Call, source: str, entry: str, tiling: Tiling, args: Sequence[Argument | str | int], splits: int = 1
+    call: Call,
+    source: str,
+    entry: str,
+    tiling: Tiling,
+    args: Sequence[Argument | str | int],
+    splits: int = 1,
+    aligned: Container[str] = (),
 ) -> Pass:
     """A kernel that is built on warp_tiled.cuh."""
-    problem = call.problem
-    a, b, _ = problem.operands.values()
-    widths = {
-        "A_WIDTH": 4 if a.column_major and problem.m % 4 == 0 else 1,
-        "B_WIDTH": 4 if not b.column_major and problem.n % 4 == 0 else 1,
-    }
+    widths = {"A_WIDTH": 1, "B_WIDTH": 1}
+    for name, lines in _lines_across_k(call).items():
+        if lines % 4 == 0 or name in aligned:
+            widths[f"{name.upper()}_WIDTH"] = 4
     return call.kernel(
         source,
         entry,
@@ -73,6 +81,22 @@ def tiled_pass(
         defines=asdict(tiling) | widths,
         shared_bytes=_shared_bytes(tiling),
     )
+
+
+def _lines_across_k(call: Call) -> dict[str, int]:
+    """Of each operand whose rows in memory run across k."""
+    problem = call.problem
+    lines = {"a": problem.m, "b": problem.n}
+    return {name: lines[name] for name in "ab" if problem.operands[name].column_major == (name == "a")}
+
+
+def _aligned_pitches(call: Call) -> dict[str, int]:
+    """Of the operands that must be copied first, to reach shared memory 16 bytes at a time."""
+    if not call.params.get("ALIGN"):
+        return {}
+    pitches = {name: round_up(lines, 4) for name, lines in _lines_across_k(call).items() if lines % 4}
+    # The kernel's offsets have 32 bits, in the copy too.
+    return {name: pitch for name, pitch in pitches.items() if pitch * call.problem.k < 2**31}
 
 
 def _turned_across_k(call: Call, name: str) -> tuple[Call, list[Pass]]:

@@ -4,9 +4,11 @@
 #include "tiling.cuh"
 
 #define OPERAND const unsigned char*
+#define MORE_OPERANDS
 #define TENSOR_KERNEL extern "C" __global__ void __launch_bounds__(BLOCK_X)
 
 static_assert(BLOCK_X == WARPS * 32 && BN % 64 == 0 && CLUSTER == 1 && !A_ACROSS_K && !B_ACROSS_K);
+static_assert(ROW_STEP == 1 && !HAS_TAIL);
 
 template <class Scheme>
 class Pipeline {

@@ -1,4 +1,4 @@
-// Copies a 16-bit operand that the main loop cannot read where it lies, for tensor_half.cu.
+// Copies a 16-bit operand that the mma.sync loop cannot read where it lies, for tensor_half.cu.
 #include "pack.cuh"
 
 using HalfPacker = Packer<1, 64>;

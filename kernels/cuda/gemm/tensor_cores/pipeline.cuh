@@ -9,8 +9,8 @@
 #endif
 
 // Adds the next `slabs` products to the sums, with one always in flight. `meanwhile` runs beside each.
-template <class Scheme, class Meanwhile>
-INLINE void accumulate(Pipeline<Scheme>& pipeline, Sums& sums, int slabs, bool keep, Meanwhile meanwhile) {
+template <class Scheme, int COUNT, class Meanwhile>
+INLINE void accumulate(Pipeline<Scheme>& pipeline, Sum (&sums)[COUNT], int slabs, bool keep, Meanwhile meanwhile) {
   pipeline.hand_over(sums);
   for (int slab = 0; slab < slabs; ++slab) {
     pipeline.acquire();
@@ -39,7 +39,9 @@ class Output {
   const int m, n;
   const Sum alpha, beta;
   unsigned char* const staging;  // room for two chunks
-  int side = 0;
+  // Where this thread's first sum goes in `staging`, and where its column starts. The other places follow by
+  // an exclusive or, which saves the registers to keep them.
+  int stage_at = place(row_in_chunk(0), column_in_chunk(0)), send_at = BULK_STORE ? 0 : place(0, threadIdx.x % 32);
 
  public:
   INLINE Output(Result c, int m, int n, Sum alpha, Sum beta, unsigned char* staging)
@@ -48,37 +50,28 @@ class Output {
   INLINE void stage(const Sum* chunk) {
 #if BULK_STORE
     if (threadIdx.x % 32 == 0) wait_for_box_stores<1>();
-    __syncwarp();
 #endif
+    __syncwarp();
     UNROLL for (int i = 0; i < CHUNK_SUMS; i += 2)
-      vector_at<2>(slot(row_in_chunk(i), column_in_chunk(i))) = {alpha * chunk[i], alpha * chunk[i + 1]};
+      vector_at<2>(slot(stage_at ^ i / 4 * 32, i / 2 % 2 * 8)) = {alpha * chunk[i], alpha * chunk[i + 1]};
+    stage_at ^= CHUNK_BYTES;
   }
 
-  // Sends the staged chunk to its place in the tile.
+  // Sends the oldest staged chunk to its place in the tile.
   INLINE void send(const Work& work, int chunk_top, int chunk_left) {
-    const int lane = threadIdx.x % 32, top = work.top + chunk_top;
+    const int lane = threadIdx.x % 32, top = work.top + chunk_top * ROW_STEP;
 #if BULK_STORE
     show_writes_to_bulk_copies();
     __syncwarp();
-    if (lane == 0) store_box(c, work.left + chunk_left, top, shared_address(staging + side));
+    if (lane == 0) store_box(c, work.left + chunk_left, top, shared_address(staging + send_at));
 #else
     __syncwarp();
     const int column = work.left + chunk_left + lane;
     if (column < n && chunk_left + lane < BN) {
-      Sum* first = c + work.split * split_pitch(m * n) + 1LL * top * n + column;
-      UNROLL for (int start = 0; start < 16; start += 8) {
-        Sum results[8];
-        UNROLL for (int i = 0; i < 8; ++i) results[i] = *slot(start + i, lane);
-        if (beta != 0) {
-          UNROLL for (int i = 0; i < 8; ++i)
-            if (start + i < m - top) results[i] += beta * first[(start + i) * n];
-        }
-        UNROLL for (int i = 0; i < 8; ++i)
-          if (start + i < m - top) first[(start + i) * n] = results[i];
-      }
+      write_column(c + work.split * split_pitch(m * n) + 1LL * top * n + column, m - top);
     }
 #endif
-    side ^= CHUNK_BYTES;
+    send_at ^= CHUNK_BYTES;
   }
 
   // Shared memory must outlive the copies from it.
@@ -89,7 +82,24 @@ class Output {
   }
 
  private:
-  INLINE Sum* slot(int row, int column) const {
-    return reinterpret_cast<Sum*>(staging + side + swizzled(row, column / 4)) + column % 4;
+  // In few registers, since the sums of this tile and the last take nearly all.
+  INLINE void write_column(Sum* gmem, int rows_left) const {
+    constexpr int BATCH = 8;
+    const unsigned stride = ROW_STEP * n;
+#pragma unroll 1
+    for (int row = 0; row < 16; row += BATCH, rows_left -= BATCH * ROW_STEP) {
+      Sum results[BATCH];
+      UNROLL for (int i = 0; i < BATCH; ++i) results[i] = *slot(send_at ^ i * 16, row + i);
+      if constexpr (READS_C) {
+        UNROLL for (int i = 0; i < BATCH; ++i)
+          if (i * ROW_STEP < rows_left) results[i] += beta * gmem[i * stride];
+      }
+      UNROLL for (int i = 0; i < BATCH; ++i, gmem += stride)
+        if (i * ROW_STEP < rows_left) *gmem = results[i];
+    }
   }
+
+  static INLINE int place(int row, int column) { return swizzled(row, column / 4) + column % 4 * sizeof(Sum); }
+
+  INLINE Sum* slot(int at, int rows_down) const { return reinterpret_cast<Sum*>(staging + at + rows_down * 128); }
 };

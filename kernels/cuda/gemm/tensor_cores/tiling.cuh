@@ -27,19 +27,42 @@ struct Work {
   int top, left, split, first_slab, slabs;
 };
 
-// The tiles of C, times the shares of k. A cluster takes CLUSTER tiles, one above the other.
+constexpr bool HAS_TAIL = TAIL_BN < BN;
+
+// The tiles of C, times the shares of k. A cluster takes CLUSTER tiles, one above the other. A tile's rows
+// lie ROW_STEP apart, so that many tiles interleave.
+//
+// With a tail, the tiles of a last, short wave are cut into narrow ones, which more blocks can share.
+// A right edge of at most TAIL_BN columns is left to the tail too. k is then not split.
 struct Schedule {
   int rows, columns, slabs, splits;
 
   INLINE Schedule(int m, int n, int slabs, int splits)
-      : rows(ceil_div(m, BM * CLUSTER)), columns(ceil_div(n, BN)), slabs(slabs), splits(splits) {}
+      : rows(ceil_div(m, BM * CLUSTER * ROW_STEP) * ROW_STEP), columns(ceil_div(n - HAS_TAIL * TAIL_BN, BN)),
+        slabs(slabs), splits(HAS_TAIL ? 1 : splits) {}
 
   INLINE int count() const { return rows * columns * splits; }
 
   INLINE Work at(int index) const {
-    const Tile tile = tile_in_bands<BAND / CLUSTER>(index % (rows * columns), rows, columns);
-    const int split = index / (rows * columns), each = slabs / splits, longer = slabs % splits;
-    return {(tile.row * CLUSTER + int(blockIdx.x % CLUSTER)) * BM, tile.column * BN, split,
-            split * each + min(split, longer), each + (split < longer)};
+    const int split = HAS_TAIL ? 0 : index / (rows * columns), each = slabs / splits, longer = slabs % splits;
+    const Tile tile = tile_in_bands<BAND / CLUSTER>(index - split * rows * columns, rows, columns);
+    return {top_of(tile.row), tile.column * BN, split, split * each + min(split, longer), each + (split < longer)};
+  }
+
+  // The narrow tiles that remain after the first `wide_tiles`.
+  INLINE bool in_tail(int index, int wide_tiles, int n, Work& work) const {
+    constexpr int CUTS = BN / TAIL_BN;
+    const int edge_row = index - (rows * columns - wide_tiles) * CUTS;
+    if (edge_row >= 0) {
+      work = {top_of(edge_row), columns * BN, 0, 0, slabs};
+      return edge_row < rows && columns * BN < n;
+    }
+    work = at(wide_tiles + index / CUTS);
+    work.left += index % CUTS * TAIL_BN;
+    return true;
+  }
+
+  static INLINE int top_of(int row) {
+    return (row / ROW_STEP * CLUSTER + int(blockIdx.x % CLUSTER)) * BM * ROW_STEP + row % ROW_STEP;
   }
 };

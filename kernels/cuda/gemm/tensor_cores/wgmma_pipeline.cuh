@@ -5,11 +5,22 @@
 //   consumers: wait full[s] → wgmma → arrive on empty[s]
 //
 // The blocks of a cluster need the same slab of B, so each fetches a part and sends it to all.
+//
+// A bulk copy must start on 16 bytes, which A's rows need not do. But every eighth row misses by as much, so with
+// ROW_STEP = 8 a tile takes those, through a map of their own. Its slabs start up to 7 elements early along k,
+// and so do B's, whose rows run across k and can start at any depth.
 #pragma once
 #include "../../hopper.cuh"
 #include "tiling.cuh"
 
 #define OPERAND const __grid_constant__ TensorMap
+#if ROW_STEP > 1
+#define MORE_OPERANDS , OPERAND a1, OPERAND a2, OPERAND a3, OPERAND a4, OPERAND a5, OPERAND a6, OPERAND a7
+#define MORE_MAPS , a1, a2, a3, a4, a5, a6, a7
+#else
+#define MORE_OPERANDS
+#define MORE_MAPS
+#endif
 #if CLUSTER > 1
 #define TENSOR_KERNEL extern "C" __global__ void __cluster_dims__(CLUSTER) __launch_bounds__(BLOCK_X, 1)
 #else
@@ -17,6 +28,8 @@
 #endif
 
 static_assert(BLOCK_X == (WARPS + 4) * 32 && BN % 16 == 0 && (!B_ACROSS_K || BN % 64 == 0));
+static_assert(!HAS_TAIL || 2 * (BM + TAIL_BN) == BM + BN);
+static_assert(ROW_STEP == 1 || (ROW_STEP == 8 && !A_PACKED && !A_ACROSS_K && B_ACROSS_K));
 
 template <class Scheme>
 class Pipeline {
@@ -33,23 +46,30 @@ class Pipeline {
     }
   };
 
-  const TensorMap &a, &b;
+  const TensorMap *a[ROW_STEP], &b;
   const Schedule schedule;
+  const int n, k, wide_tiles;
   const unsigned smem = shared_address(dynamic_shared_memory());
   const int warp = __shfl_sync(~0u, threadIdx.x / 32, 0);  // tells the compiler that a warp agrees on it
-  int next_index = blockIdx.x / CLUSTER;
+  int next_index = blockIdx.x / CLUSTER, tail_round = 0;
   Cursor cursor;
   int current = 0, oldest = 0;  // of the stages that this consumer holds
 
  public:
-  INLINE Pipeline(const TensorMap& a, const TensorMap& b, int m, int n, int k, int splits)
-      : a(a), b(b), schedule(m, n, ceil_div(k, Scheme::SLAB_DEPTH), splits) {}
+  template <class... Maps>
+  INLINE Pipeline(const TensorMap& a, const TensorMap& b, int m, int n, int k, int splits, int wide_tiles = 0,
+                  const Maps&... more_of_a)
+      : b(b), schedule(m, n, ceil_div(k + ROW_STEP - 1, Scheme::SLAB_DEPTH), splits), n(n), k(k),
+        wide_tiles(wide_tiles) {
+    const TensorMap* const maps[] = {&a, &more_of_a...};
+    UNROLL for (int i = 0; i < ROW_STEP; ++i) this->a[i] = maps[i];
+  }
 
   // Whether this thread is a consumer. Any other returns only when its work is done.
   INLINE bool start() {
     let_next_pass_start();
     if (threadIdx.x == 0) {
-      prefetch(a);
+      UNROLL for (const TensorMap* map : a) prefetch(*map);
       prefetch(b);
       for (int stage = 0; stage < STAGES; ++stage) {
         init_barrier(full(stage), 1);
@@ -60,20 +80,17 @@ class Pipeline {
     if constexpr (CLUSTER > 1) sync_cluster(); else __syncthreads();
     wait_for_earlier_passes();
     if (warp >= WARPS) {
-      shrink_registers_to<40>();
+      shrink_registers_to<24>();
       if (threadIdx.x == WARPS * 32) produce();
       return false;
     }
-    grow_registers_to<232>();
+    grow_registers_to<240>();
     return true;
   }
 
-  INLINE bool next(Work& work) {
-    if (next_index >= schedule.count()) return false;
-    work = schedule.at(next_index);
-    next_index += gridDim.x / CLUSTER;
-    return true;
-  }
+  INLINE bool next(Work& work) { return take(work) && begin(work); }
+
+  INLINE bool next_in_tail(Work& work) { return take_from_tail(work) && begin(work); }
 
   INLINE void acquire() {
     wait_for_phase(full(cursor.stage), cursor.parity);
@@ -81,15 +98,19 @@ class Pipeline {
     cursor.advance();
   }
 
-  // Starts sums = A·B + (keep ? sums : 0) on two planes of the slab that was last acquired.
-  INLINE void multiply(Sums& sums, int a_plane, int b_plane, bool keep) {
+  // Starts sums = A·B + (keep ? sums : 0) on two planes of the stage that was last acquired.
+  template <int COUNT>
+  INLINE void multiply(Sum (&sums)[COUNT], int a_plane, int b_plane, bool keep) {
     const unsigned stage = smem + current * STAGE_BYTES;
     const auto from_a = describe_operand(stage + a_plane * A_BYTES + warp / 4 * 64 * SLAB_BYTES);
     const auto from_b = describe_operand(stage + B_START + b_plane * B_BYTES);
     // A step is 32 bytes along a row, or 16 rows where they run across k. Descriptors count in 16 bytes.
     constexpr int A_STEP = A_ACROSS_K ? 128 : 2, B_STEP = B_ACROSS_K ? 128 : 2;
     wgmma_fence();
-    UNROLL for (int i = 0; i < 4; ++i) wgmma(sums, from_a + i * A_STEP, from_b + i * B_STEP, keep || i > 0);
+    UNROLL for (int i = 0; i < (COUNT < BN / 2 ? 8 : 4); ++i) {
+      const int second = i / 4 * STAGE_BYTES / 2 / 16;
+      wgmma(sums, from_a + second + i % 4 * A_STEP, from_b + second + i % 4 * B_STEP, keep || i > 0);
+    }
     wgmma_commit();
   }
 
@@ -98,7 +119,8 @@ class Pipeline {
   INLINE void wait() { wgmma_wait<PENDING>(); }
 
   // Between a product and any other use of its sums, on either side.
-  INLINE void hand_over(Sums& sums) { pin(sums); }
+  template <int COUNT>
+  INLINE void hand_over(Sum (&sums)[COUNT]) { pin(sums); }
 
   // Gives the oldest slab that this warp holds back to the producers.
   INLINE void release() {
@@ -117,21 +139,41 @@ class Pipeline {
   INLINE unsigned full(int stage) const { return smem + BARRIERS_START + stage * 16; }
   INLINE unsigned empty(int stage) const { return full(stage) + 8; }
 
-  INLINE void produce() {
-    for (Work work; next(work);) {
-      for (int sweep = 0; sweep < Scheme::SWEEPS; ++sweep) {
-        for (int slab = work.first_slab; slab < work.first_slab + work.slabs; ++slab, cursor.advance()) {
-          const unsigned stage = smem + cursor.stage * STAGE_BYTES, barrier = full(cursor.stage);
-          wait_for_phase(empty(cursor.stage), cursor.parity ^ 1);
-          arrive_expecting(barrier, STAGE_BYTES);
-          UNROLL for (int i = 0; i < Scheme::STAGE_PLANES; ++i) {
-            load<BM, 1, A_PACKED, A_ACROSS_K>(stage + i * A_BYTES, a, work.top, slab, Scheme::a_plane(sweep) + i,
-                                              barrier);
-            load<BN, CLUSTER, B_PACKED, B_ACROSS_K>(stage + B_START + i * B_BYTES, b, work.left, slab,
-                                                    Scheme::b_plane(sweep) + i, barrier);
-          }
-        }
+  INLINE bool take(Work& work) {
+    if (next_index >= (HAS_TAIL ? wide_tiles : schedule.count())) return false;
+    work = schedule.at(next_index);
+    next_index += gridDim.x / CLUSTER;
+    return true;
+  }
+
+  // The tail goes to the clusters that had no tile in the last wave.
+  INLINE bool take_from_tail(Work& work) {
+    const int clusters = gridDim.x / CLUSTER, busy = wide_tiles % clusters, own = blockIdx.x / CLUSTER;
+    return own >= busy && schedule.in_tail(own - busy + tail_round++ * (clusters - busy), wide_tiles, n, work);
+  }
+
+  // How many elements early the tile's slabs start.
+  INLINE int lead(const Work& work) const { return unsigned(work.top) * k % ROW_STEP; }
+
+  // What precedes a row of A is the end of another. B has zeros there, but they would not cancel Inf or NaN.
+  INLINE bool begin(const Work& work) {
+    if (work.first_slab == 0 && lead(work) > 0) {
+      wait_for_phase(full(cursor.stage), cursor.parity);
+      const int lane = threadIdx.x % 32;
+      UNROLL for (int row = 0; row < 16; row += 4) {
+        const int start = cursor.stage * STAGE_BYTES + swizzled(warp * 16 + row + lane / 8, 0);
+        if (lane % 8 < lead(work)) reinterpret_cast<Bits*>(dynamic_shared_memory() + start)[lane % 8] = 0;
       }
+      show_writes_to_bulk_copies();
+      sync_warpgroup();
+    }
+    return true;
+  }
+
+  INLINE void produce() {
+    for (Work work; take(work);) request<BN>(work);
+    if constexpr (HAS_TAIL) {
+      for (Work work; take_from_tail(work);) request<TAIL_BN>(work);
     }
     // The block must outlive the other blocks' arrivals at its barriers.
     if constexpr (CLUSTER > 1) {
@@ -139,12 +181,38 @@ class Pipeline {
     }
   }
 
+  // A narrow tile would spend its time waiting for memory, so each of its stages holds two slabs.
+  template <int WIDTH>
+  INLINE void request(const Work& work) {
+    constexpr int SLABS = WIDTH < BN ? 2 : 1;
+    constexpr int A_BOX = A_ACROSS_K ? 64 : BM, B_BOX = B_ACROSS_K || HAS_TAIL ? 64 : BN / CLUSTER;
+    // A's maps see ROW_STEP rows as one, and each ends where its own row does.
+    const int phase = unsigned(work.top) % ROW_STEP, a_line = unsigned(work.top) / ROW_STEP;
+    const TensorMap* a_map = a[0];
+    UNROLL for (int i = 1; i < ROW_STEP; ++i) a_map = phase == i ? a[i] : a_map;
+
+    for (int sweep = 0; sweep < Scheme::SWEEPS; ++sweep) {
+      for (int slab = work.first_slab; slab < work.first_slab + work.slabs; slab += SLABS, cursor.advance()) {
+        const unsigned stage = smem + cursor.stage * STAGE_BYTES, barrier = full(cursor.stage);
+        wait_for_phase(empty(cursor.stage), cursor.parity ^ 1);
+        arrive_expecting(barrier, STAGE_BYTES);
+        UNROLL for (int j = 0; j < SLABS; ++j)
+          UNROLL for (int i = 0; i < Scheme::STAGE_PLANES; ++i) {
+            const unsigned target = stage + j * STAGE_BYTES / 2;
+            load<BM, A_BOX, 1, A_PACKED, A_ACROSS_K>(target + i * A_BYTES, *a_map, a_line, slab + j,
+                                                     phase * k - lead(work), Scheme::a_plane(sweep) + i, barrier);
+            load<WIDTH, B_BOX, CLUSTER, B_PACKED, B_ACROSS_K>(target + B_START + i * B_BYTES, b, work.left, slab + j,
+                                                              -lead(work), Scheme::b_plane(sweep) + i, barrier);
+          }
+      }
+    }
+  }
+
   // This block's share of a slab that BLOCKS blocks need.
-  template <int LINES, int BLOCKS, bool PACKED, bool ACROSS_K>
-  static INLINE void load(unsigned target, const TensorMap& map, int first_line, int slab, int plane,
-                          unsigned barrier) {
-    constexpr int BOX_LINES = ACROSS_K ? 64 : LINES / BLOCKS;
-    const int depth = slab * Scheme::SLAB_DEPTH;
+  template <int LINES, int BOX_LINES, int BLOCKS, bool PACKED, bool ACROSS_K>
+  static INLINE void load(unsigned target, const TensorMap& map, int first_line, int slab, int first_depth,
+                          int plane, unsigned barrier) {
+    const int depth = first_depth + slab * Scheme::SLAB_DEPTH;
     UNROLL for (int round = 0; round < LINES; round += BLOCKS * BOX_LINES) {
       const int offset = round + blockIdx.x % BLOCKS * BOX_LINES, line = first_line + offset;
       if (offset >= LINES) break;
