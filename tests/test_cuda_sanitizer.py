@@ -1,9 +1,12 @@
-"""Every CUDA kernel under compute-sanitizer, which runs this file as its program."""
+"""Every CUDA kernel under compute-sanitizer, which runs this file as its program, a share to each process."""
 
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -12,10 +15,12 @@ from matmark.backends import cuda
 from matmark.backends.base import Region
 from matmark.backends.cuda.compiler import compile_kernel
 from matmark.catalog.recipe import make_recipe
+from matmark.catalog.sources import inline_includes, source_files
 from matmark.errors import Unsupported
 from matmark.paths import find_program
 from matmark.problems.case import Problem
 from support import builtin_variants, device_of
+from test_cuda_compile import made_up_gpu, sources_of_variants
 
 # Odd sides, aligned sides, a split k, and a vector on either side.
 GEMMS = [
@@ -25,40 +30,85 @@ GEMMS = [
     (70, 1, 300, "rrr"),
     (1, 72, 300, "rrr"),
 ]
+# These are planned for a GPU of four multiprocessors, on which a block takes tile after tile.
+WIDE = {"BN": 256, "CLUSTER": 2, "SPLITS": 1}
+CROWDED = {
+    "tensor": [((520, 200, 40, "rrr"), WIDE)],
+    "tensor_split": [((520, 128, 130, "rrr"), {"BN": 128, "CLUSTER": 2})],
+    "tensor_half": [
+        ((520, 256, 264, "rrr"), WIDE | {"TAIL_BN": 256}),
+        ((520, 261, 139, "crr", 2, 3), WIDE | {"TAIL_BN": 64}),
+        ((21, 261, 67, "rrr"), WIDE | {"TAIL_BN": 64, "ROW_STEP": 8}),
+    ],
+}
 
 
-def recipes(device):
+def trials(device):
     for variant in builtin_variants():
         if variant.backend != "cuda" or not variant.source:
             continue
         shapes = GEMMS[: None if variant.launcher else 2] if variant.op == "gemm" else [(67, 67), (132, 132)]
         choices = [{}, {"WGMMA": 0}, {"CLUSTER": 2, "BN": 128}] if variant.engine == "matrix" else [{}]
         choices += [preset.params for preset in variant.presets]
-        for problem in (Problem(variant.op, variant.dtypes[0], *shape) for shape in shapes):
-            for choice in choices:
-                try:
-                    yield make_recipe(
-                        variant, problem, device, variant.default_params(problem, device) | choice
-                    )
-                except Unsupported:
-                    continue
+        yield from ((variant, device, shape, choice) for shape in shapes for choice in choices)
+        for shape, choice in CROWDED.get(variant.name, []):
+            yield variant, replace(device, compute_units=4), shape, choice
 
 
-def launch_everything():
+@cache
+def words_in(source):
+    return set(re.findall(r"\w+", inline_includes(source)))
+
+
+def without_unused_macros(each):
+    words = words_in(each.source)
+    used = {name: value for name, value in each.defines.items() if name in words or name.startswith("DTYPE")}
+    return replace(each, defines=used)
+
+
+def recipes(device):
+    """Without repeats: many choices make no difference to a given shape."""
+    found = {}
+    for variant, planned_for, shape, choice in trials(device):
+        problem = Problem(variant.op, variant.dtypes[0], *shape)
+        params = variant.default_params(problem, planned_for) | choice
+        try:
+            recipe = make_recipe(variant, problem, planned_for, params)
+        except Unsupported:
+            continue
+        passes = tuple(map(without_unused_macros, recipe.passes))
+        found.setdefault((repr(passes), recipe.managed), replace(recipe, passes=passes))
+    return list(found.values())
+
+
+def launch_share(share, shares):
     device = cuda.list_devices()[0]
     session = cuda.open_session(device, 1)
-    for count, recipe in enumerate(recipes(device), 1):
+    for seed, recipe in enumerate(recipes(device)[share::shares]):
         # No guard zones: the sanitizer knows where each allocation ends.
         sizes = {each.name: each.size_bytes for each in (*recipe.problem.operands.values(), *recipe.scratch)}
         regions = {name: Region(session.allocate(size), 0, size) for name, size in sizes.items()}
         for region in regions.values():
             # Random bits hold NaN, which sends tensor_split through its repair; 0x3C3C3C3C does not.
-            noise = np.random.default_rng(count).integers(0, 256, region.size_bytes, np.uint8)
+            noise = np.random.default_rng(seed).integers(0, 256, region.size_bytes, np.uint8)
             session.upload(region, noise if recipe.problem.beta else np.full_like(noise, 0x3C))
         session.bind(recipe.passes, regions).run()
         for region in regions.values():
             session.free(region.memory)
-    print(f"launched {count} recipes")
+        print("launched", recipe.problem, *(each.source.name for each in recipe.passes), flush=True)
+
+
+def test_the_sanitized_launches_reach_every_source_file_and_path():
+    passes = [each for recipe in recipes(made_up_gpu(90)) for each in recipe.passes]
+    assert {path for each in passes for path in source_files(each.source)} == sources_of_variants()
+    assert {each.entry for each in passes if each.source.name == "strassen.cu"} == {"pack", "combine"}
+
+    halves = [each.defines for each in passes if each.source.name == "tensor_half.cu"]
+    for switch in ("WGMMA", "CLUSTER", "BULK_STORE", "READS_C", "ROW_STEP", "A_ACROSS_K", "B_ACROSS_K"):
+        assert len({defines[switch] for defines in halves}) == 2, switch
+    assert any(defines["TAIL_BN"] < defines["BN"] for defines in halves)
+    assert any(defines["HELD"] and defines["STAGED"] for defines in halves)
+    assert {each.defines["ALONG_K"] for each in passes if each.entry == "matvec"} == {0, 1}
 
 
 @pytest.mark.gpu
@@ -67,23 +117,30 @@ def test_kernels_are_clean_under_compute_sanitizer(tool):
     device = device_of("cuda")
     if not (sanitizer := find_program("compute-sanitizer")):
         pytest.skip("compute-sanitizer is not installed")
-    expected = list(recipes(device))
+    expected = recipes(device)
+    builds = {(x.source, x.entry, *x.defines.items()): x for recipe in expected for x in recipe.passes}
     with ThreadPoolExecutor() as pool:  # into the cache, which is far quicker out here
-        for each in (each for recipe in expected for each in recipe.passes):
+        for each in builds.values():
             pool.submit(compile_kernel, each.source, each.entry, each.defines, device.compute_capability)
 
     # The back end counts a kernel's parameters by asking until the driver refuses, which is no fault.
     options = [f"--tool={tool}", "--error-exitcode=1", "--report-api-errors=no"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run(
-        [sanitizer, *options, sys.executable, __file__], env=environment, capture_output=True, text=True
-    )
-    if "Device not supported" in done.stdout:
+    shares = min(8, os.cpu_count())
+
+    def sanitize(share):
+        command = [sanitizer, *options, sys.executable, __file__, str(share), str(shares)]
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    with ThreadPoolExecutor(shares) as pool:
+        runs = list(pool.map(sanitize, range(shares)))
+    if "Device not supported" in runs[0].stdout:
         pytest.skip("compute-sanitizer does not support this device")
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert f"launched {len(expected)} recipes" in done.stdout
-    assert "SUMMARY: 0 " in done.stdout
+    for done in runs:
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert "SUMMARY: 0 " in done.stdout, done.stdout
+    assert sum(done.stdout.count("launched Problem") for done in runs) == len(expected)
 
 
 if __name__ == "__main__":
-    launch_everything()
+    launch_share(*map(int, sys.argv[1:]))
