@@ -10,7 +10,7 @@ from matmark.cells import protect
 COLUMNS = """experiment op dtype m n k layout alpha beta values seeds backend device_id device device_kind
 threads variant params role accuracy engine status reason samples median_s ci_low_s ci_high_s first_launch_s
 wall_s end_to_end_s throughput unit error stopped_by warnings row_id node_class hardware rounds clock_mhz
-predicted_s""".split()  # noqa: SIM905
+predicted_s bound_by products""".split()  # noqa: SIM905
 PEERS = ("cublas", "cublas_tf32", "cupy", "clblast", "numpy", "numpy_limbs")
 SOFTWARE_CAVEAT = "a software driver: it runs on the CPU"
 
@@ -60,15 +60,27 @@ def row(variant, median_s, device_id="cuda:0", margin=0.01, **changes):
     return cells | {"row_id": cells["row_id"] or f"{zlib.crc32(repr(identity).encode()):08x}"}
 
 
-def write_run(folder, rows, error_maps=None, **manifest):
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "summary.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, COLUMNS)
+def ceiling(unit, rate, device_id="cuda:0", **changes):
+    """A line of ceilings.csv."""
+    rate_unit = "B/s" if unit.startswith("memory") else "op/s"
+    return row("", 1.0, device_id, throughput=rate, unit=rate_unit, **changes) | {"ceiling": unit}
+
+
+def _write_table(path, columns, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns)
         writer.writeheader()
         for each in rows:
             writer.writerow(
                 {key: protect(cell) if isinstance(cell, str) else cell for key, cell in each.items()}
             )
+
+
+def write_run(folder, rows, error_maps=None, ceilings=None, **manifest):
+    folder.mkdir(parents=True, exist_ok=True)
+    _write_table(folder / "summary.csv", COLUMNS, rows)
+    if ceilings is not None:
+        _write_table(folder / "ceilings.csv", ["ceiling", *COLUMNS], ceilings)
     samples = "".join(f"{each['row_id']},0,0,{each['median_s']}\n" for each in rows if each["median_s"])
     (folder / "timings.csv").write_text("row_id,round,sample,seconds\n" + samples)
     if error_maps is not None:

@@ -12,7 +12,7 @@ from matmark.report.figures import choose_figures
 from matmark.report.run import load_run
 from matmark.report.style import palette
 from matmark.report.wishes import check_figures, read_wishes
-from report_samples import cluster_rows, default_rows, row, write_run
+from report_samples import ceiling, cluster_rows, default_rows, row, write_run
 
 
 def awkward_rows():
@@ -113,9 +113,16 @@ def label_faults(sheet):
     [(default_rows, 3.33), (cluster_rows, 7), (awkward_rows, 3.33), (awkward_rows, 2.5)],
 )
 def test_no_label_touches_another_or_leaves_the_figure(tmp_path, make_rows, width_in):
-    run = load_run(write_run(tmp_path, make_rows()))
+    rows = [each | {"bound_by": f"{each['engine']}_float32"} for each in make_rows()]
+    peaks = [
+        ceiling(unit, rate, device_id, node_class=node_class)
+        for node_class, device_id in {(each["node_class"], each["device_id"]) for each in rows}
+        for unit, rate in (("memory_read", 4e12), ("vector_float32", 6e13), ("matrix_float32", 5e14))
+    ]
+    run = load_run(write_run(tmp_path, rows, ceilings=peaks))
     one_of_each = {(each.wish.kind, each.chart.form): each for each in reversed(figures_of(run).values())}
-    assert len(one_of_each) >= 5
+    assert len(one_of_each) >= 6
+    assert ("roofline", "roofline") in one_of_each
     with drawing_style():
         for figure in one_of_each.values():
             sheet = draw(figure.chart, palette(run.rows), width_in)

@@ -15,7 +15,7 @@ properties:
       properties:
         kind:
           title: a kind of figure
-          enum: [ratios, ladder, copy_share, scaling, shapes, layouts, sweep, apis, error, gpu_cpu, outcomes]
+          enum: [ratios, ladder, copy_share, scaling, shapes, layouts, sweep, apis, error, roofline, gpu_cpu, outcomes]
         name:
           type: string
           pattern: "^[A-Za-z0-9][A-Za-z0-9_-]{0,79}$"

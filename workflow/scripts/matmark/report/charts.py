@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from matmark.problems.verify import ErrorMap
 from matmark.report.markup import csv_text
 from matmark.report.rows import Row
-from matmark.report.run import ErrorMap
+
+# The inks of a roofline's lines. The slope passes through its mark, and a roof begins at its own.
+SLOPE, ROOF = "slope", "roof"
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Mark:
     at: float | str = ""  # a number on the other axis, or a category
     text: str = ""  # at the end of a bar
     ink: str = ""  # what its colour goes by, if not by the row's variant
+    ceiling: float | None = None  # the most that a bar could reach
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Panel:
 
 @dataclass(frozen=True)
 class Chart:
-    form: Literal["bars", "profile", "lines", "scatter", "map"]
+    form: Literal["bars", "profile", "lines", "scatter", "roofline", "map"]
     title: str
     caption: str
     panels: list[Panel]
@@ -68,17 +72,20 @@ def chart_csv(chart: Chart) -> str:
         "variant",
         "params",
     ]
+    has_ceilings = any(mark.ceiling for panel in chart.panels for mark in panel.marks)
     lines = [
         [
             *(panel.title, mark.series, mark.at, _rounded(mark.value)),
             *(map(_rounded, mark.interval) if mark.interval else ("", "")),
+            *[_rounded(mark.ceiling) if mark.ceiling else ""] * has_ceilings,
             chart.unit,
             *(getattr(mark.row, column, "") for column in source),
         ]
         for panel in chart.panels
         for mark in panel.marks
     ]
-    return csv_text(["panel", "series", "at", "value", "low", "high", "unit", *source], lines)
+    drawn = ["panel", "series", "at", "value", "low", "high", *["ceiling"] * has_ceilings, "unit"]
+    return csv_text([*drawn, *source], lines)
 
 
 def _rounded(value: float) -> float:

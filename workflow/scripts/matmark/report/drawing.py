@@ -4,6 +4,7 @@ The sheet grows downwards to hold what it must, so nothing is squeezed and no la
 """
 
 import io
+import itertools
 import logging
 import math
 import warnings
@@ -15,11 +16,11 @@ import matplotlib.style
 from matplotlib.figure import Figure as Sheet
 from matplotlib.lines import Line2D
 
-from matmark.report.charts import Chart
+from matmark.report.charts import ROOF, Chart
 from matmark.report.lettering import GAP, LINE, fit, width, wrap
 from matmark.report.panels import plan_panel
-from matmark.report.rows import group_by, series_order
-from matmark.report.style import RC, SPECIAL, Ink
+from matmark.report.rows import distinct, group_by, series_order
+from matmark.report.style import RC, ROOF_INKS, SPECIAL, Ink
 
 _EDGE = 0.03
 _RIGHT = 0.2  # for half of the last tick's label
@@ -65,7 +66,9 @@ def draw(chart: Chart, palette: dict[str, Ink], sheet_width: float) -> Sheet:
     for index, (name, ink) in enumerate(keys.items()):
         x, y = _EDGE + index // key_rows * key_width, _EDGE + index % key_rows * LINE
         xs = [(x + step * (_KEY_WIDTH - GAP)) / sheet_width for step in (0, 0.5, 1)]
-        sheet.add_artist(_key(xs, 1 - (y + LINE / 2) / height, ink, chart.form != "scatter"))
+        sheet.add_artist(
+            _key(xs, 1 - (y + LINE / 2) / height, ink, chart.form not in ("scatter", "roofline"))
+        )
         write(x + _KEY_WIDTH, y, fit(name, key_width - _KEY_WIDTH - GAP))
     for index, (plan, title) in enumerate(zip(plans, titles, strict=True)):
         row, x = index // columns, index % columns * room
@@ -80,6 +83,8 @@ def draw(chart: Chart, palette: dict[str, Ink], sheet_width: float) -> Sheet:
 def _key(xs: list[float], y: float, ink: Ink, has_line: bool) -> Line2D:
     key = Line2D(xs, [y] * 3, color=ink.colour, marker=ink.marker, markersize=4, markevery=[1], linewidth=1)
     key.set_linestyle("none" if not has_line else (0, (3, 1.5)) if ink.is_dashed else "solid")
+    if not ink.marker:
+        key.set_linestyle((0, ink.pattern))
     key.set_markeredgewidth(0)
     return key
 
@@ -88,6 +93,7 @@ def _inks_by_series(chart: Chart, palette: dict[str, Ink]) -> dict[str, Ink]:
     """The series of one variant share its colour, and differ by their markers."""
     marks = [mark for panel in chart.panels for mark in panel.marks]
     inks = {mark.series: SPECIAL.get(mark.ink, SPECIAL["skipped"]) for mark in marks if mark.ink}
+    inks |= zip(distinct(mark.series for mark in marks if mark.ink == ROOF), itertools.cycle(ROOF_INKS))
     named = {mark.series: mark.row for mark in marks if mark.row and not mark.ink}
     in_order = sorted(named, key=lambda series: series_order(replace(named[series], params="{}")))
     for variant, same in group_by(in_order, lambda series: named[series].variant).items():

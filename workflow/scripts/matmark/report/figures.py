@@ -72,7 +72,7 @@ def _usual_kinds(timed: list[Row]) -> list[str]:
     return (
         kinds
         if studies_one_thing and len({row.shape for row in timed}) == 1
-        else [*kinds, "apis", "error", "gpu_cpu"]
+        else [*kinds, "apis", "error", "roofline", "gpu_cpu"]
     )
 
 

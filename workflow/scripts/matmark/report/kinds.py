@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from matmark.report.ceilings import ceiling_of, share_text
 from matmark.report.charts import Chart, Mark, Panel
 from matmark.report.ratios import Ratio, runners_up, standing, times, yardsticks
+from matmark.report.roofline import roofline
 from matmark.report.rows import (
     Row,
+    best_settings,
     by_device,
     by_hardware,
-    fastest,
     fullest_case,
     group_by,
     natural,
@@ -49,24 +51,27 @@ def _native_peers(run: Run, wish: Wish, row: Row) -> list[Row]:
     return [each for each in others if each.is_gpu and wish.admits_variant(each)]
 
 
-def _best_settings(rows: list[Row]) -> list[Row]:
-    return [
-        fastest(same)
-        for same in group_by(rows, lambda row: (row.case, row.variant, row.is_one_thread)).values()
-    ]
+def _with_ceiling(run: Run, mark: Mark) -> Mark:
+    if mark.row is None or (ceiling := ceiling_of(run, mark.row)) is None:
+        return mark
+    return replace(mark, ceiling=ceiling.throughput, text=f"{mark.text}, {share_text(run, mark.row)}")
 
 
 def ladder(run: Run, wish: Wish, rows: list[Row]) -> Chart:
     panels = []
     for same in by_device(rows):
-        case = fullest_case(_best_settings(same))
+        case = fullest_case(best_settings(same))
         native = [row for row in _native_peers(run, wish, case[0]) if not row.is_reduced]
         marks = [_speed(wish, row) for row in case]
         marks += [_speed(wish, row, suffix=f" ({row.api})") for row in native]
-        panels.append(Panel(_title(wish, case), marks))
+        panels.append(Panel(_title(wish, case), [_with_ceiling(run, mark) for mark in marks]))
     caption = (
         f"Each device is shown in the largest case that the most variants ran. Peers are grey. {_WHISKERS}"
     )
+    if any(mark.ceiling for panel in panels for mark in panel.marks):
+        caption += (
+            " A pale bar ends at the variant's measured ceiling, and the percentage is its share of that."
+        )
     return replace(_speed_chart(rows, panels), title="The ladder, beside the peers", caption=caption)
 
 
@@ -76,7 +81,7 @@ def copy_share(run: Run, wish: Wish, rows: list[Row]) -> Chart:
 
     panels = []
     for same in by_device(row for row in rows if copy_beside(row)):
-        case = fullest_case(_best_settings(same))
+        case = fullest_case(best_settings(same))
         marks = []
         for row in case:
             share = Ratio(row, copy_beside(row) or row)
@@ -164,7 +169,7 @@ def apis(run: Run, wish: Wish, rows: list[Row]) -> Chart:
 
     panels = []
     for same in by_hardware(row for row in rows if row.is_contender and row.backend != "cpu"):
-        best = [row for on_device in by_device(same) for row in _best_settings(on_device)]
+        best = [row for on_device in by_device(same) for row in best_settings(on_device)]
         rivals = group_by(best, lambda row: (row.case, algorithm(row))).values()
         if shared := [row for group in rivals if len({row.backend for row in group}) > 1 for row in group]:
             case = sorted(fullest_case(shared), key=series_order)
@@ -257,7 +262,7 @@ def error_maps(run: Run, wish: Wish, rows: list[Row]) -> Chart:
 
 KINDS: dict[str, Callable[[Run, Wish, list[Row]], Chart]] = {
     kind.__name__: kind
-    for kind in (ratios, ladder, copy_share, scaling, shapes, layouts, sweep, apis, error, gpu_cpu)
+    for kind in (ratios, ladder, copy_share, scaling, shapes, layouts, sweep, apis, error, roofline, gpu_cpu)
 }
 UNTIMED_KINDS: dict[str, Callable[[Run, Wish, list[Row]], Chart]] = {
     "outcomes": outcomes,

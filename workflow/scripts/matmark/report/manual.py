@@ -10,12 +10,14 @@ from matmark.errors import InputError
 from matmark.files import fingerprint, write_bytes
 from matmark.paths import ROOT
 from matmark.report import tables
+from matmark.report.across import across_cases
+from matmark.report.ceilings import ceilings_table, failed_probes
 from matmark.report.charts import chart_csv
 from matmark.report.figures import chart_for
 from matmark.report.findings import driver_caveats, failures, hardware_name, tally
-from matmark.report.markup import NONE, Table, as_markdown, listing, markdown_text, printable
-from matmark.report.ratios import Standing, runners_up, standings_by_device, times
-from matmark.report.rows import Row, by_hardware
+from matmark.report.headline import headline_table
+from matmark.report.markup import Table, as_markdown, listing, markdown_text, printable
+from matmark.report.rows import Row, by_device, by_hardware, group_by
 from matmark.report.run import PUBLISHED, Run, load_run
 from matmark.report.style import palette
 from matmark.report.wishes import Wish
@@ -25,6 +27,7 @@ README, RESULTS_PAGE, FIGURE = Path("README.md"), Path("docs/results.md"), Path(
 
 _BEGIN, _END = "<!-- results:begin -->", "<!-- results:end -->"
 _NOTHING = "No run is published yet."
+_FEW_CASES = 4
 _HEADLINE_WISH = Wish("ratios", width=8.0)
 
 
@@ -97,7 +100,7 @@ def _readme_region(runs: list[Run]) -> str:
         parts.append(
             f"On {markdown_text(hardware_name(rows))}, every pass included and every result verified:"
         )
-        parts.append(as_markdown(_headline_table(run, rows)).strip())
+        parts.append(as_markdown(headline_table(run, rows)).strip())
     parts.append(
         f"A ratio below 1 is a loss. Input values: {markdown_text(tables.values_text(run.rows))}. "
         f"These figures are from the published run `{run.name}`; "
@@ -106,54 +109,63 @@ def _readme_region(runs: list[Run]) -> str:
     return "\n\n".join(parts)
 
 
-def _headline_table(run: Run, on_hardware: list[Row]) -> Table:
-    """For each experiment, the best kernel of the hardware's first API that has a peer."""
-    cells = []
-    for experiment in run.experiments:
-        rows = [row for row in on_hardware if row.experiment == experiment]
-        leader = next((each for each in standings_by_device(run, rows) if each.headline), None)
-        if leader:
-            on_device = [row for row in rows if row.device_key == leader.row.device_key]
-            # The best without matrix units is a headline where it is a different contest, as for floats.
-            others = [each for each in runners_up(run, on_device, leader) if each.row.accuracy != "exact"]
-            cells += [_headline_cells(each) for each in (leader, *others) if each.headline]
-    return Table("", ["Work", "Kernel", "Throughput", "Ratio", "Over all its cases"], cells, "llrll")
-
-
-def _headline_cells(best: Standing) -> list[str]:
-    row = best.row
-    work = f"{row.experiment}: {row.dtype}, {row.case_text}"
-    spread = NONE
-    if len(best.across_cases) > 1:
-        spread = f"geometric mean {times(best.geometric_mean)}, lowest {times(best.worst.value)}"
-    ratios = "; ".join(map(tables.ratio_text, best.ratios))
-    return [work, f"{row.series} ({row.api})", row.throughput_text, ratios, spread]
-
-
 def _results_page(runs: list[Run]) -> str:
     parts = ["# Results", f"`{COMMAND}` writes this page from the runs in `results/published/`."]
     if runs:
         parts.append(
             f"{tables.RATIO_NOTE} Shapes read m×n×k. An error is in units of roundoff, beside its accuracy class. "
-            "[The report](report.md) explains the intervals, and has every row."
+            "[The report](report.md) explains the intervals, and has every row. "
+            "[Ceilings](ceilings.md) explains how the hardware's peaks are measured."
         )
     for run in runs:
         parts += [f"## {markdown_text(run.name)}", *_about(run)]
+        ladders = _telling_ladders(run)
         for experiment, rows in run.experiments.items():
             parts += [
                 f"### {markdown_text(experiment)}",
-                markdown_text(f"{tables.describe(rows)}. {tally(rows)}."),
+                *_experiment(run, rows, ladders.get(experiment, [])),
             ]
-            found = (tables.best_table(run, rows), tables.ladder_table(run, rows))
-            parts += [as_markdown(replace(table, note="")).strip() for table in found if table.rows]
-            if len({row.case for row in rows}) == 1 and (table := tables.textbook_table(run, rows)).rows:
-                parts.append(as_markdown(table).strip())
     return "\n\n".join(parts if runs else [*parts, _NOTHING]) + "\n"
+
+
+def _telling_ladders(run: Run) -> dict[str, list[Row]]:
+    """By experiment, the rows of the devices that have several rungs, unless an earlier table has them all."""
+    shown: list[set[tuple[object, ...]]] = []
+    telling: list[Row] = []
+    for rows in run.experiments.values():
+        for own in by_device(row for row in rows if row.is_ok and row.role == "own"):
+            rungs: set[tuple[object, ...]] = {(x.device_key, x.op, x.dtype, x.variant) for x in own}
+            if len(rungs) > 1 and not any(rungs <= earlier for earlier in shown):
+                shown.append(rungs)
+                telling += own
+    return group_by(telling, lambda row: row.experiment)
+
+
+def _experiment(run: Run, rows: list[Row], rungs: list[Row]) -> list[str]:
+    cases = len({row.case for row in rows})
+    parts = [
+        markdown_text(f"{tables.describe(rows)}. {tally(rows)}."),
+        _compact(tables.best_table(run, rows, leaders_only=cases > _FEW_CASES)),
+        "\n".join(f"- {markdown_text(sentence)}" for sentence in across_cases(run, rows)),
+        _compact(tables.ladder_table(run, rungs)),
+    ]
+    if cases == 1 and (table := tables.textbook_table(run, rows)).rows:
+        parts.append(as_markdown(table).strip())
+    return list(filter(None, parts))
+
+
+def _compact(table: Table) -> str:
+    """Without its note, which the page has once for all."""
+    return (
+        as_markdown(tables.without_empty(replace(table, note=""), *table.columns)).strip()
+        if table.rows
+        else ""
+    )
 
 
 def _about(run: Run) -> list[str]:
     facts = [f"{name}: {value}" for name, value in tables.provenance(run)] + driver_caveats(run)
-    facts += [f"Failed: {failure.title}" for failure in failures(run)]
+    facts += [f"Failed: {failure.title}" for failure in failures(run)] + failed_probes(run)
     if clouded := [row for row in run.timed if tables.clouds(run, row)]:
         places = listing(row.place for row in clouded)
         facts.append(f"Warnings: {len(clouded)} of the {len(run.timed)} timed rows have one, on {places}")
@@ -162,6 +174,7 @@ def _about(run: Run) -> list[str]:
         f"{fence}sh\n{printable(run.command)}\n{fence}",
         "\n".join(f"- {markdown_text(fact)}" for fact in facts),
         as_markdown(tables.machine_table(run)).strip(),
+        *filter(None, [_compact(ceilings_table(run))]),
     ]
 
 

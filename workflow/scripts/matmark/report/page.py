@@ -8,7 +8,7 @@ import jinja2
 
 from matmark.files import write_bytes
 from matmark.paths import TEMPLATES
-from matmark.report import findings, tables
+from matmark.report import ceilings, findings, tables
 from matmark.report.charts import chart_csv
 from matmark.report.drawing import draw, drawing_style, encode
 from matmark.report.figures import Figure, choose_figures
@@ -36,11 +36,12 @@ def build_report(run: Run, wishes: list[Wish], folder: Path) -> None:
     figures, unmet = choose_figures(run, wishes)
     anchors = Names()
     sections = [_section(run, name, anchors.claim(name)) for name in run.experiments]
-    devices = tables.machine_table(run)
+    devices, peaks = tables.machine_table(run), ceilings.ceilings_table(run)
 
     figure_files = _figure_files(run, figures)
     _replace_folder(folder / "figures", figure_files)
     named = {"devices": devices} | {name: table for each in sections for name, table in each.tables.items()}
+    named |= {"ceilings": peaks} if peaks.rows else {}
     _replace_folder(folder / "tables", _table_files(named) | {"macros.tex": macros_text(run).encode()})
     write_bytes(folder / "summary.txt", summary_text(run, unmet).encode())
 
@@ -49,13 +50,14 @@ def build_report(run: Run, wishes: list[Wish], folder: Path) -> None:
         failures=findings.failures(run),
         findings=findings.findings(run),
         trust=findings.trust(run),
-        caveats=findings.driver_caveats(run) + unmet,
+        caveats=ceilings.failed_probes(run) + findings.driver_caveats(run) + unmet,
         missing=findings.missing_backends(run),
         sections=sections,
         anchors={each.experiment: each.anchor for each in sections},
         figures=group_by(figures, lambda figure: figure.wish.experiment),
         images={each.name: base64.b64encode(figure_files[f"{each.name}.svg"]).decode() for each in figures},
         devices=devices,
+        ceilings=peaks,
         provenance=tables.provenance(run),
     )
     write_bytes(folder / "index.html", page.encode())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,10 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.markers import CARETRIGHT
 from matplotlib.ticker import MaxNLocator
 
-from matmark.report.charts import Chart, Mark, Panel
+from matmark.report.charts import ROOF, SLOPE, Chart, Mark, Panel
 from matmark.report.lettering import GAP, fit, fit_side_by_side, log_ticks, thinned, width
 from matmark.report.rows import distinct
-from matmark.report.style import GREY, Ink
+from matmark.report.style import GREY, PALE, Ink
 from matmark.units import with_prefix
 
 BAR_PITCH = 0.135
@@ -53,7 +53,8 @@ def plan_panel(chart: Chart, panel: Panel, inks: dict[str, Ink], room: float) ->
             )
         left, height = max(map(width, labels)) + 0.24, max(1.0, _CATEGORY_PITCH * len(labels))
         return Plan(left, height, lambda axes, _: _profile(axes, chart, panel.marks, labels, inks, "y"))
-    return Plan(NUMBERS_WIDTH, PLOT_HEIGHT, lambda axes, span: _curves(axes, span, chart, panel.marks, inks))
+    paint = _roofline if chart.form == "roofline" else _curves
+    return Plan(NUMBERS_WIDTH, PLOT_HEIGHT, lambda axes, span: paint(axes, span, chart, panel.marks, inks))
 
 
 def _bounds(mark: Mark) -> tuple[float, float]:
@@ -74,7 +75,10 @@ def _bars(
 
     if cut := [place for place in places if ends[place] < _bounds(marks[place])[1]]:
         axes.plot([ends[place] for place in cut], cut, "k", linestyle="none", marker=CARETRIGHT, markersize=3)
-    ends = [max(end, chart.parity or 0) for end in ends]  # no text crosses the line of parity
+    if ceilings := {place: mark.ceiling for place, mark in enumerate(marks) if mark.ceiling}:
+        axes.barh(list(ceilings), list(ceilings.values()), height=0.75, color=PALE, zorder=0.8)
+    # No text crosses a ceiling or the line of parity.
+    ends = [max(end, ceilings.get(place, 0), chart.parity or 0) for place, end in enumerate(ends)]
     texts = [fit(mark.text, 0.72 * span) for mark in marks]
     limit = max(end * span / (span - width(text) - GAP) for end, text in zip(ends, texts, strict=True))
     for place, end, text in zip(places, ends, texts, strict=True):
@@ -164,6 +168,25 @@ def _curves(axes: Axes, span: float, chart: Chart, marks: list[Mark], inks: dict
         positions = [span * math.log(size / low) / math.log(high / low) for size in sizes]
         axes.set_xticks(sizes, thinned(positions, [f"{size:.0f}" for size in sizes]))
         axes.set_xlim(low, high)
+
+
+def _roofline(axes: Axes, span: float, chart: Chart, marks: list[Mark], inks: dict[str, Ink]) -> None:
+    points, roofs = [mark for mark in marks if mark.row], [mark for mark in marks if mark.ink == ROOF]
+    slope = next(mark for mark in marks if mark.ink == SLOPE)
+    places, ridges = ([float(mark.at) for mark in each] for each in (points, roofs))
+    _lines(axes, points, places, inks, "x", joined=False)
+    # Some of the slope and of each roof shows, wherever the points lie.
+    reach = [*places, min(ridges) / 4, 3 * max(ridges)]
+    _log_axis(axes, "x", reach, chart.across, max(2, int(span / 0.5)))
+    _value_axis(axes, "y", chart, [*points, *roofs, replace(slope, value=slope.value * min(reach))])
+    left, right = axes.get_xlim()
+    sloping = [left, max(ridges)]
+    axes.plot(sloping, [slope.value * x for x in sloping], color=inks[slope.series].colour, linewidth=1)
+    for roof, ridge in zip(roofs, ridges, strict=True):
+        ink = inks[roof.series]
+        axes.plot(
+            [ridge, right], [roof.value] * 2, color=ink.colour, linestyle=(0, ink.pattern), linewidth=0.8
+        )
 
 
 def _error_map(axes: Axes, panel: Panel) -> None:

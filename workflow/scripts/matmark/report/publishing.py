@@ -49,7 +49,17 @@ def _write_clean_copy(source: Path, manifest: dict[str, Any], draft: Path) -> No
         draft / "manifest.json", scrubber.document(manifest | {"nodes": nodes}) | {"run": manifest["run"]}
     )
 
-    records: list[dict[str, Any]] = list(read_table(source / "summary.csv"))
+    for name in ("summary.csv", "ceilings.csv"):
+        if (source / name).exists() and (records := read_table(source / name)):
+            (draft / name).write_bytes(_clean_table(records, scrubber, classes).encode())
+
+    shutil.copyfile(source / "timings.csv", draft / "timings.csv")
+    if (source / "error_maps.json").exists():
+        shutil.copyfile(source / "error_maps.json", draft / "error_maps.json")
+
+
+def _clean_table(table: list[dict[str, str]], scrubber: Scrubber, classes: dict[str, str]) -> str:
+    records: list[dict[str, Any]] = list(table)
     for record in records:
         record |= {column: scrubber.text(record[column]) for column in _FREE_TEXT_COLUMNS if column in record}
         record |= {column: _number(record[column]) for column in _NUMBER_COLUMNS if record.get(column)}
@@ -57,12 +67,7 @@ def _write_clean_copy(source: Path, manifest: dict[str, Any], draft: Path) -> No
             record["node_class"] = classes.get(record["node_class"], record["node_class"])
         if "output" in record:
             record["output"] = ""  # the matrices stay behind
-    text = csv_text(list(records[0]), (list(record.values()) for record in records))
-    (draft / "summary.csv").write_bytes(text.encode())
-
-    shutil.copyfile(source / "timings.csv", draft / "timings.csv")
-    if (source / "error_maps.json").exists():
-        shutil.copyfile(source / "error_maps.json", draft / "error_maps.json")
+    return csv_text(list(records[0]), (list(record.values()) for record in records))
 
 
 def _number(cell: str) -> int | float:

@@ -1,4 +1,4 @@
-"""A row of summary.csv, and the ways to name, order and group rows."""
+"""A row of summary.csv or ceilings.csv, and the ways to name, order and group rows."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+from matmark.report.markup import NONE
 from matmark.units import with_prefix
 
 Item = TypeVar("Item")
@@ -76,6 +77,8 @@ class Row:
     node_class: str = "local"
     hardware: str = ""
     predicted_s: float | None = None
+    bound_by: str = ""  # the arithmetic unit that it uses
+    products: float | None = None  # of that unit, for each of the problem's
     # No column: the variant's name, with whichever params tell its rows of one case apart.
     series: str = ""
 
@@ -174,6 +177,22 @@ class Row:
         return work / (self.ci_high_s or self.median_s), work / (self.ci_low_s or self.median_s)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Probe(Row):
+    """The measurement of one unit's peak."""
+
+    ceiling: str
+    experiment: str = ""
+    variant: str = ""
+    role: str = "probe"
+
+
+def margin_text(row: Row) -> str:
+    if not (row.ci_low_s and row.ci_high_s):
+        return NONE
+    return f"±{max(row.ci_high_s - row.median_s, row.median_s - row.ci_low_s) / row.median_s:.1%}"
+
+
 def _position(name: str, order: tuple[str, ...]) -> int:
     return order.index(name) if name in order else len(order)
 
@@ -218,6 +237,13 @@ def by_case(rows: Iterable[Row]) -> list[list[Row]]:
 
 def fastest(rows: Iterable[Row]) -> Row:
     return min(rows, key=lambda row: row.median_s)
+
+
+def best_settings(rows: list[Row]) -> list[Row]:
+    return [
+        fastest(same)
+        for same in group_by(rows, lambda row: (row.case, row.variant, row.is_one_thread)).values()
+    ]
 
 
 def fullest_case(rows: Iterable[Row]) -> list[Row]:

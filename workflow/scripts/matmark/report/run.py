@@ -4,29 +4,23 @@ import csv
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from matmark.cells import restore
 from matmark.errors import InputError
-from matmark.report.rows import CaseKey, Row, by_case, by_device, device_order, group_by, series_order
+from matmark.problems.verify import ErrorMap
+from matmark.report.rows import CaseKey, Probe, Row, by_case, by_device, device_order, group_by, series_order
 
 FORMAT_VERSION = 1
 RESULTS = Path("results")
 PUBLISHED = RESULTS / "published"
 
-_COLUMNS = {field.name for field in fields(Row)} - {"series"}
-
-
-@dataclass(frozen=True)
-class ErrorMap:
-    rows: int
-    columns: int
-    shares: list[list[float]]
+Line = TypeVar("Line", bound=Row)
 
 
 @dataclass(frozen=True)
@@ -35,6 +29,14 @@ class Run:
     rows: list[Row]
     manifest: dict[str, Any]
     error_maps: dict[str, ErrorMap]
+    ceilings: list[Probe] = field(default_factory=list)
+
+    @cached_property
+    def probes(self) -> dict[tuple[tuple[str, str], str], list[Probe]]:
+        """Those that are ok, by hardware and unit."""
+        return group_by(
+            (x for x in self.ceilings if x.is_ok), lambda probe: (probe.hardware_key, probe.ceiling)
+        )
 
     @cached_property
     def timed(self) -> list[Row]:
@@ -87,8 +89,11 @@ def load_run(folder: Path) -> Run:
     manifest = read_manifest(folder)
     maps_file = folder / "error_maps.json"
     error_maps = _decode(maps_file, dict[str, ErrorMap]) if maps_file.exists() else {}
-    rows = _ordered(_with_series(list(_read_rows(folder / "summary.csv"))), manifest)
-    return Run(str(manifest.get("run") or folder.name), rows, manifest, error_maps)
+    rows = _ordered(_with_series(list(_read_rows(folder / "summary.csv", Row))), manifest)
+    probes_file = folder / "ceilings.csv"
+    probes = _read_rows(probes_file, Probe) if probes_file.exists() else ()
+    ceilings = sorted(probes, key=lambda probe: (device_order(probe), probe.ceiling))
+    return Run(str(manifest.get("run") or folder.name), rows, manifest, error_maps, ceilings)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -130,11 +135,12 @@ def _decode(path: Path, shape: Any) -> Any:
         raise InputError(f"{path}: this is not as matmark writes it: {error}") from None
 
 
-def _read_rows(path: Path) -> Iterator[Row]:
+def _read_rows(path: Path, kind: type[Line]) -> Iterator[Line]:
+    columns = {each.name for each in fields(kind)} - {"series"}
     for number, record in enumerate(read_table(path), 1):
-        filled = {column: cell for column, cell in record.items() if cell and column in _COLUMNS}
+        filled = {column: cell for column, cell in record.items() if cell and column in columns}
         try:
-            row = msgspec.convert(filled, Row, strict=False)
+            row = msgspec.convert(filled, kind, strict=False)
             msgspec.json.decode(row.params, type=dict)
         except msgspec.DecodeError as error:
             raise InputError(f"{path}: row {number}: {error}") from None

@@ -9,6 +9,7 @@ from matmark.report.rows import Row
 
 FONT_PT = 7.0
 GREY = "#555555"
+PALE = "#E4E4E4"
 
 RC: dict[str, Any] = {
     "font.family": "DejaVu Sans",  # it comes with matplotlib, so every machine lays text out alike
@@ -33,6 +34,7 @@ class Ink:
     colour: str
     marker: str = "o"
     is_dashed: bool = False
+    pattern: tuple[float, ...] = ()  # of a line that has no markers
 
 
 # Each marker differs from those of the nearest colours, so that grey print stays legible too.
@@ -70,7 +72,10 @@ SPECIAL = {
     **dict.fromkeys(["wrong", "crashed", "timeout", "build_error"], Ink("#BB5566")),
     **dict.fromkeys(["skipped", "unsupported"], Ink("#BBBBBB")),
     "ok": Ink("#004488"),
+    "slope": Ink("#AAAAAA", ""),
 }
+_ROOF_PATTERNS = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.5, 2.5), (5, 1, 1, 1, 1, 1))
+ROOF_INKS = [Ink("#000000", "", pattern=pattern) for pattern in _ROOF_PATTERNS]
 
 
 def palette(rows: Iterable[Row]) -> dict[str, Ink]:

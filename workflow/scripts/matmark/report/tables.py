@@ -1,10 +1,12 @@
 """The report's tables, as cells of text."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+from matmark.report.ceilings import ceiling_text, share_text
 from matmark.report.markup import NONE, Table, listing, shorten
 from matmark.report.ratios import Ratio, main_ratios, runners_up, standing, times
-from matmark.report.rows import LADDER, Row, by_case, by_device, distinct, fastest, group_by
+from matmark.report.rows import LADDER, Row, by_case, by_device, distinct, fastest, group_by, margin_text
 from matmark.report.run import Run, devices_of
 from matmark.report.speedups import textbook_races
 from matmark.units import format_seconds
@@ -14,6 +16,7 @@ RATIO_NOTE = (
     "accuracy class on its device or, where the device has none, under the same hardware's native API."
 )
 _VALUES_IN_WORDS = {"full": "over the whole range", "files": "from files"}
+_SHARE, _PEER_ERROR = "Of its ceiling", "Peer's error"
 _SIDE_BRANCHES = ("tiled_managed",)  # no later rung builds on these
 
 
@@ -38,12 +41,6 @@ def describe(rows: Sequence[Row]) -> str:
     return ", ".join(words)
 
 
-def margin_text(row: Row) -> str:
-    if not (row.ci_low_s and row.ci_high_s):
-        return NONE
-    return f"±{max(row.ci_high_s - row.median_s, row.median_s - row.ci_low_s) / row.median_s:.1%}"
-
-
 def error_text(row: Row) -> str:
     if row.accuracy == "exact" or row.error is None:
         return row.accuracy or NONE
@@ -61,18 +58,37 @@ def _ratio_cells(ratios: list[Ratio]) -> list[str]:
     return [ratio_text(first), first.interval_text, first.verdict if first.interval else NONE, others]
 
 
-def best_table(run: Run, rows: Sequence[Row]) -> Table:
+def best_table(run: Run, rows: Sequence[Row], leaders_only: bool = False) -> Table:
     """Each device's best kernel in each case, and the best of each kind that it hides."""
     cells = []
     for on_device in by_device(rows):
         for case in by_case(on_device):
             if leader := standing(run, case):
-                for each in (leader, *runners_up(run, case, leader)):
+                for each in [leader] if leaders_only else [leader, *runners_up(run, case, leader)]:
                     row = each.row
-                    measured = [row.series, row.throughput_text, error_text(row)]
+                    measured = [row.series, row.throughput_text, share_text(run, row), error_text(row)]
+                    measured.append(_peer_error_text(each.headline))
                     cells.append([row.place, row.case_text, *measured, *_ratio_cells(each.ratios)])
-    columns = ["Device", "Case", "Kernel", "Throughput", "Error", "Ratio", "Interval", "Verdict", "Also"]
-    return Table("The best kernels", columns, cells, "lllrrllll", RATIO_NOTE)
+    columns = ["Device", "Case", "Kernel", "Throughput", _SHARE, "Error", _PEER_ERROR]
+    columns += ["Ratio", "Interval", "Verdict", "Also"]
+    table = Table("The best kernels", columns, cells, "lllrrrrllll", RATIO_NOTE)
+    return without_empty(table, _SHARE, _PEER_ERROR)
+
+
+def _peer_error_text(ratio: Ratio | None) -> str:
+    has_one = ratio and ratio.base.error is not None and ratio.base.accuracy != "exact"
+    return f"{ratio.base.error:.3g}" if ratio and has_one else NONE
+
+
+def without_empty(table: Table, *optional: str) -> Table:
+    """Leaves out those of the optional columns that hold nothing."""
+    kept = [
+        index
+        for index, name in enumerate(table.columns)
+        if name not in optional or any(row[index] != NONE for row in table.rows)
+    ]
+    columns, align, *rows = ([each[at] for at in kept] for each in (table.columns, table.align, *table.rows))
+    return replace(table, columns=columns, rows=rows, align="".join(align))
 
 
 def full_table(run: Run, rows: Sequence[Row]) -> Table:
@@ -133,7 +149,7 @@ def textbook_table(run: Run, rows: Sequence[Row]) -> Table:
 
 
 def ladder_table(run: Run, rows: Iterable[Row]) -> Table:
-    """Each kernel's gain over the rung before it, in the largest case that both ran."""
+    """Each kernel's gain over the rung before it, in the largest case that both ran, and its share of its ceiling."""
     cells = []
     for on_device in by_device(row for row in rows if row.is_ok and not row.is_one_thread):
         variants = group_by((row for row in on_device if row.role == "own"), lambda row: row.variant)
@@ -143,15 +159,26 @@ def ladder_table(run: Run, rows: Iterable[Row]) -> Table:
             best = [fastest(same) for same in by_case(variants[variant])]
             row = max(best, key=lambda row: (row.case in before, row.size))
             base = before.get(row.case)
-            gain = Ratio(row, base).text if base and base.accuracy_rank <= row.accuracy_rank else NONE
+            gain = Ratio(row, base).text if base and not row.is_reduced else NONE
             ratios = main_ratios(run, row)
             against = ratio_text(ratios[0]) if ratios else NONE
-            cells.append([row.place, row.series, row.case_text, row.throughput_text, gain, against])
+            reached = [against, share_text(run, row), ceiling_text(run, row)]
+            cells.append([row.place, row.series, row.case_text, row.throughput_text, gain, *reached])
             if variant not in _SIDE_BRANCHES:
                 below = variants[variant]
-    columns = ["Device", "Rung", "Case", "Throughput", "Gain over the rung before", "Ratio"]
+    columns = [
+        "Device",
+        "Rung",
+        "Case",
+        "Throughput",
+        "Gain over the rung before",
+        "Ratio",
+        _SHARE,
+        "Ceiling",
+    ]
     note = "Each gain is taken in the largest case that both rungs ran."
-    return Table("The ladder", columns, cells if len(cells) > 1 else [], "lllrll", note)
+    table = Table("The ladder", columns, cells if len(cells) > 1 else [], "lllrllrl", note)
+    return without_empty(table, _SHARE, "Ceiling")
 
 
 def machine_table(run: Run) -> Table:
