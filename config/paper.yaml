@@ -22,7 +22,7 @@ experiments:
     dtype: uint32
     shapes: [{m: 1774, n: 1024, k: 2048}, 4096, {m: 4095, n: 4097, k: 4099}, 8192]
     seeds: {a: 13, b: 17}
-    variants: [tensor, cooperative, cupy]
+    variants: [warp_tiled, tensor, cooperative, cupy]
 
   - name: float16
     op: gemm
