@@ -18,7 +18,7 @@ _DEVICE_VARIABLES = (
     "compute_capability",
     "max_loop_iterations",
 )
-VARIABLES = ("m", "n", "k", "element_bytes", "is_cpu", *_DEVICE_VARIABLES)
+VARIABLES = ("m", "n", "k", "element_bytes", "is_cpu", "has_matrix_fragments", *_DEVICE_VARIABLES)
 
 
 @dataclass(frozen=True)
@@ -89,4 +89,5 @@ def expression_variables(problem: Problem, device: Device) -> dict[str, int]:
         "k": problem.k,
         "element_bytes": DTYPES[problem.dtype].element.itemsize,
         "is_cpu": device.kind == "cpu",
+        "has_matrix_fragments": "matrix_fragments" in device.features,
     } | {name: getattr(device, name) for name in _DEVICE_VARIABLES}
