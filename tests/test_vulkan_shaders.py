@@ -20,14 +20,15 @@ from support import builtin, builtin_variants, case_of_matrices, device_of, make
 
 SHADERS = [variant for variant in builtin_variants() if variant.backend == "vulkan"]
 SPLIT = builtin("vulkan", "gemm", "cooperative_split")
+HALF = builtin("vulkan", "gemm", "cooperative_half")
 
 
 def each_of(variants):
     return pytest.mark.parametrize("variant", variants, ids=lambda variant: f"{variant.op}-{variant.name}")
 
 
-def recipe_for(variant, problem, device):
-    return make_recipe(variant, problem, device, variant.default_params(problem, device))
+def recipe_for(variant, problem, device, **params):
+    return make_recipe(variant, problem, device, variant.default_params(problem, device) | params)
 
 
 @each_of([variant for variant in SHADERS if variant.op == "gemm"])
@@ -76,7 +77,7 @@ OTHER_DEVICES = {
 @pytest.mark.parametrize("limits", OTHER_DEVICES.values(), ids=list(OTHER_DEVICES))
 def test_defaults_compile_and_fit_on_other_gpus(limits):
     here = device_of("vulkan")
-    features = here.features | {"VK_KHR_cooperative_matrix", "float16"}
+    features = here.features - {"matrix_fragments"} | {"VK_KHR_cooperative_matrix", "float16"}
     device = replace(here, kind="discrete", features=features, **limits)
     for variant in SHADERS:
         problem = Problem(variant.op, variant.dtypes[0], 4096, 4096, 4096 * (variant.op == "gemm"))
@@ -105,10 +106,10 @@ def session():
         yield opened
 
 
-def share_on_matrix_units(session, a, b):
+def share_on_matrix_units(session, a, b, **params):
     """Without the last pass, what would take the plain way keeps its poison."""
     problem = Problem("gemm", "float32", len(a), b.shape[1], len(b))
-    recipe = recipe_for(SPLIT, problem, device_of("vulkan"))
+    recipe = recipe_for(SPLIT, problem, device_of("vulkan"), **params)
     with Workspace(session, replace(recipe, passes=recipe.passes[:-1]), {"a": a, "b": b}) as workspace:
         workspace.reset()
         workspace.launch.run()
@@ -138,6 +139,11 @@ def tiny_elements_that_a_sparse_column_picks_out(a, b):
     b[:, 0] = np.arange(len(b)) == 1
 
 
+def elements_with_subnormal_low_halves(a, b):
+    a[:, 1:] = np.copysign(1 + np.abs(a[:, 1:]), a[:, 1:]) * 2.0**-16
+    a[:, 0], b[0] = 1, 0
+
+
 def one_infinity(a, b):
     a[0, 0] = np.inf
 
@@ -155,24 +161,26 @@ def scales_whose_product_leaves_the_range(a, b):
         (tiny_elements_among_many_large, True),
         (zero_lines_beside_tiny_elements, True),
         (tiny_elements_that_a_sparse_column_picks_out, False),
+        (elements_with_subnormal_low_halves, True),
         (one_infinity, False),
         (scales_whose_product_leaves_the_range, False),
     ],
 )
+@pytest.mark.parametrize("direct", [0, 1])
 def test_split_is_right_and_sends_only_hard_tiles_the_plain_way(
-    session, bench_for, tmp_path, change, is_all_fast
+    session, bench_for, tmp_path, change, is_all_fast, direct
 ):
     chance = np.random.default_rng(0)
     a, b, c = (
         chance.uniform(-1, 1, shape).astype(np.float32) for shape in ((150, 70), (70, 140), (150, 140))
     )
     change(a, b)
-    share = share_on_matrix_units(session, a, b)
+    share = share_on_matrix_units(session, a, b, DIRECT=direct)
     assert share == 1 if is_all_fast else 0.5 < share < 1
     # With beta, a tile that took both ways would be wrong. C is slight, so that it hides no error.
     c *= np.abs(np.nan_to_num(a, posinf=0)) @ np.abs(b)
     case = case_of_matrices(tmp_path, "gemm", "float32", {"a": a, "b": b, "c": c}, beta=0.5)
-    outcome = bench_for("vulkan").check(Trial(SPLIT, case, inputs=tmp_path))
+    outcome = bench_for("vulkan").check(Trial(SPLIT, case, {"DIRECT": direct}, inputs=tmp_path))
     assert (outcome.status, outcome.reason) == ("ok", "")
     assert outcome.error < 8
 
@@ -180,9 +188,38 @@ def test_split_is_right_and_sends_only_hard_tiles_the_plain_way(
 @pytest.mark.parametrize(
     ("k", "a_most", "b_most"), [(1, 4095, 4095), (3, 2363, 2365), (40, 419_429, 1), (70, 2051, 116)]
 )
-def test_split_multiplies_integers_exactly_up_to_the_limit(session, bench_for, tmp_path, k, a_most, b_most):
+@pytest.mark.parametrize("direct", [0, 1])
+def test_split_multiplies_integers_exactly_up_to_the_limit(
+    session, bench_for, tmp_path, k, a_most, b_most, direct
+):
     chance = np.random.default_rng(0)
     a, b = a_most - chance.integers(0, 9, (20, k)), np.maximum(1, b_most - chance.integers(0, 2, (k, 20)))
     case = case_of_matrices(tmp_path, "gemm", "float32", {"a": a, "b": b})
-    outcome = bench_for("vulkan").check(Trial(SPLIT, case, inputs=tmp_path))
+    outcome = bench_for("vulkan").check(Trial(SPLIT, case, {"DIRECT": direct}, inputs=tmp_path))
     assert (outcome.status, outcome.reason, outcome.accuracy) == ("ok", "", "exact")
+
+
+def test_direct_frame_multiplies_halves(session, bench_for):
+    case = make_case("gemm", "float16", 75, 41, 70, layout="ccr", alpha=2)
+    outcome = bench_for("vulkan").check(Trial(HALF, case, {"DIRECT": 1}))
+    assert (outcome.status, outcome.reason) == ("ok", "")
+
+
+@each_of([SPLIT, HALF])
+@pytest.mark.parametrize(
+    ("subgroup_size", "is_known", "is_direct"), [(32, True, True), (32, False, False), (64, True, False)]
+)
+def test_direct_frame_is_only_for_fragments_that_are_known(variant, subgroup_size, is_known, is_direct):
+    features = {"VK_KHR_cooperative_matrix", "float16", *["matrix_fragments"] * is_known}
+    device = replace(
+        device_of("vulkan"),
+        kind="discrete",
+        features=frozenset(features),
+        subgroup_size=subgroup_size,
+        shared_bytes=49152,
+        matrix_shapes=(MatrixShape("float16", 16, 16, 16),),
+    )
+    problem = Problem("gemm", variant.dtypes[0], 4096, 4096, 4096)
+    for params in ({}, {"DIRECT": 1}):
+        passes = recipe_for(variant, problem, device, **params).passes
+        assert any(each.source.stem.startswith("direct") for each in passes) == is_direct

@@ -6,6 +6,6 @@ from .planes import Planes
 
 
 def passes(call: Call) -> list[Pass]:
-    planes = Planes(call, "float16")
+    planes = Planes(call, "float16", call.params["SLAB"])
     packing = [planes.pack(lines, "pack_halves.comp") for lines in (planes.a, planes.b)]
-    return [*packing, planes.multiply("cooperative_half.comp")]
+    return [*packing, planes.multiply("direct_half.comp" if planes.is_direct else "cooperative_half.comp")]

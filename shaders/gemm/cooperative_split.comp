@@ -5,14 +5,7 @@
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #define Piece float16_t
 #include "cooperative.glsl"
-#include "split_range.glsl"
-
-layout(binding = 3) restrict readonly buffer Verdicts { uint splits_well[]; };
-layout(binding = 4) restrict readonly buffer Rows { Range rows[]; };
-layout(binding = 5) restrict readonly buffer Columns { Range columns[]; };
-
-const uint HIGH = 0, LOW = 1;
-Sum sums[DOWN][ACROSS];
+#include "split_sums.glsl"
 
 void multiply_tiles(uint stage) {
     MatrixB from_b[ACROSS][DEEP][PLANES];
@@ -31,19 +24,4 @@ void multiply_tiles(uint stage) {
             sums[i][j] = sums[i][j] + (leading + correction * (1.0 / LOW_SCALE));
         }
     }
-}
-
-Sum total(uint i, uint j) { return sums[i][j]; }
-
-float finish(uint row, uint column, uint total_bits) {
-    const int exponent = exponent_of(rows[row].largest_bits) + exponent_of(columns[column].largest_bits);
-    precise float unscaled = uintBitsToFloat(total_bits) * power_of_two(exponent);
-    return unscaled;
-}
-
-void main() {
-    uvec2 tile;
-    if (!find_tile(tile) || splits_well[tile.x * ceil_div(n, BN) + tile.y] == 0) return;
-    EACH(i, DOWN) EACH(j, ACROSS) sums[i][j] = Sum(0.0);
-    compute_tile(tile);
 }

@@ -11,10 +11,13 @@ _THREADS = 128
 
 
 def passes(call: Call) -> list[Pass]:
-    planes = Planes(call, "float16")
+    # Matrix units truncate, so a slab's error grows with its depth. That of a float32 sum grows with √k,
+    # and a slab of k/16 or less stays well under it.
+    slab = min(call.params["SLAB"], 1 << (call.problem.k // 32).bit_length())
+    planes = Planes(call, "float16", slab)
     # Products of integers must be exact while k·max|a|·max|b| < 2^24. With k > BK that leaves low·low
     # zero, and room in each sum of BK terms for high halves that were rounded up.
-    if call.problem.k <= call.params["BK"]:
+    if call.problem.k <= max(call.params["BK"], planes.depth):
         return [_plain(call, "register_tiled.comp", [])]
 
     a, b = planes.a, planes.b
@@ -30,7 +33,9 @@ def passes(call: Call) -> list[Pass]:
         b.prepare("split_measure.comp", [columns], AS_BITS),
         planes.pack(b, "split_pack.comp", [columns]),
         call.kernel("split_judge.comp", args=judged, block=[_THREADS], grid=tile_groups),
-        planes.multiply("cooperative_split.comp", [verdicts, rows, columns]),
+        planes.multiply(
+            "direct_split.comp" if planes.is_direct else "cooperative_split.comp", [verdicts, rows, columns]
+        ),
         _plain(call, "split_rest.comp", [verdicts]),
     ]
 

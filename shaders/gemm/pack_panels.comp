@@ -8,11 +8,11 @@ layout(binding = 1) restrict writeonly buffer Panels { T_SUM panels[]; };
 void main() {
     uvec2 corner;
     if (!stage_patch(corner)) return;
-    [[unroll]] for (uint turn = 0; turn < PATCH_LINES * PATCH_DEPTH / BLOCK_X; ++turn) {
+    [[unroll]] for (uint turn = 0; turn < PATCH_TURNS; ++turn) {
         const uint at = turn * BLOCK_X + gl_LocalInvocationIndex;
         const uint line = corner.x + at % PATCH_LINES, depth = corner.y + at / PATCH_LINES;
         if (line < padded_lines && depth < padded_k)
             panels[(line / PANEL * padded_k + depth) * PANEL + line % PANEL] =
-                smem_patch[at % PATCH_LINES][at / PATCH_LINES];
+                PATCH(at % PATCH_LINES, at / PATCH_LINES);
     }
 }

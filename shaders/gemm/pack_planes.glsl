@@ -8,6 +8,9 @@ layout(binding = 1) restrict writeonly buffer Packed { Chunk packed_tiles[]; };
 // The including shader's: one chunk of each plane, from neighbouring elements of a line.
 void split(uint line, uint depth, T_SUM elements[CHUNK_PIECES], out Chunk chunks[PLANES]);
 
+#if DIRECT == 1
+#include "pack_fragments.glsl"
+#else
 void main() {
     uvec2 corner;
     if (!stage_patch(corner)) return;
@@ -18,7 +21,7 @@ void main() {
         if (line >= padded_lines || depth >= padded_k) continue;
 
         T_SUM elements[CHUNK_PIECES];
-        [[unroll]] for (uint i = 0; i < CHUNK_PIECES; ++i) elements[i] = smem_patch[within.x][within.y + i];
+        [[unroll]] for (uint i = 0; i < CHUNK_PIECES; ++i) elements[i] = PATCH(within.x, within.y + i);
         Chunk chunks[PLANES];
         split(line, depth, elements, chunks);
 
@@ -28,3 +31,4 @@ void main() {
             packed_tiles[first + plane * PLANE_CHUNKS] = chunks[plane];
     }
 }
+#endif

@@ -3,6 +3,9 @@
 //
 //   line 0: | BK pieces of plane 0 | BK pieces of plane 1 | …
 //   line 1: | BK pieces of plane 0 | BK pieces of plane 1 | …
+//
+// For the direct frame the order is panel, MATRIX_K of depth, MATRIX_M of lines, plane, and last the
+// invocation, whose fragment of that matrix is one chunk.
 #pragma once
 
 #if CHUNK_WORDS == 4

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from matmark.catalog.device import MatrixShape
-from matmark.catalog.launch import Buffer, Call, Pass, Unsupported
+from matmark.catalog.launch import Buffer, Call, Pass, Unsupported, round_up
 
 from .lines import Lines
 
@@ -13,13 +13,18 @@ _PIECE_BYTES = {"uint8": 1, "float16": 2}
 
 
 class Planes:
-    def __init__(self, call: Call, piece: str) -> None:
+    def __init__(self, call: Call, piece: str, slab: int = 0) -> None:
+        """`slab` is the depth that the direct frame takes at a time, should it be used."""
         params, shape = call.params, _largest_shape(call, piece)
+        self.is_direct = bool(slab and params["DIRECT"]) and _has_whole_fragments(call, shape)
+        self.depth = round_up(slab, shape.k) if self.is_direct else params["BK"]
         piece_bytes, element_bytes = _PIECE_BYTES[piece], call.problem.operands["a"].element.itemsize
         self.call = call
-        self.a = Lines(call, "a", params["BM"], params["BK"])
-        self.b = Lines(call, "b", params["BN"], params["BK"])
+        self.a = Lines(call, "a", params["BM"], self.depth)
+        self.b = Lines(call, "b", params["BN"], self.depth)
         self._defines: dict[str, int | str] = {
+            "DIRECT": self.is_direct,
+            "BK": self.depth,
             "MATRIX_M": shape.m,
             "MATRIX_N": shape.n,
             "MATRIX_K": shape.k,
@@ -31,7 +36,9 @@ class Planes:
 
     def pack(self, lines: Lines, source: str, more: Sequence[Buffer] = ()) -> Pass:
         bits = AS_BITS | ({"T": "uint16_t"} if self.call.problem.dtype == "float16" else {})
-        return lines.prepare(source, [lines.packed, *more], self._defines | bits)
+        return lines.prepare(
+            source, [lines.packed, *more], self._defines | bits | {"IS_A": lines.name == "a"}
+        )
 
     def multiply(self, source: str, more: Sequence[Buffer] = ()) -> Pass:
         call, params = self.call, self.call.params
@@ -43,6 +50,12 @@ class Planes:
             grid=call.flat_grid(self.a.panels * self.b.panels),
             defines=self._defines,
         )
+
+
+def _has_whole_fragments(call: Call, shape: MatrixShape) -> bool:
+    """Whether an invocation's share of a float16 matrix is known to be just one chunk of 16 bytes."""
+    is_one_chunk = shape.m == shape.n and shape.m * shape.k == 8 * call.device.subgroup_size
+    return is_one_chunk and "matrix_fragments" in call.device.features
 
 
 def _largest_shape(call: Call, piece: str) -> MatrixShape:

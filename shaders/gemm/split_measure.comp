@@ -13,6 +13,6 @@ void main() {
 
     uint largest_bits = 0;
     [[unroll]] for (uint depth = 0; depth < PATCH_DEPTH; ++depth)
-        largest_bits = max(largest_bits, smem_patch[within][depth] & 0x7FFFFFFF);
+        largest_bits = max(largest_bits, PATCH(within, depth) & 0x7FFFFFFF);
     atomicMax(ranges[corner.x + within].largest_bits, largest_bits);
 }

@@ -10,6 +10,12 @@ float round_to_half(float x) {
     return abs(x) < exp2(-14.0) ? 0.0 : uintBitsToFloat(floatBitsToUint(x) + 0x1000 & ~0x1FFF);
 }
 
+// With subnormals, whose step is that of the floats in [0.5, 1).
+float round_to_any_half(float x) {
+    precise float subnormal = (x + 0.75) - 0.75;
+    return abs(x) < exp2(-14.0) ? subnormal : round_to_half(x);
+}
+
 void split(uint line, uint depth, uint elements[CHUNK_PIECES], out Chunk chunks[PLANES]) {
     const float scale = line < lines ? power_of_two(-exponent_of(ranges[line].largest_bits)) : 0.0;
     uint not_large = 0, small = 0;
@@ -20,7 +26,7 @@ void split(uint line, uint depth, uint elements[CHUNK_PIECES], out Chunk chunks[
             precise float x = uintBitsToFloat(bits) * scale;
             high[i] = round_to_half(x);
             precise float rest = (x - high[i]) * LOW_SCALE;
-            low[i] = round_to_half(rest);
+            low[i] = DIRECT == 1 ? round_to_any_half(rest) : round_to_half(rest);
             not_large += uint(abs(x) < LARGE && depth + 2 * word + i < k);
             small += uint(abs(x) < SMALL && bits << 1 != 0);
         }

@@ -8,7 +8,8 @@
 #pragma once
 
 const float SMALL = 0.25, LARGE = 256.0;
-const float LOW_SCALE = 2048.0;  // keeps the low half clear of float16's subnormals
+// It keeps the low half clear of float16's subnormals, which only the direct frame can count on.
+const float LOW_SCALE = DIRECT == 1 ? 1.0 : 2048.0;
 
 struct Range {
     uint largest_bits;  // of the magnitudes, which order as integers do, with Inf and NaN on top
