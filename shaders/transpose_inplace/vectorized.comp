@@ -19,7 +19,9 @@ void main() {
     uvec4 vectors[TURNS], mirror[TURNS];
     read_tile(uvec2(n), corner, vectors);
     read_tile(uvec2(n), corner.yx, mirror);
-    groupMemoryBarrier();  // with the barrier that follows, puts all reads before any write
+    // An invocation overwrites just what it has read itself, except at the edge, which others read again.
+    // There, this and the barrier that follows put all reads before any write.
+    if (max(corner.x, corner.y) + TILE > n) groupMemoryBarrier();
     write_transposed(uvec2(n), corner.yx, vectors);
     barrier();
     if (tile.x != tile.y) write_transposed(uvec2(n), corner, mirror);

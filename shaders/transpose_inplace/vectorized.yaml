@@ -2,10 +2,11 @@ source: vectorized.comp
 launcher: vectorized.py
 op: transpose_inplace
 dtypes: [uint32, int32, float32, float64]
-params: {TILE: 64, THREADS: 256, STRIPS: 2}
+params: {TILE: 64, THREADS: 512, STRIPS: 2}
 presets:
   - when: is_cpu or element_bytes == 8 or max_block_threads < 256
     params: {TILE: 32, THREADS: 128}
+  - {when: max_block_threads < 512, params: {THREADS: 256}}
 tuning: {TILE: [32, 64], THREADS: [64, 128, 256, 512], STRIPS: [1, 2, 4]}
 requires:
   - TILE % (4 * STRIPS) == 0 and TILE * TILE * element_bytes % (16 * THREADS * STRIPS) == 0

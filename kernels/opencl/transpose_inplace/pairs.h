@@ -1,12 +1,14 @@
-// Gives each pair of mirrored tiles to one group, with hardly a group to spare: each row of tiles takes
-// the half of its tiles that follows the diagonal, wrapping around at the edge.
+// Gives each pair of mirrored tiles to one group, numbered row by row through the lower triangle.
 #pragma once
 #include "../bits.h"
 
 // Whether this group has a pair. If so, `tile` is the (row, column) of one of the two.
 bool find_pair(uint tiles, uint2 *tile) {
-    const uint row = group_number() / (tiles / 2 + 1), distance = group_number() % (tiles / 2 + 1);
-    *tile = (uint2)(row, (row + distance) % tiles);
-    // Exactly half way round, two rows reach the same pair.
-    return row < (2 * distance == tiles ? distance : tiles);
+    const uint pair = group_number();
+    uint row = (uint)(sqrt(8.0f * pair + 1.0f) * 0.5f - 0.5f);
+    // The square root may be a little off.
+    if (row * (row + 1) / 2 > pair) --row;
+    if ((row + 1) * (row + 2) / 2 <= pair) ++row;
+    *tile = (uint2)(row, pair - row * (row + 1) / 2);
+    return row < tiles;
 }
