@@ -43,8 +43,8 @@ KERNEL gemm(const uint m, const uint n, const uint k, const T_SUM alpha, const T
 
     Quad next_a[A_QUADS / BLOCK_X], next_b[B_QUADS / BLOCK_X];  // on their way to local memory
     Quad from_a[2][TM / 4], from_b[2][TN / 4];                  // on their way to the multipliers
-    Quad sums[TM][TN / 4];
-    UNROLL for (uint i = 0; i < TM; ++i) UNROLL for (uint j = 0; j < TN / 4; ++j) sums[i][j] = 0;
+    T_SUM sums[TM][TN];
+    UNROLL for (uint i = 0; i < TM; ++i) UNROLL for (uint j = 0; j < TN; ++j) sums[i][j] = 0;
 
     READ(next_a, gmem_a, A_QUADS / BLOCK_X, BLOCK_X);
     READ(next_b, gmem_b, B_QUADS / BLOCK_X, BLOCK_X);
@@ -67,15 +67,18 @@ KERNEL gemm(const uint m, const uint n, const uint k, const T_SUM alpha, const T
             }
             READ(from_a[ahead % 2], &smem_a[stage][row_quad] + ahead * BM / 4, TM / 4, LANES_M);
             READ(from_b[ahead % 2], &smem_b[stage][column_quad] + ahead * BN / 4, TN / 4, LANES_N);
-            UNROLL for (uint i = 0; i < TM; ++i) UNROLL for (uint j = 0; j < TN / 4; ++j)
-                sums[i][j] += element_of(from_a[depth % 2][i / 4], i % 4) * from_b[depth % 2][j];
+            // Down one column and up the next, so that each product shares a register with the last.
+            UNROLL for (uint at = 0; at < TM * TN; ++at) {
+                const uint j = at / TM, i = j % 2 == 1 ? TM - 1 - at % TM : at % TM;
+                sums[i][j] += element_of(from_a[depth % 2][i / 4], i % 4) *
+                              element_of(from_b[depth % 2][j / 4], j % 4);
+            }
         }
     }
 
     UNROLL for (uint i = 0; i < TM; ++i) UNROLL for (uint j = 0; j < TN; ++j) {
         const uint row = tile.x * BM + (row_quad + i / 4 * LANES_M) * 4 + i % 4;
         const uint column = tile.y * BN + (column_quad + j / 4 * LANES_N) * 4 + j % 4;
-        if (row < m && column < n)
-            store(&c[row * n + column], element_of(sums[i][j / 4], j % 4), alpha, beta);
+        if (row < m && column < n) store(&c[row * n + column], sums[i][j], alpha, beta);
     }
 }

@@ -2,7 +2,7 @@ source: warp_tiled.cl
 launcher: warp_tiled.py
 op: gemm
 dtypes: [uint32, int32, float32]
-params: {BM: 128, BN: 128, BK: 16, TM: 16, TN: 8, LANES_M: 4, LANES_N: 8, BAND: 8}
+params: {BM: 128, BN: 128, BK: 16, TM: 8, TN: 16, LANES_M: 8, LANES_N: 4, BAND: 8}
 presets:
   - when: is_cpu or max_block_threads < 128
     params: {BM: 32, BN: 32, BK: 4, TM: 8, TN: 4, LANES_M: 4, LANES_N: 8}
