@@ -2,9 +2,6 @@
 // a few cache sets; the buffer's padded rows do not, and the matrix is only ever touched along rows.
 #pragma once
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "bits.h"
 
@@ -16,9 +13,9 @@ typedef struct {
     _Alignas(64) Bits rows[TILE][PITCH];
 } Stage;
 
-static inline void turn_square(const Bits* source, size_t stride, Bits* target) {
+static inline void turn_square(const Bits* source, size_t stride, Bits* target, int pitch) {
 #define ROW(index) (*(const Vector*)(source + (index) * stride))
-#define TURNED(index) (*(Vector*)(target + (index) * PITCH))
+#define TURNED(index) (*(Vector*)(target + (index) * pitch))
 #ifdef DTYPE_FLOAT64
     TURNED(0) = __builtin_shufflevector(ROW(0), ROW(1), 0, 2);
     TURNED(1) = __builtin_shufflevector(ROW(0), ROW(1), 1, 3);
@@ -42,24 +39,13 @@ static inline void stage_turned(const Bits* tile, size_t stride, int rows, int c
             // Tile rows are too short for the hardware's prefetcher to get going.
             const int ahead = row + 4 * LANES + column / LANES % LANES;
             if (ahead < rows) __builtin_prefetch(tile + ahead * stride + column);
-            turn_square(tile + row * stride + column, stride, &stage->rows[column][row]);
+            turn_square(tile + row * stride + column, stride, &stage->rows[column][row], PITCH);
         }
     for (int row = 0; row < rows; row++)
         for (int column = row < whole_rows ? whole_columns : 0; column < columns; column++)
             stage->rows[column][row] = tile[row * stride + column];
 }
 
-// A streaming store spares the read that an ordinary one begins with, but only pays for whole lines.
-static inline void unstage(const Stage* stage, int rows, int columns, Bits* tile, size_t stride, int streaming) {
-    const size_t row_bytes = columns * sizeof(Bits);
-#ifdef __SSE2__
-    if (streaming && ((uintptr_t)tile | stride * sizeof(Bits) | row_bytes) % 64 == 0) {
-        for (int row = 0; row < rows; row++)
-            for (int v = 0; v < columns / LANES; v++)
-                _mm_stream_si128((__m128i*)(tile + row * stride) + v, ((const __m128i*)stage->rows[row])[v]);
-        _mm_sfence();
-        return;
-    }
-#endif
-    for (int row = 0; row < rows; row++) memcpy(tile + row * stride, stage->rows[row], row_bytes);
+static inline void unstage(const Stage* stage, int rows, int columns, Bits* tile, size_t stride) {
+    for (int row = 0; row < rows; row++) memcpy(tile + row * stride, stage->rows[row], columns * sizeof(Bits));
 }

@@ -1,14 +1,35 @@
 // Turns each tile with vector shuffles in a buffer, then writes it out in whole rows, past the cache.
 #include "staging.h"
+#ifdef __SSE2__
+#include "streaming.h"
+#endif
+
+// For rows×columns elements of A. The threads of the enclosing region share the loop.
+static void copy_tiles(int rows, int columns, size_t m, size_t n, const Bits* a, Bits* b) {
+#pragma omp for collapse(2) nowait
+    for (int top = 0; top < rows; top += TILE)
+        for (int left = 0; left < columns; left += TILE) {
+            const int height = smaller(TILE, rows - top), width = smaller(TILE, columns - left);
+            Stage stage;
+            stage_turned(a + top * n + left, n, height, width, &stage);
+            unstage(&stage, width, height, b + left * m + top, m);
+        }
+}
 
 void transpose(int m, int n, const Bits* a, Bits* b) {
-    const int streaming = (size_t)m * n * sizeof(Bits) > 1 << 20;  // a small result is better left in the cache
-#pragma omp parallel for collapse(2) if ((size_t)m * n > 128 * 128)
-    for (int top = 0; top < m; top += TILE)
-        for (int left = 0; left < n; left += TILE) {
-            const int rows = smaller(TILE, m - top), columns = smaller(TILE, n - left);
-            Stage stage;
-            stage_turned(a + (size_t)top * n + left, n, rows, columns, &stage);
-            unstage(&stage, columns, rows, b + (size_t)left * m + top, m, streaming);
+#pragma omp parallel if ((size_t)m * n > 128 * 128)
+    {
+        int rows = 0, columns = 0;  // that are streamed
+#ifdef __SSE2__
+        // A streaming store spares the read that an ordinary one begins with, but only pays for whole lines.
+        // A small result is better left in the cache.
+        if ((size_t)m * n * sizeof(Bits) > 1 << 20 && ((uintptr_t)b | m * sizeof(Bits)) % 64 == 0) {
+            rows = m - m % STREAM_ROWS;
+            columns = n - n % STREAM_COLUMNS;
+            stream_tiles(rows, columns, m, n, a, b);
         }
+#endif
+        copy_tiles(rows, n - columns, m, n, a + columns, b + (size_t)columns * m);
+        copy_tiles(m - rows, n, m, n, a + (size_t)rows * n, b + rows);
+    }
 }

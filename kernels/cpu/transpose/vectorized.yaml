@@ -3,6 +3,9 @@ entry: transpose
 op: transpose
 dtypes: [uint32, int32, float32, float64]
 args: [m, n, a, b]
-params: {TILE: 128}
-requires: [TILE % 4 == 0, TILE * element_bytes <= 1024]
-tuning: {TILE: [32, 64, 128, 256]}
+params: {TILE: 128, STREAM_ROWS: 64, STREAM_COLUMNS: 128, AHEAD: 8}
+requires:
+  - TILE % 4 == 0 and TILE * element_bytes <= 1024
+  - STREAM_ROWS % 16 == 0 and STREAM_COLUMNS % 16 == 0 and STREAM_ROWS * STREAM_COLUMNS <= 16384
+  - AHEAD % 4 == 0 and AHEAD <= STREAM_ROWS
+tuning: {TILE: [32, 64, 128, 256], STREAM_ROWS: [32, 64], STREAM_COLUMNS: [64, 128, 256], AHEAD: [4, 8]}

@@ -11,8 +11,8 @@ void transpose(int n, Bits* a) {
             stage_turned(upper, n, rows, columns, &from_upper);
             if (lower != upper) {
                 stage_turned(lower, n, columns, rows, &from_lower);
-                unstage(&from_lower, rows, columns, upper, n, 0);
+                unstage(&from_lower, rows, columns, upper, n);
             }
-            unstage(&from_upper, columns, rows, lower, n, 0);
+            unstage(&from_upper, columns, rows, lower, n);
         }
 }
