@@ -18,12 +18,24 @@ enum { VECTOR_BYTES = 16, MR = 6, VECTORS = 4 };  // 24 of 32
 #else
 enum { VECTOR_BYTES = 16, MR = 6, VECTORS = 2 };  // 12 of 16
 #endif
-enum { LANES = VECTOR_BYTES / sizeof(T_SUM), NR = VECTORS * LANES, ROW_BLOCK = 40 * MR };
+enum { LANES = VECTOR_BYTES / sizeof(T_SUM), NR = VECTORS * LANES, ROW_BLOCK = 20 * MR };
 _Static_assert(COLUMN_BLOCK % NR == 0 && NC % NR == 0 && MC % MR == 0, "blocks hold whole slivers");
 
 typedef T_SUM Vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T_SUM)), may_alias));
 
 #define UNROLLED _Pragma("GCC unroll 16")
+
+static inline T_SUM element_of(const T_SUM* sliver, int row) {
+#ifdef __aarch64__
+    // NEON multiplies by one lane of a register. The compiler would load each element into a register of
+    // its own, and spill sums to make room, so it is kept from seeing where the lanes come from.
+    Vector lanes = ((const Vector*)sliver)[row / LANES];
+    __asm__("" : "+w"(lanes));
+    return lanes[row % LANES];
+#else
+    return sliver[row];
+#endif
+}
 
 // Not inlined, so that the registers are the tile's alone.
 __attribute__((noinline)) static void multiply_slivers(int depths, const T_SUM* sliver_a, const T_SUM* sliver_b,
@@ -35,10 +47,12 @@ __attribute__((noinline)) static void multiply_slivers(int depths, const T_SUM* 
             __builtin_prefetch(c + row * stride + v * LANES, 1);
         }
     // Not unrolled further: the compiler would then load ahead, and spill the sums to make room.
-    for (int depth = 0; depth < depths; depth++, sliver_a += MR, sliver_b += NR)
+    for (int depth = 0; depth < depths; depth++, sliver_a += MR, sliver_b += NR) {
+        __builtin_prefetch(sliver_a + depths * MR, 0, 2);  // the next sliver, from the shared cache
         UNROLLED for (int row = 0; row < MR; row++)
             UNROLLED for (int v = 0; v < VECTORS; v++)
-                sums[row][v] += sliver_a[row] * ((const Vector*)sliver_b)[v];
+                sums[row][v] += element_of(sliver_a, row) * ((const Vector*)sliver_b)[v];
+    }
     UNROLLED for (int row = 0; row < MR; row++)
         UNROLLED for (int v = 0; v < VECTORS; v++) {
             Vector* target = (Vector*)(c + row * stride) + v;
@@ -98,7 +112,7 @@ void gemm(int m, int n, int k, T_SUM alpha, T_SUM beta, const T* a, const T* b, 
                 pack(b + (B_COL_MAJOR ? left * k + front : front * n + left), B_COL_MAJOR ? k : n, B_COL_MAJOR,
                      columns, depths, NR, packed_b);
 #pragma omp barrier
-#pragma omp for collapse(2) schedule(guided)
+#pragma omp for collapse(2) schedule(dynamic)
                 for (int column = 0; column < columns; column += COLUMN_BLOCK)
                     for (int row = 0; row < rows; row += ROW_BLOCK)
                         multiply_block(smaller(ROW_BLOCK, rows - row), smaller(COLUMN_BLOCK, columns - column),
