@@ -27,7 +27,8 @@ experiments:
   - name: float16
     op: gemm
     dtype: float16
-    shapes: [4096, {m: 4095, n: 4097, k: 4099}, 8192]
+    # At the second odd shape, tensor_half must copy A as well as B.
+    shapes: [4096, {m: 4095, n: 4097, k: 4099}, {m: 4097, n: 4095, k: 4099}, 8192]
     seeds: 2024
     variants: [tensor_half, cooperative_half, cublas]
 

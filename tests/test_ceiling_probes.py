@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -176,6 +177,30 @@ def test_run_probes_what_it_needs_and_a_later_part_only_what_is_new(tmp_path, mo
     write_plan(Request(config, 2, False, "", None, False), node, folder, plans / "plan.json")
     assert len(read_json(plans / "plan.json", Plan).ceilings) == 3
     assert [row.variant for row in read_json(plans / "ceilings.cpu0.json", Batch).rows] == ["vector_float64"]
+
+
+def test_condition_that_divides_by_zero_costs_its_own_row(tmp_path):
+    write_c_kernel(tmp_path, "mine", ceiling=[{"unit": "none", "when": "m % (k // 64) == 0"}])
+    config, catalog = load_config(
+        {"kernel_dirs": [str(tmp_path)], "experiments": [experiment("x", ["mine"], [32, 64])]}
+    )
+    small, large = rows_of(config.experiments[0], catalog, "local", device_of("cpu"), 1, config.settings)
+    assert (small.settled.status, large.settled) == ("build_error", None)
+    assert "ceiling: at 32×32×32, 'm % (k // 64) == 0' divides by zero" in small.settled.reason
+
+
+def test_probe_without_room_for_its_output_is_turned_down(tmp_path, monkeypatch):
+    config, _ = load_config({"experiments": [experiment("x", ["tiled"], op="transpose")]})
+    node, folder = Node("", "", "", 1, {}, [device_of("cpu")], {}), RunFolder(tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**7))
+    write_plan(
+        Request(config, 1, False, "", None, False), node, folder, folder.plans("local") / "0" / "plan.json"
+    )
+    plan = read_json(folder.latest_plan("local"), Plan)
+    assert [row.settled and row.settled.status for row in (*plan.rows, *plan.ceilings)] == [
+        None,
+        "unsupported",
+    ]
 
 
 def test_failed_probe_fails_the_run(tmp_path, capsys):

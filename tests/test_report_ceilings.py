@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from matmark.report.across import across_cases
-from matmark.report.ceilings import ceiling_of, failed_probes
+from matmark.report.ceilings import ceiling_of, doubtful_probes, failed_probes
 from matmark.report.figures import chart_for
 from matmark.report.headline import headline_table
 from matmark.report.manual import write_manual
@@ -50,6 +50,13 @@ def test_ceiling_is_the_lower_of_the_units_and_memorys_or_else_absent(tmp_path, 
     run = made(tmp_path, [line])
     found = ceiling_of(run, run.rows[0])
     assert (found and found.throughput) == pytest.approx(expected)
+
+
+def test_peak_with_a_wide_interval_is_named_beside_the_findings(tmp_path):
+    wide = ceiling("vector_float32", 4e9)
+    wide["ci_high_s"] = 1.5 * wide["median_s"]
+    [line] = doubtful_probes(made(tmp_path, [row("tiled", 1.0, **VECTOR)], [PEAKS[0], wide]))
+    assert line.endswith("are rough, since these peaks are: vector float32 (±50.0%).")
 
 
 def test_peak_under_vulkan_alone_bounds_no_cuda_kernel(tmp_path):

@@ -52,6 +52,18 @@ def test_sittings_end_early_where_they_agree_and_where_the_time_is_spent():
     assert (len(slow.rounds), slow.stopped_by) == (2, "time_limit")
 
 
+def test_fast_sittings_do_not_outvote_the_rest_by_their_many_samples():
+    times_s = [1e-3, 3e-3, 3e-3, 1e-3, 3e-3, 3e-3]
+    outcome = concluded(sitting([[each] * int(0.1 / each)]) for each in times_s)
+    assert estimate(outcome.timing.rounds).median_s == 3e-3
+
+
+def test_one_disturbed_sitting_widens_the_slow_side_alone():
+    found = estimate([[each] * 9 for each in (1.2, 1.2, 1.8, 1.2, 1.2, 1.2)])
+    assert found.low_s > 1.19
+    assert found.high_s > 1.4
+
+
 def test_failure_in_a_later_sitting_leaves_no_time():
     outcome = concluded(iter([sitting([[1e-3]]), Outcome("wrong", "at last")]))
     assert (outcome.status, outcome.reason, outcome.timing) == ("wrong", "at last", None)

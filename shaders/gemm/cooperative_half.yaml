@@ -17,6 +17,7 @@ tuning:
   WN: [32, 64]
   STAGES: [1, 2]
   DIRECT: [0, 1]
+  SLAB: [32, 64, 128]
 args: [alpha, beta]
 layouts: any
 requires:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import evaluate
 from matmark.catalog.variant import Bound, Variant, expression_variables
+from matmark.errors import BuildError, InputError
 from matmark.problems.case import Case, Problem, Values, default_values
 from matmark.problems.dtypes import DTYPES
 
@@ -60,9 +61,12 @@ def declared_bounds(variant: Variant, dtype: str) -> tuple[Bound, ...]:
 def bound_of(
     bounds: tuple[Bound, ...], problem: Problem, device: Device, params: Mapping[str, int]
 ) -> Bound | None:
-    """The first that holds, if its unit is a known one."""
+    """The first that holds, if its unit is a known one. Raises BuildError if a condition has no value."""
     variables = expression_variables(problem, device) | dict(params)
-    bound = next((each for each in bounds if evaluate(each.when, variables)), None)
+    try:
+        bound = next((each for each in bounds if evaluate(each.when, variables)), None)
+    except InputError as error:
+        raise BuildError(f"ceiling: at {problem.shape_text}, {error}") from None
     return bound if bound and bound.unit in UNITS else None
 
 

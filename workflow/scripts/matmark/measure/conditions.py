@@ -1,5 +1,6 @@
 """What else was going on during a measurement: clocks, throttling and other load."""
 
+import math
 import os
 import statistics
 import time
@@ -21,7 +22,7 @@ _THROTTLE_CAUSES = {
     0x40: "heat",
     0x80: "power brake",
 }
-_TICK_S = 0.01  # the system counts each core's time in steps of this
+_TICK_S = 0.01  # the system counts each core's time in steps of this, and their errors add up as a root
 
 
 class Monitor:
@@ -67,7 +68,7 @@ class Monitor:
         elapsed_s = time.perf_counter() - self._started[0]
         others_s = _others_processor_time_s() - self._started[1]
         spare_cores = usable_cores() - (self._threads if self._device.kind == "cpu" else 1)
-        if others_s > (max(spare_cores, 0) + 0.25) * elapsed_s + _TICK_S * (usable_cores() + 1):
+        if others_s > (max(spare_cores, 0) + 0.25) * elapsed_s + _TICK_S * 2 * math.sqrt(usable_cores()):
             found.append(f"other programs kept {others_s / elapsed_s:.1f} of {usable_cores()} cores busy")
         return found
 

@@ -36,7 +36,8 @@ class Schedule:
     def rule(self, device: Device) -> StoppingRule:
         if self.sittings == 1:
             return StoppingRule(self.sample_s)
-        # Each uses up its share, so that all weigh alike. A GPU needs its whole warm-up every time.
+        # Each uses up its share, since the one with the fewest samples sets their number.
+        # A GPU needs its whole warm-up every time.
         warm_up_s = None if device.kind == "cpu" else self.sample_s / 2
         return StoppingRule(self.sample_s / self.sittings, margin=0, warm_up_s=warm_up_s)
 
@@ -44,9 +45,11 @@ class Schedule:
         """The row's outcome from its sittings so far, or None if it needs another."""
         if not outcomes or outcomes[-1].status != "ok" or self.sittings == 1:
             return outcomes[-1] if outcomes else None
-        timing = _joined([outcome.timing for outcome in outcomes if outcome.timing])
+        timings = [outcome.timing for outcome in outcomes if outcome.timing]
+        timing = _joined(timings)
         settled = is_settled(timing.rounds, _ACROSS_SITTINGS, timing.resolution_s)
-        is_out_of_time = sum(map(sum, timing.rounds)) + min(timing.rounds[-1]) > self.sample_s
+        spent_s = sum(sum(_samples_s(each)) for each in timings)
+        is_out_of_time = spent_s + min(timing.rounds[-1]) > self.sample_s
         if not (settled or is_out_of_time or len(outcomes) >= self.sittings):
             return None
         return replace(
@@ -57,16 +60,27 @@ class Schedule:
 
 
 def _joined(timings: Sequence[Timing]) -> Timing:
-    """Each sitting becomes one round, so that the interval covers what differs between them."""
+    """Each sitting becomes one round, so that the interval covers what differs between them.
+
+    All are thinned to one length, or a fast sitting would outvote the others by its many samples.
+    """
+    sittings = [_samples_s(timing) for timing in timings]
+    length = min(map(len, sittings))
     clocks_mhz = [timing.clock_mhz for timing in timings if timing.clock_mhz]
     return replace(
         timings[0],
-        rounds=[[sample for each in timing.rounds for sample in each] for timing in timings],
+        rounds=[
+            [each[(2 * at + 1) * len(each) // (2 * length)] for at in range(length)] for each in sittings
+        ],
         wall_s=statistics.median(timing.wall_s for timing in timings),
         end_to_end_s=statistics.median(timing.end_to_end_s for timing in timings),
         clock_mhz=statistics.median_low(clocks_mhz) if clocks_mhz else None,
         warnings=_common_warnings(timings),
     )
+
+
+def _samples_s(timing: Timing) -> list[float]:
+    return [sample for each in timing.rounds for sample in each]
 
 
 def _common_warnings(timings: Sequence[Timing]) -> list[str]:

@@ -37,8 +37,10 @@ def estimate(rounds: Rounds, resolution_s: float = 0.0) -> Estimate:
     median, rank = statistics.median(samples), _lower_rank(len(samples))
     if rank == 0:
         return Estimate(median)
-    margin = max(_margin_between(rounds), resolution_s / 2, _LEAST_MARGIN * median)
-    low, high = min(samples[rank - 1], median - margin), max(samples[-rank], median + margin)
+    margin = max(resolution_s / 2, _LEAST_MARGIN * median)
+    between_low, between_high = _between(rounds, median)
+    low = min(samples[rank - 1], between_low, median - margin)
+    high = max(samples[-rank], between_high, median + margin)
     return Estimate(median, max(low, samples[0] / 2), high)  # a wide margin must not reach zero
 
 
@@ -54,12 +56,16 @@ def _lower_rank(count: int) -> int:
         rank += 1
 
 
-def _margin_between(rounds: Rounds) -> float:
+def _between(rounds: Rounds, median: float) -> tuple[float, float]:
     if len(rounds) < 2 or max(map(len, rounds)) == 1:
-        return 0.0
+        return median, median
     medians = [statistics.median(each) for each in rounds]
     error_of_mean = statistics.stdev(medians) / math.sqrt(len(medians))
-    return student_t(len(medians) - 1) * math.sqrt(math.pi / 2) * error_of_mean  # a median scatters more
+    margin = student_t(len(medians) - 1) * math.sqrt(math.pi / 2) * error_of_mean  # a median scatters more
+    if _lower_rank(len(medians)) == 0:
+        return median - margin, median + margin
+    # Their range is an interval too, and keeps one slow round from widening the fast side.
+    return max(median - margin, min(medians)), min(median + margin, max(medians))
 
 
 def student_t(freedom: int) -> float:

@@ -19,6 +19,7 @@ from matmark.measure.bench import Bench, Trial
 from matmark.measure.capacity import check_disk
 from matmark.measure.discovery import backends_for, discover, one_of_each_model, select_devices
 from matmark.measure.outcome import Outcome, outcome_of_error
+from matmark.pipeline.batching import stored_cases
 from matmark.pipeline.ceilings import probe_rows
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.prediction import predict_rate
@@ -81,6 +82,7 @@ def plan_ceilings(
     here = [row for row in plan.rows if row.device_id in present]
     rows = list(probe_rows(here, request.config, catalog, node, _place(request, plan.node_class)))
     _forget_unwanted(rows, request, folder)
+    rows = _hold_to_disk(rows, folder)
     absent = {device.id for device in plan.node.devices} - present
     return rows + [row for row in (earlier.ceilings if earlier else []) if row.device_id in absent]
 
@@ -209,9 +211,10 @@ def _hold_to_disk(rows: list[Row], folder: RunFolder) -> list[Row]:
         shutil.disk_usage(place).free for place in (folder.root, tempfile.gettempdir())
     )
     problems = {row.case.data_id: row.case.problem for row in rows if is_pending(row, folder)}
-    refused = {}
+    stored, refused = stored_cases(rows), {}
     for data_id, problem in sorted(problems.items(), key=lambda item: stored_bytes(item[1])):
-        needed_bytes = 0 if (folder.reference(data_id) / REFERENCE_INDEX).is_file() else stored_bytes(problem)
+        is_to_be_stored = data_id in stored and not (folder.reference(data_id) / REFERENCE_INDEX).is_file()
+        needed_bytes = stored_bytes(problem) if is_to_be_stored else 0
         try:
             check_disk(problem, needed_bytes, free_bytes, temporary_bytes)
             free_bytes -= needed_bytes

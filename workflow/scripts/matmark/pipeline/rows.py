@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from matmark.catalog.ceilings import declared_bounds
+from matmark.catalog.ceilings import bound_of, declared_bounds
 from matmark.catalog.device import Device
 from matmark.catalog.recipe import make_recipe
 from matmark.catalog.variant import Variant
@@ -62,10 +62,12 @@ def make_row(
     if variant.op == "copy":
         case = replace(case, problem=replace(case.problem, op="copy"))
     recipe, settled, params = None, None, variant.params | overrides
+    bounds = declared_bounds(variant, experiment.dtype)
     try:
         params = variant.default_params(case.problem, device) | overrides
         recipe = make_recipe(variant, case.problem, device, params, threads)
         check_capacity(recipe, device)
+        bound_of(bounds, case.problem, device, params)  # so that a faulty condition costs this row alone
     except (Unsupported, BuildError) as error:
         settled = outcome_of_error(error)
     sources = kernel_files(variant, recipe)
@@ -88,7 +90,7 @@ def make_row(
         swept=tuple(overrides),
         sources=sources,
         settled=settled,
-        bounds=declared_bounds(variant, experiment.dtype),
+        bounds=bounds,
     )
 
 

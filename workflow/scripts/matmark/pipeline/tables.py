@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from matmark import __version__
 from matmark.catalog.ceilings import bound_of
 from matmark.cells import protect
+from matmark.errors import BuildError
 from matmark.files import read_json, replacing, write_json
 from matmark.measure.statistics import estimate
 from matmark.pipeline.folder import RunFolder
@@ -30,29 +32,9 @@ SUMMARY_COLUMNS = (
 )
 CEILING_COLUMNS = (
     *("ceiling", "op", "dtype", "m", "n", "k", "alpha", "values"),
-    *(
-        "backend",
-        "device_id",
-        "device",
-        "device_kind",
-        "threads",
-        "node_class",
-        "hardware",
-        "status",
-        "reason",
-    ),
-    *(
-        "samples",
-        "median_s",
-        "ci_low_s",
-        "ci_high_s",
-        "throughput",
-        "unit",
-        "error",
-        "stopped_by",
-        "warnings",
-    ),
-    *("clock_mhz", "measured_at", "row_id"),
+    *("backend", "device_id", "device", "device_kind", "threads", "node_class", "hardware"),
+    *("status", "reason", "samples", "median_s", "ci_low_s", "ci_high_s", "throughput", "unit", "error"),
+    *("stopped_by", "warnings", "clock_mhz", "measured_at", "row_id"),
 )
 
 
@@ -137,8 +119,9 @@ def _summary_cells(line: _Line) -> dict[str, Any]:
         "predicted_s": row.predicted_s if outcome.status == "skipped" else None,
         "measured_at": line.result.measured_at,
     }
-    if timing and (bound := bound_of(row.bounds, problem, device, line.result.params)):
-        cells |= {"bound_by": bound.unit, "products": bound.products}
+    with suppress(BuildError):  # the plan has not tried the conditions on tuned parameters
+        if timing and (bound := bound_of(row.bounds, problem, device, line.result.params)):
+            cells |= {"bound_by": bound.unit, "products": bound.products}
     if timing:
         median = estimate(timing.rounds, timing.resolution_s)
         copied = ("first_launch_s", "wall_s", "end_to_end_s", "stopped_by", "clock_mhz")

@@ -8,6 +8,7 @@ from matmark.report.run import Run
 from matmark.units import with_prefix
 
 _ELEMENT_BYTES = {"float16": 2, "bfloat16": 2, "float64": 8}
+_ROUGH = 1.2  # an interval's upper end over its lower
 _NEAREST_FIRST = {name: place for place, name in enumerate(API_NAMES)}
 
 
@@ -120,3 +121,14 @@ def failed_probes(run: Run) -> list[str]:
 
     failed = (probe for probe in run.ceilings if probe.has_failed)
     return list(map(sentence, group_by(failed, lambda probe: (probe.place, probe.status)).values()))
+
+
+def doubtful_probes(run: Run) -> list[str]:
+    """A sentence for each device whose ceilings are known too roughly for the shares to be taken as they stand."""
+    peaks = (max(probes, key=lambda probe: probe.throughput) for probes in run.probes.values())
+    rough = (each for each in peaks if not each.ci_low_s or (each.ci_high_s or 0) > _ROUGH * each.ci_low_s)
+    return [
+        f"On {place}, shares of a ceiling are rough, since these peaks are: "
+        f"{listing(f'{unit_text(each.ceiling)} ({margin_text(each)})' for each in same)}."
+        for place, same in group_by(rough, lambda probe: probe.place).items()
+    ]

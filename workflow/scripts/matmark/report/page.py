@@ -50,7 +50,10 @@ def build_report(run: Run, wishes: list[Wish], folder: Path) -> None:
         failures=findings.failures(run),
         findings=findings.findings(run),
         trust=findings.trust(run),
-        caveats=ceilings.failed_probes(run) + findings.driver_caveats(run) + unmet,
+        caveats=ceilings.failed_probes(run)
+        + ceilings.doubtful_probes(run)
+        + findings.driver_caveats(run)
+        + unmet,
         missing=findings.missing_backends(run),
         sections=sections,
         anchors={each.experiment: each.anchor for each in sections},
