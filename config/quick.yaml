@@ -1,6 +1,7 @@
 # A first look, and a check that every device works: small shapes, briefly sampled.
 run: quick
 sample_s: 0.1
+sittings: 3
 
 experiments:
   - name: u32_matmul

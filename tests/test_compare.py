@@ -59,9 +59,12 @@ def test_noise_raises_no_alarm_and_one_kernel_a_fifth_slower_does(compare):
     assert "1 regression beyond 5%:\n product: v0 on cuda:0" in printed
 
 
-@pytest.mark.parametrize(("after_s", "status"), [(1.3, 0), (3.0, 1)])
-def test_single_samples_tell_only_large_changes_and_say_so(compare, after_s, status):
-    code, printed = compare([row("naive", 1.0, margin=None)], [row("naive", after_s, margin=None)])
+@pytest.mark.parametrize(
+    ("device", "after_s", "status"),
+    [("cuda:0", 1.3, 0), ("cuda:0", 1.8, 1), ("cpu:0", 1.8, 0), ("cpu:0", 3.0, 1)],
+)
+def test_single_samples_tell_only_large_changes_and_say_so(compare, device, after_s, status):
+    code, printed = compare(*([row("naive", each, device, margin=None)] for each in (1.0, after_s)))
     assert code == status
     assert "Raise sample_s" in printed
 

@@ -142,6 +142,12 @@ def test_device_that_never_settles_gets_a_figure_with_a_warning_in_bounded_time(
     assert "the time drifted during sampling" in timing.warnings
 
 
+def test_least_samples_are_taken_past_the_limit():
+    sampler, rule = ScriptedSampler(itertools.repeat(1e-3)), StoppingRule(1e-4, least_samples=3)
+    timing = time_variant(sampler, rule, Monitor(device_of("cpu"), 1), lambda _: None, False, False)
+    assert sum(map(len, timing.rounds)) == 3
+
+
 def test_checked_outputs_are_the_last_and_one_at_random():
     handed_over = []
     for _ in range(12):

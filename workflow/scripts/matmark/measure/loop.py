@@ -175,7 +175,8 @@ def _sample_rounds(
             walls_s.append(sampler.wall_s)
             if random.randrange(len(walls_s)) == 0:  # leaves each sample equally likely to be the one kept
                 sampler.workspace.keep_output()
-            if out_of_time := time.perf_counter() + sampler.cost_s > deadline:
+            is_late = time.perf_counter() + sampler.cost_s > deadline
+            if out_of_time := is_late and len(walls_s) >= rule.least_samples:
                 break
         monitor.observe()
         settled = is_settled(rounds, rule, sampler.resolution_s)

@@ -4,6 +4,7 @@ A processor shares its cores, caches and memory with the rest of the machine, wh
 second to the next. Samples in a row all see one state, and so agree far better than two runs do.
 """
 
+import math
 import re
 import statistics
 from collections import Counter
@@ -39,7 +40,8 @@ class Schedule:
         # Each uses up its share, since the one with the fewest samples sets their number.
         # A GPU needs its whole warm-up every time.
         warm_up_s = None if device.kind == "cpu" else self.sample_s / 2
-        return StoppingRule(self.sample_s / self.sittings, margin=0, warm_up_s=warm_up_s)
+        least = math.ceil(_LEAST_FOR_AN_INTERVAL / self.sittings)
+        return StoppingRule(self.sample_s / self.sittings, margin=0, warm_up_s=warm_up_s, least_samples=least)
 
     def conclude(self, outcomes: Sequence[Outcome]) -> Outcome | None:
         """The row's outcome from its sittings so far, or None if it needs another."""

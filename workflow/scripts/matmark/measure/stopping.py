@@ -16,6 +16,7 @@ class StoppingRule:
     least_rounds: int = 5
     longest_round: int = 40
     warm_up_s: float | None = None  # at most; by default half of limit_s
+    least_samples: int = 1  # whatever the limit
 
     def round_length(self, sample_cost_s: float, is_throttled: bool = False) -> int:
         """Short enough for twice the least number of rounds to fit the limit.

@@ -10,6 +10,7 @@ from matmark.report.run import Run, devices_of
 
 # A median without an interval, or a prediction, is trusted only to tell a change as large as this.
 ROUGH_FACTOR = 1.5
+ROUGH_FACTOR_ON_A_PROCESSOR = 2.0  # where a neighbour can take half of a core
 _NEW_IN_EVERY_RUN = ("run", "created", "command", "config.run", "config.figures", "config.retry")
 
 
@@ -30,7 +31,8 @@ class Pair:
     @property
     def bounds(self) -> tuple[float, float]:
         ratio = self.time_ratio
-        return ratio.interval or (ratio.value / ROUGH_FACTOR, ratio.value * ROUGH_FACTOR)
+        factor = ROUGH_FACTOR if self.after.is_gpu else ROUGH_FACTOR_ON_A_PROCESSOR
+        return ratio.interval or (ratio.value / factor, ratio.value * factor)
 
     @property
     def verdict(self) -> str:

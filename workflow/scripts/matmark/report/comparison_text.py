@@ -4,7 +4,13 @@ import json
 import re
 from typing import Any
 
-from matmark.report.comparison import ROUGH_FACTOR, Comparison, Pair, manifest_differences
+from matmark.report.comparison import (
+    ROUGH_FACTOR,
+    ROUGH_FACTOR_ON_A_PROCESSOR,
+    Comparison,
+    Pair,
+    manifest_differences,
+)
 from matmark.report.markup import NONE, Table, as_plain, counted, listing, one_line, shorten
 from matmark.report.rows import Row, group_by
 from matmark.report.run import Run
@@ -35,8 +41,8 @@ def comparison_lines(before: Run, after: Run, comparison: Comparison) -> list[st
         lines.append(f"Peers changed too ({names}), so the cause may be the machine and not the kernels.")
     if bare := sum(pair.time_ratio.interval is None for pair in timed):
         lines.append(
-            f"For {counted(bare, 'pair')} with under six samples, only a factor of {ROUGH_FACTOR} counts as "
-            "a change. Raise sample_s to tell smaller ones."
+            f"For {counted(bare, 'pair')} with under six samples, only a factor of {ROUGH_FACTOR} "
+            f"({ROUGH_FACTOR_ON_A_PROCESSOR:g} on a processor) counts as a change. Raise sample_s to tell smaller ones."
         )
     return lines
 

@@ -6,6 +6,7 @@ import platform
 import re
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from matmark.measure.outcome import Outcome
 from matmark.measure.sittings import Schedule
 from matmark.measure.statistics import estimate
 from matmark.measure.tuning import measure_tuned
+from matmark.pipeline.benches import Benches
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.provenance import changed_files
 from matmark.pipeline.records import Batch, Result, Row
@@ -88,25 +90,19 @@ def _measure(batch: Batch, devices: Mapping[str, Device], folder: RunFolder) -> 
     rows = [row for row in batch.rows if not folder.result(row.id).is_file()]
     variants = {path: load_variant(Path(path)) for path in {row.descriptor for row in rows}}
 
-    def worker_key(row: Row) -> tuple[str, float, int, str]:
-        # A driver takes long to start, and keeps kernels apart. The CPU's own share a heap and threads.
-        is_shared = devices[row.device_id].backend != "cpu" and row.role != "user"
-        return row.device_id, row.sample_s, row.threads, "" if is_shared else row.descriptor
-
     def turn_key(row: Row) -> tuple[str, str]:
         return row.device_id, row.experiment if row.sittings > 1 else ""
 
-    for _, taking_turns in itertools.groupby(rows, turn_key):
+    for (device_id, _), taking_turns in itertools.groupby(rows, turn_key):
         unfinished = list(taking_turns)
-        while unfinished:
-            turn, unfinished = unfinished, []
-            for (device_id, sample_s, threads, _), group in itertools.groupby(turn, worker_key):
-                with Bench(devices[device_id], replace(batch.settings, sample_s=sample_s), threads) as bench:
-                    for row in group:
-                        if result := _sit(bench, row, variants[row.descriptor], folder):
-                            yield row, result
-                        else:
-                            unfinished.append(row)
+        with closing(Benches(devices[device_id], batch.settings)) as benches:
+            while unfinished:
+                turn, unfinished = unfinished, []
+                for bench, row in benches.serve(turn):
+                    if result := _sit(bench, row, variants[row.descriptor], folder):
+                        yield row, result
+                    else:
+                        unfinished.append(row)
 
 
 def _sit(bench: Bench, row: Row, variant: Variant, folder: RunFolder) -> Result | None:
