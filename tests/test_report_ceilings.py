@@ -59,6 +59,12 @@ def test_peak_with_a_wide_interval_is_named_beside_the_findings(tmp_path):
     assert line.endswith("are rough, since these peaks are: vector float32 (±50.0%).")
 
 
+def test_copy_that_beats_the_probe_is_the_ceiling_of_its_case(tmp_path):
+    rows = [row("tiled", 1.0, op="transpose", k=""), row("copy", 1e-3, op="transpose", k="", role="limit")]
+    run = made(tmp_path, rows)
+    assert ceiling_of(run, run.rows[0]).throughput == run.rows[1].throughput > 8e8
+
+
 def test_peak_under_vulkan_alone_bounds_no_cuda_kernel(tmp_path):
     rows = [row("tensor_split", 1.0, **SPLIT), row("cooperative_split", 1.0, "vulkan:0", **SPLIT)]
     run = made(tmp_path, rows, [ceiling("matrix_float16", 9e9, "vulkan:0")])

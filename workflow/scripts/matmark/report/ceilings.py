@@ -77,12 +77,23 @@ def intensity(row: Row) -> float:
 def ceiling_of(run: Run, row: Row) -> Ceiling | None:
     memory = memory_rate(run, row)
     if row.op != "gemm":
-        return Ceiling(memory, unit_text("memory_copy")) if memory else None
+        return Ceiling(max([memory, *_copy_rates(run, row)]), unit_text("memory_copy")) if memory else None
     if (roof := arithmetic_roof(run, row)) is None:
         return None
     if memory and memory * intensity(row) < roof:
         return Ceiling(memory * intensity(row), unit_text("memory_read"))
     return Ceiling(roof, roof_text(row))
+
+
+def _copy_rates(run: Run, row: Row) -> list[float]:
+    """A processor's memory is noisy enough for the case's own `copy` to beat the probe."""
+    return [
+        each.throughput
+        for each in run.experiments[row.experiment]
+        if each.is_ok
+        and each.role == "limit"
+        and (each.hardware_key, each.case) == (row.hardware_key, row.case)
+    ]
 
 
 def share_text(run: Run, row: Row) -> str:
