@@ -1,5 +1,5 @@
-# The project's speed targets, and the rows behind the report's figures. It is sized for 15 minutes on one GPU;
-# `--config only=NAME` runs it in parts. Without a GPU, what is too slow is skipped.
+# The project's speed targets, and the rows behind the report's figures. It is sized for 15 minutes on one GPU
+# with 16 cores; `--config only=NAME` runs it in parts. Without a GPU, what is too slow is skipped.
 run: paper
 
 experiments:
