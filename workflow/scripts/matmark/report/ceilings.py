@@ -138,8 +138,11 @@ def doubtful_probes(run: Run) -> list[str]:
     """A sentence for each device whose ceilings are known too roughly for the shares to be taken as they stand."""
     peaks = (max(probes, key=lambda probe: probe.throughput) for probes in run.probes.values())
     rough = (each for each in peaks if not each.ci_low_s or (each.ci_high_s or 0) > _ROUGH * each.ci_low_s)
+
+    def described(probe: Probe) -> str:
+        return f"{unit_text(probe.ceiling)} ({margin_text(probe) if probe.ci_low_s else 'too few samples'})"
+
     return [
-        f"On {place}, shares of a ceiling are rough, since these peaks are: "
-        f"{listing(f'{unit_text(each.ceiling)} ({margin_text(each)})' for each in same)}."
+        f"On {place}, shares of a ceiling are rough, since these peaks are: {listing(map(described, same))}."
         for place, same in group_by(rough, lambda probe: probe.place).items()
     ]

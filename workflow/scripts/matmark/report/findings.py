@@ -86,9 +86,12 @@ def _finding(run: Run, rows: list[Row]) -> Finding | None:
             driver = " (software driver)" * each.row.is_software
             sentences.append(f"On {each.row.place}{driver}: {_brief(each, row)}.")
     sentences += _payoff(run, rows)
-    if warnings := distinct(
-        text for each in (row, ratio.base if ratio else row) for text in clouds(run, each)
-    ):
+    warnings = clouds(run, row)
+    if ratio:
+        warnings += [
+            f"for {ratio.base_name}, {text}" for text in clouds(run, ratio.base) if text not in warnings
+        ]
+    if warnings:
         sentences.insert(0, f"Take care: {'; '.join(warnings)}.")
     return Finding(
         row.experiment,
