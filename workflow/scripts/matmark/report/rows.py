@@ -77,10 +77,10 @@ class Row:
     node_class: str = "local"
     hardware: str = ""
     predicted_s: float | None = None
-    bound_by: str = ""  # the arithmetic unit that it uses
-    products: float | None = None  # of that unit, for each of the problem's
     # No column: the variant's name, with whichever params tell its rows of one case apart.
     series: str = ""
+    bound_by: str = ""  # the arithmetic unit that it uses
+    products: float | None = None  # of that unit, for each of the problem's
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -108,10 +108,8 @@ def _measure(batch: Batch, devices: Mapping[str, Device], folder: RunFolder) -> 
 def _sit(bench: Bench, row: Row, variant: Variant, folder: RunFolder) -> Result | None:
     """One more sitting. The row's result if that was its last; or else it is kept for the next."""
     schedule = Schedule(row.sample_s, row.sittings).for_launch(row.predicted_s or 0.0)
-    trial, kept = (
-        replace(_trial(row, variant, folder), rule=schedule.rule(bench.device)),
-        folder.sittings(row.id),
-    )
+    trial = replace(_trial(row, variant, folder), rule=schedule.rule(bench.device))
+    kept = folder.sittings(row.id)
     earlier = read_json(kept, list[Result]) if kept.is_file() else []
     if earlier:
         params = earlier[0].params
