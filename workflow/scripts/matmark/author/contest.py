@@ -64,7 +64,9 @@ class _Lane:
     def __init__(self, entrant: Entrant, terms: Terms) -> None:
         self.entrant, self._terms, self._has_qualified = entrant, terms, False
         self.outcome: Outcome | None = None  # once its last sitting is over
-        self._schedule = Schedule(terms.settings.sample_s, sittings_on(entrant.device, None))
+        # A software driver's time says little of a kernel, and is not worth an author's wait for sittings.
+        sittings = sittings_on(entrant.device, 1 if entrant.device.is_software else None)
+        self._schedule = Schedule(terms.settings.sample_s, sittings)
         self._sittings: list[Outcome] = []
         self._params: Mapping[str, int] = {}
         case = replace(terms.case, problem=entrant.problem_for(terms.case.problem))
