@@ -1,14 +1,18 @@
 """Samples taken in sittings: the interval on numbers whose truth is known, and the pipeline's turns."""
 
+from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from matmark.measure.bench import Settings
 from matmark.measure.loop import Timing
 from matmark.measure.outcome import Outcome
 from matmark.measure.sittings import Schedule, sittings_on
 from matmark.measure.statistics import estimate
+from matmark.pipeline.benches import Benches
 from runs import Project, experiment, write_c_kernel
 from support import device_of
 
@@ -105,3 +109,20 @@ def test_rows_take_turns_in_fresh_processes_and_a_stopped_job_keeps_its_sittings
     assert len(set(processes)) == 7
     assert [(row["status"], row["rounds"]) for row in project.rows()] == [("ok", "3")] * 2
     assert not list((project.results / "state" / "sittings").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("backend", "kind", "role", "is_kept"),
+    [
+        ("opencl", "cpu", "own", True),
+        ("opencl", "cpu", "user", False),
+        ("opencl", "discrete", "own", False),
+        ("vulkan", "cpu", "own", False),
+        ("cpu", "cpu", "own", False),
+    ],
+)
+def test_worker_outlasts_a_turn_only_for_built_in_kernels_on_software_opencl(backend, kind, role, is_kept):
+    rows = [SimpleNamespace(sample_s=1.0, threads=1, role=role, descriptor="tiled.yaml")]
+    with closing(Benches(replace(device_of("cpu"), backend=backend, kind=kind), Settings())) as benches:
+        [(first, _)], [(second, _)] = (list(benches.serve(rows)) for _ in range(2))
+    assert (first is second) == is_kept
