@@ -37,7 +37,11 @@ def slow_host(_):
 
 streams = cupy.cuda.Stream.null, cupy.cuda.Stream(), cupy.cuda.Stream(non_blocking=True)
 for work in (*map(on, streams), slow_host):
-    print(np.median([CudaLaunch(session, work).time() for _ in range(9)]))
+    launch = CudaLaunch(session, work)
+    samples = [(launch.time(), launch.can_time_later) for _ in range(9)]
+    print(*np.median(samples, axis=0))
+for work in (on(streams[0]), slow_host):
+    print(np.median([wait() for wait in [CudaLaunch(session, work).time_later() for _ in range(9)]]))
 """
 
 
@@ -70,11 +74,15 @@ def test_without_cupy_one_line_says_how_to_get_it():
 @pytest.mark.gpu
 def test_the_time_covers_other_streams_and_leaves_out_the_host():
     device_of("cuda")
-    own_s, blocking_s, non_blocking_s, slow_host_s = map(float, python(TIMER_SCRIPT).split())
+    *waited, queued_s, queued_slow_host_s = map(float, python(TIMER_SCRIPT).split())
+    own_s, blocking_s, non_blocking_s, slow_host_s = waited[::2]
     assert own_s > 0.003  # ten million cycles, at less than 3.3 GHz
     assert blocking_s == pytest.approx(own_s, rel=0.2)
     assert non_blocking_s == pytest.approx(own_s, rel=0.2)
+    assert queued_s == pytest.approx(own_s, rel=0.2)
     assert 0 < slow_host_s < 0.0005
+    assert 0 < queued_slow_host_s < 0.0005
+    assert waited[1:6:2] == [1, 1, 0]  # samples of work on a non-blocking stream are never queued ahead
 
 
 @pytest.mark.gpu

@@ -9,6 +9,7 @@ from scipy import stats
 
 from matmark.measure.conditions import Monitor, gpu_warnings
 from matmark.measure.loop import time_variant
+from matmark.measure.sampler import Sampler
 from matmark.measure.statistics import estimate, student_t
 from matmark.measure.stopping import StoppingRule, is_settled, is_steady
 from support import device_of
@@ -90,12 +91,19 @@ class ScriptedSampler:
     def __init__(self, times_s):
         self.times_s, self.workspace, self.launches, self.kept, self.relocations = times_s, self, 0, None, 0
 
-    def sample(self):
+    def sample(self, after_launch=lambda: None):
         time.sleep(self.cost_s)
         self.launches += 1
+        after_launch()
         return next(self.times_s)
 
     run = sample
+
+    def queue_ahead(self):
+        pass
+
+    def drain(self):
+        return []
 
     def keep_output(self):
         self.kept = self.launches
@@ -154,6 +162,82 @@ def test_checked_outputs_are_the_last_and_one_at_random():
         run_loop(itertools.repeat(1e-3), 0.05, handed_over)
     assert all(kept <= last for last, kept in handed_over)
     assert len({last - kept for last, kept in handed_over}) > 3
+
+
+class QueueingDevice:
+    """A session, a workspace and a launch in one. A launch takes half a millisecond, and its time holds its number."""
+
+    resolution_s, times_behind_queued_work = 1e-12, True
+
+    def __init__(self, can_time_later):
+        self.launch, self.can_time_later = self, can_time_later
+        self.output, self.kept, self.is_reset = 0, None, False
+        self.pending, self.found_idle, self.moved_after = 0, [], []
+
+    def time_later(self):
+        assert self.is_reset
+        self.output, self.is_reset = self.output + 1, False
+        if not self.pending:
+            self.found_idle.append(self.output)
+        self.pending += 1
+        number = self.output
+
+        def wait():
+            time.sleep(5e-4)
+            self.pending -= 1
+            return 1e-3 + number * 1e-12
+
+        return wait
+
+    def time(self):
+        return self.time_later()()
+
+    run = time
+
+    def reset(self):
+        self.is_reset = True
+
+    def finish(self):
+        assert not self.pending
+
+    def keep_output(self):
+        assert not self.is_reset
+        self.kept = self.output
+
+    def download_output(self, kept):
+        return self.kept if kept else self.output
+
+    def relocate(self):
+        assert not self.pending
+        self.moved_after.append(self.output)
+
+
+def run_queueing_loop(can_time_later, is_throttled):
+    """The device, the launches' numbers by round, and the numbers of those whose output is checked."""
+    device, checked, monitor = QueueingDevice(can_time_later), [], Monitor(device_of("cpu"), 1)
+    monitor.has_throttled = lambda: is_throttled
+    sampler = Sampler(device, device, None, lambda: None)
+    timing = time_variant(sampler, StoppingRule(0.4), monitor, checked.extend, False, False)
+    return device, [[round((each - 1e-3) * 1e12) for each in samples] for samples in timing.rounds], checked
+
+
+@pytest.mark.parametrize("can_time_later", [True, False])
+def test_throttled_gpu_never_waits_for_the_host_if_its_back_end_can_queue(can_time_later):
+    device, rounds, _ = run_queueing_loop(can_time_later, is_throttled=True)
+    numbers = list(itertools.chain(*rounds))
+    assert numbers == list(range(numbers[0], numbers[-1] + 1))
+    assert [each for each in numbers if each in device.found_idle] == (
+        numbers[:1] if can_time_later else numbers
+    )
+
+
+@pytest.mark.parametrize("is_throttled", [True, False])
+def test_queued_samples_are_all_counted_and_the_checked_ones_are_among_them(is_throttled):
+    device, rounds, (last, kept) = run_queueing_loop(True, is_throttled)
+    assert last == rounds[-1][-1]
+    assert kept in itertools.chain(*rounds)
+    assert bool(device.moved_after) != is_throttled
+    assert set(device.moved_after) <= {each[-1] for each in rounds}
 
 
 def test_throttling_moving_clocks_and_company_are_named():

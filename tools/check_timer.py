@@ -57,18 +57,23 @@ def main(backend: str, runs: int, samples_file: Path | None, folder: Path) -> No
     catalog = [variant for variant in load_catalog() if variant.backend == backend]
     trials = [_trial(catalog, name, problem, folder / name) for name, problem in KERNELS[backend]]
     timings: list[list[Timing]] = [[] for _ in trials]
+    independent_s: list[list[float]] = [[] for _ in trials]
     for run in range(runs):
         for repeated, timing in zip(timings, _one_run(device, trials), strict=True):
             repeated.append(timing)
+        if backend == "cuda" and run % 2 == 1:  # between the runs, so that both timers meet the same heat
+            for found_s, trial in zip(independent_s, trials, strict=True):
+                found_s.append(_do_bench_s(device, trial))
         print(f"run {run + 1} of {runs}", file=sys.stderr, flush=True)
         if samples_file:
             write_json(samples_file, timings)
     columns = ["Kernel", "Median", "Interval", "Cover", "Two runs differ by: median", "at most"]
     rows = [_cells(trial, repeated) for trial, repeated in zip(trials, timings, strict=True)]
     if backend == "cuda":
-        columns.append("Against do_bench")
-        for cells, trial, repeated in zip(rows, trials, timings, strict=True):
-            cells.append(f"{statistics.median(_medians_s(repeated)) / _do_bench_s(device, trial) - 1:+.1%}")
+        columns += ["Against do_bench", "Its own runs differ by at most"]
+        for cells, found_s, repeated in zip(rows, independent_s, timings, strict=True):
+            ratio = statistics.median(_medians_s(repeated)) / statistics.median(found_s)
+            cells += [f"{ratio - 1:+.1%}", f"{max(found_s) / min(found_s) - 1:.1%}"]
     print(f"{device.name}, {runs} runs\n")
     print(as_markdown(Table("", columns, rows, "l".ljust(len(columns), "r"))))
 

@@ -1,11 +1,11 @@
 """What a back end offers. It knows nothing of statistics, references or result files.
 
-A session has one in-order queue. `fill` and `copy` may return before they are done; all else waits.
+A session has one in-order queue. `fill`, `copy` and `time_later` may return before they are done; all else waits.
 Faults arrive as the types in matmark.errors.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -35,6 +35,8 @@ class Region:
 class Launch(ABC):
     """All the passes of a variant, bound to their memory and ready to run any number of times."""
 
+    can_time_later = False  # whether `time_later` leaves the wait for later, and covers all that `time` does
+
     @abstractmethod
     def run(self) -> None:
         """Launches as a program would, and waits for the result."""
@@ -42,6 +44,11 @@ class Launch(ABC):
     @abstractmethod
     def time(self) -> float:
         """Launches, waits, and returns the seconds that the device took, less the host's latency."""
+
+    def time_later(self) -> Callable[[], float]:
+        """Launches. The result waits for this launch alone, and returns what `time` would."""
+        device_s = self.time()
+        return lambda: device_s
 
     def close(self) -> None:  # noqa: B027
         """Releases whatever refers to the bound memory."""

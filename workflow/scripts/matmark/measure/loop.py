@@ -1,5 +1,6 @@
 """The one timing loop, for every back end. docs/method.md explains it."""
 
+import itertools
 import random
 import statistics
 import time
@@ -8,15 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matmark.backends.base import Region, Session
 from matmark.measure.conditions import Monitor
+from matmark.measure.sampler import LATENCY_MATTERS_BELOW_S, Sampler, seconds_of
 from matmark.measure.stopping import StoppingRule, is_drifting, is_settled, is_steady
-from matmark.measure.workspace import Workspace
 
 _WARM_UP_WINDOW_S = 0.02
 _LEAST_WARM_UP_LAUNCHES = 300  # where they keep the device busy: a power cap takes a while to take hold
 _SLOW_LAUNCH_S = 1.0  # beside this, what a cold start adds to one of our own kernels is lost in the noise
-_LATENCY_MATTERS_BELOW_S = 0.02
 _COPIES_MATTER_BELOW_S = 0.2
 
 
@@ -30,61 +29,6 @@ class Timing:
     end_to_end_s: float
     clock_mhz: int | None
     warnings: list[str]
-
-
-class Sampler:
-    """Takes samples of one workspace. `pulse` is called before each launch, for the watchdog."""
-
-    def __init__(
-        self, session: Session, workspace: Workspace, flush: Region | None, pulse: Callable[[], None]
-    ) -> None:
-        self._session, self._flush, self._pulse = session, flush, pulse
-        self.workspace = workspace
-        self.resolution_s = session.resolution_s
-        self.cost_s = 0.0  # of the last sample, with its preparation
-        self.wall_s = 0.0  # of the last launch, by the host's clock; a short sample's has its preparation too
-
-    def sample(self) -> float:
-        start = time.perf_counter()
-        # A wait would rest the GPU, and so flatter a kernel that runs at its power cap.
-        is_short = 0 < self.cost_s < _LATENCY_MATTERS_BELOW_S / 2
-        self._prepare(wait=not (is_short and self._session.times_behind_queued_work))
-        launch_start = time.perf_counter()
-        device_s = self.workspace.launch.time()
-        now = time.perf_counter()
-        self.cost_s, self.wall_s = now - start, now - launch_start
-        return max(device_s, self.resolution_s)
-
-    def run(self) -> float:
-        """One plain launch, by the host's clock."""
-        self._prepare()
-        self.wall_s = self.cost_s = _seconds(self.workspace.launch.run)
-        return self.wall_s
-
-    def run_on_other_inputs(self) -> None:
-        """Whatever a kernel keeps of these, in memory of its own, spoils its next result."""
-        self._prepare()
-        self.workspace.upload(shifted=True)
-        self.workspace.launch.run()
-        self.workspace.upload()
-
-    def run_with_copies(self, output: np.ndarray) -> float:
-        self._pulse()
-        space = self.workspace
-        return (
-            _seconds(space.upload)
-            + _seconds(space.launch.run)
-            + _seconds(lambda: space.download_output(into=output))
-        )
-
-    def _prepare(self, wait: bool = True) -> None:
-        _ = self.workspace.launch  # builds, if need be, before the watchdog's clock starts
-        self.workspace.reset()
-        if self._flush is not None:
-            self.workspace.flush(self._flush)
-        if wait:
-            self._session.finish()
-        self._pulse()
 
 
 def choose_faster_way(sampler: Sampler) -> None:
@@ -117,11 +61,12 @@ def time_variant(
         _warm_up(sampler, rule, monitor)
         rounds, settled, walls_s = _sample_rounds(sampler, rule, monitor)
     warnings = monitor.warnings()
-    outputs = [workspace.download_output(kept) for kept in ((False, True) if len(walls_s) > 1 else (False,))]
+    has_several = sum(map(len, rounds)) > 1
+    outputs = [workspace.download_output(kept) for kept in ((False, True) if has_several else (False,))]
     hand_over(outputs)
 
     median_s = statistics.median(sample for each in rounds for sample in each)
-    if median_s < _LATENCY_MATTERS_BELOW_S:
+    if median_s < LATENCY_MATTERS_BELOW_S:
         walls_s = _repeat(sampler.run, 9)
     wall_s = statistics.median(walls_s)
     if median_s < 20 * sampler.resolution_s:
@@ -144,18 +89,21 @@ def _warm_up(sampler: Sampler, rule: StoppingRule, monitor: Monitor) -> None:
     """Until the time is steady, or the rule's time for it is up. A GPU that throttles gets all of that."""
     deadline = time.perf_counter() + (rule.warm_up_s or rule.limit_s / 2)
     medians_s: list[float] = []
-    launches = 0
+    launches, is_light = 0, False
     while time.perf_counter() + sampler.cost_s < deadline:
-        if is_steady(medians_s):
-            is_light = medians_s[-1] < sampler.cost_s / 3
-            if is_light or (launches >= _LEAST_WARM_UP_LAUNCHES and not monitor.has_throttled()):
-                return
+        is_done = is_light or (launches >= _LEAST_WARM_UP_LAUNCHES and not monitor.has_throttled())
+        if is_done and is_steady(medians_s):
+            break
         window_end = time.perf_counter() + _WARM_UP_WINDOW_S
         window = [sampler.sample()]
         while time.perf_counter() < window_end:
             window.append(sampler.sample())
         medians_s.append(statistics.median(window))
         launches += len(window)
+        is_light = medians_s[-1] < sampler.cost_s / 3
+        if not is_light:
+            sampler.queue_ahead()
+    sampler.drain()
 
 
 def _sample_rounds(
@@ -167,26 +115,34 @@ def _sample_rounds(
     rounds: list[list[float]] = []
     walls_s: list[float] = []
     relocation_s = 0.0
+    launches = itertools.count(1)
+
+    def keep_by_chance() -> None:
+        if random.randrange(next(launches)) == 0:  # leaves each sample equally likely to be the one kept
+            sampler.workspace.keep_output()
+
     while True:
         length = rule.round_length(cost_s, monitor.has_throttled())
         rounds.append([])
         for _ in range(length):
-            rounds[-1].append(sampler.sample())
+            rounds[-1].append(sampler.sample(keep_by_chance))
             walls_s.append(sampler.wall_s)
-            if random.randrange(len(walls_s)) == 0:  # leaves each sample equally likely to be the one kept
-                sampler.workspace.keep_output()
             is_late = time.perf_counter() + sampler.cost_s > deadline
             if out_of_time := is_late and len(walls_s) >= rule.least_samples:
                 break
         monitor.observe()
-        settled = is_settled(rounds, rule, sampler.resolution_s)
-        if settled or out_of_time:
-            return rounds, settled, walls_s
         # In the pause, a throttled GPU would recover its clock.
         may_move = relocation_s < rule.limit_s / (2 * rule.least_rounds) and not monitor.has_throttled()
-        if length > 1 and may_move:
-            relocation_s = _seconds(sampler.workspace.relocate)
+        moves = length > 1 and may_move
+        if moves or out_of_time or is_settled(rounds, rule, sampler.resolution_s):
+            rounds[-1] += sampler.drain()
+            settled = is_settled(rounds, rule, sampler.resolution_s)
+            if settled or out_of_time:
+                return rounds, settled, walls_s
+        if moves:
+            relocation_s = seconds_of(sampler.workspace.relocate)
             sampler.sample()  # fresh pages are slow once
+            sampler.drain()
 
 
 def _end_to_end_s(sampler: Sampler, wall_s: float, output: np.ndarray) -> float:
@@ -194,7 +150,7 @@ def _end_to_end_s(sampler: Sampler, wall_s: float, output: np.ndarray) -> float:
         return statistics.median(_repeat(lambda: sampler.run_with_copies(output), 5))
     # Copies and launch each wait for the other, so their times add up, and a slow launch need not run again.
     workspace = sampler.workspace
-    return _seconds(workspace.upload) + wall_s + _seconds(lambda: workspace.download_output(into=output))
+    return seconds_of(workspace.upload) + wall_s + seconds_of(lambda: workspace.download_output(into=output))
 
 
 def _repeat(measure: Callable[[], float], most: int) -> list[float]:
@@ -203,9 +159,3 @@ def _repeat(measure: Callable[[], float], most: int) -> list[float]:
     while len(found) < most and time.perf_counter() < deadline:
         found.append(measure())
     return found
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start

@@ -20,7 +20,7 @@ from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported
 from matmark.measure.capacity import flush_bytes
 from matmark.measure.clocks import hold_clocks
 from matmark.measure.conditions import Monitor
-from matmark.measure.loop import Sampler, choose_faster_way, time_variant
+from matmark.measure.loop import choose_faster_way, time_variant
 from matmark.measure.messages import (
     LAUNCHING,
     PREPARING,
@@ -30,6 +30,7 @@ from matmark.measure.messages import (
     Ran,
     Run,
 )
+from matmark.measure.sampler import Sampler
 from matmark.measure.workspace import Workspace, first_difference
 from matmark.problems.generate import generate_inputs
 from matmark.problems.storage import load_inputs

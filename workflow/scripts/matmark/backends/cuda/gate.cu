@@ -7,8 +7,11 @@ __device__ unsigned long long now_ns() {
   return time;
 }
 
-extern "C" __global__ void gate(const volatile int* is_open, int patience_ns) {
+// Several gates can be in the stream at once.
+// Each takes the next number, and waits until the host has opened that many.
+extern "C" __global__ void gate(const volatile unsigned* opened, unsigned* arrived, int patience_ns) {
   const unsigned long long deadline = now_ns() + patience_ns;
-  while (!*is_open && now_ns() < deadline) {
+  const unsigned number = ++*arrived;
+  while (static_cast<int>(*opened - number) < 0 && now_ns() < deadline) {
   }
 }

@@ -43,7 +43,14 @@ class CudaLaunch(Launch):
 
     def time(self) -> float:
         with device_errors():
-            return self._session.stopwatch.time(self.enqueue)
+            stopwatch = self._session.stopwatch
+            elapsed_s = stopwatch.time(self.enqueue)
+            self.can_time_later = not stopwatch.waited_elsewhere
+            return elapsed_s
+
+    def time_later(self) -> Callable[[], float]:
+        with device_errors():
+            return device_errors()(self._session.stopwatch.time_later(self.enqueue))
 
 
 class CudaSession(Session):
