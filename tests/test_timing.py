@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -140,6 +141,19 @@ def test_throttled_gpu_gets_its_whole_warm_up_and_no_pause_to_recover_in():
     assert {sample for each in timing.rounds for sample in each} == {1.1e-3}
     assert (timing.stopped_by, sampler.relocations) == ("interval", 0)
     assert min(map(len, timing.rounds)) > StoppingRule().longest_round
+
+
+def test_throttling_that_is_over_by_the_end_of_the_warm_up_keeps_no_buffer_in_place():
+    def monitor(device, threads):
+        found, answers = Monitor(device, threads), itertools.chain([0x4], itertools.repeat(0))
+        nvml = Mock(NVMLError=LookupError, nvmlDeviceGetCurrentClocksThrottleReasons=lambda _: next(answers))
+        nvml.nvmlDeviceGetClockInfo.return_value = 1980
+        nvml.nvmlDeviceGetComputeRunningProcesses.return_value = []
+        found._gpu = nvml, None
+        return found
+
+    timing, sampler = run_loop(itertools.repeat(1e-3), 1.6, monitor=monitor)
+    assert sampler.relocations == len(timing.rounds) - 1 == 4
 
 
 def test_device_that_never_settles_gets_a_figure_with_a_warning_in_bounded_time():

@@ -7,9 +7,11 @@ It prints a Markdown table. On CUDA, the default, it needs Triton.
 
 import argparse
 import itertools
+import multiprocessing
 import statistics
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -62,8 +64,10 @@ def main(backend: str, runs: int, samples_file: Path | None, folder: Path) -> No
         for repeated, timing in zip(timings, _one_run(device, trials), strict=True):
             repeated.append(timing)
         if backend == "cuda" and run % 2 == 1:  # between the runs, so that both timers meet the same heat
-            for found_s, trial in zip(independent_s, trials, strict=True):
-                found_s.append(_do_bench_s(device, trial))
+            # In a process that ends, or the runs after it would share the GPU with its context.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                for found_s, trial in zip(independent_s, trials, strict=True):
+                    found_s.append(pool.submit(_do_bench_s, device, trial).result())
         print(f"run {run + 1} of {runs}", file=sys.stderr, flush=True)
         if samples_file:
             write_json(samples_file, timings)

@@ -59,6 +59,10 @@ class Monitor:
                 self._has_throttled = any(bits & bit for bit in _THROTTLE_CAUSES)
         return self._has_throttled
 
+    def forget_throttling(self) -> None:
+        """The driver's word on it lags, so what a warm-up was told may have been of the row before."""
+        self._has_throttled = False
+
     @property
     def clock_mhz(self) -> int | None:
         return statistics.median_low(self._clocks_mhz) if self._clocks_mhz else None

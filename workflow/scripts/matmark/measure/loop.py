@@ -59,6 +59,7 @@ def time_variant(
         monitor.observe()
     else:
         _warm_up(sampler, rule, monitor)
+        monitor.forget_throttling()
         rounds, settled, walls_s = _sample_rounds(sampler, rule, monitor)
     warnings = monitor.warnings()
     has_several = sum(map(len, rounds)) > 1
