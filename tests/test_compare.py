@@ -40,6 +40,14 @@ def test_verdict_and_exit_status_go_by_the_interval(compare, after_s, line, stat
     assert code == status
 
 
+def test_pass_says_how_much_wide_intervals_could_hide(compare):
+    rows = [row("steady", 1.0), row("noisy", 1.0, ci_low_s=0.8, ci_high_s=1.2)]
+    status, printed = compare(rows, rows, percent="10")
+    assert status == 0
+    assert "Noise would hide a slowdown of about 65% in 1 of 2 pairs." in printed  # 1.1 · 1.2 / 0.8
+    assert "Noise would hide" not in compare(rows[:1], rows[:1])[1]
+
+
 def test_regression_fails_only_on_request(compare):
     assert compare([row("tiled", 1.0)], [row("tiled", 2.0)], percent=None)[0] == 0
 

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from matmark.report.comparison import compare
-    from matmark.report.comparison_text import comparison_lines, regression_lines
+    from matmark.report.comparison_text import blind_spot_lines, comparison_lines, regression_lines
     from matmark.report.run import find_run, load_run
 
     percent = arguments.fail_slower
@@ -37,5 +37,5 @@ def run(arguments: argparse.Namespace) -> int:
     regressions = [pair for pair in comparison.pairs if pair.is_regression(percent)]
     if not regressions and not any(pair.is_timed for pair in comparison.pairs):
         raise InputError("--fail-slower has nothing to judge, since no row is timed in both runs")
-    print("\n".join(regression_lines(regressions, percent)))
+    print("\n".join(regression_lines(regressions, percent) + blind_spot_lines(comparison.pairs, percent)))
     return 1 if regressions else 0

@@ -39,6 +39,10 @@ class Pair:
         low, high = self.bounds
         return "slower" if low > 1 else "faster" if high < 1 else "not distinguishable"
 
+    def least_caught(self, percent: float) -> float:
+        """The time ratio from which a pair with these intervals would count as a regression."""
+        return (1 + percent / 100) * self.time_ratio.value / self.bounds[0]
+
     def is_regression(self, percent: float) -> bool:
         """Slower by more than `percent` over its whole interval, or no longer right, or now too slow to run."""
         limit = 1 + percent / 100

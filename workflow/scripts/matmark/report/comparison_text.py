@@ -2,6 +2,7 @@
 
 import json
 import re
+import statistics
 from typing import Any
 
 from matmark.report.comparison import (
@@ -16,6 +17,8 @@ from matmark.report.rows import Row, group_by
 from matmark.report.run import Run
 from matmark.report.tables import clouds
 from matmark.units import format_seconds
+
+_WIDE_MARGIN = 0.15
 
 
 def comparison_lines(before: Run, after: Run, comparison: Comparison) -> list[str]:
@@ -56,6 +59,18 @@ def regression_lines(regressions: list[Pair], percent: float) -> list[str]:
     ]
     title = f"{counted(len(regressions), 'regression')} beyond {percent:g}%"
     return _part(title, causes) or ["", f"No regression beyond {percent:g}%."]
+
+
+def blind_spot_lines(pairs: list[Pair], percent: float) -> list[str]:
+    """Passing says little where the intervals are wide, so say how little."""
+    caught = [pair.least_caught(percent) - 1 for pair in pairs if pair.is_timed]
+    blind = [each for each in caught if each > percent / 100 + _WIDE_MARGIN]
+    if not blind:
+        return []
+    return [
+        f"Noise would hide a slowdown of about {statistics.median(blind):.0%} in {len(blind)} of "
+        f"{counted(len(caught), 'pair')}. Raise sample_s, or use a quieter machine."
+    ]
 
 
 def _cells(before: Run, after: Run, pair: Pair) -> list[str]:
