@@ -17,6 +17,7 @@ HOST_VISIBLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT
 HOST_COHERENT = vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 HOST_CACHED = vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT
 STAGING_BYTES = 16 << 20
+_ADDRESS_USAGE, _ADDRESS_ALLOCATION = 0x20000, 0x2  # flags that the binding has no names for
 _USAGE = (
     vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
     | vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
@@ -44,13 +45,25 @@ def choose_memory_type(types: Sequence[int], allowed_bits: int, wishes: Sequence
 def allocate(queue: Queue, size_bytes: int, wishes: Sequence[int] = (DEVICE_LOCAL,)) -> Allocation:
     offered = queue.physical.memory
     types = [offered.memoryTypes[index].propertyFlags for index in range(offered.memoryTypeCount)]
-    buffer = vk.vkCreateBuffer(queue.device, vk.VkBufferCreateInfo(size=size_bytes, usage=_USAGE), None)
+    usage = _USAGE | queue.has_addresses * _ADDRESS_USAGE
+    buffer = vk.vkCreateBuffer(queue.device, vk.VkBufferCreateInfo(size=size_bytes, usage=usage), None)
     needs = vk.vkGetBufferMemoryRequirements(queue.device, buffer)
     index = choose_memory_type(types, needs.memoryTypeBits, wishes)
-    info = vk.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=index)
+    flags = vk.VkMemoryAllocateFlagsInfo(flags=queue.has_addresses * _ADDRESS_ALLOCATION)
+    info = vk.VkMemoryAllocateInfo(pNext=flags, allocationSize=needs.size, memoryTypeIndex=index)
     memory = vk.vkAllocateMemory(queue.device, info, None)
     vk.vkBindBufferMemory(queue.device, buffer, memory, 0)
     return Allocation(buffer, memory, types[index])
+
+
+def address_of(queue: Queue, region: Region) -> int:
+    """As shaders see it. Zero on a device without bufferDeviceAddress."""
+    if not queue.has_addresses:
+        return 0
+    name = "vkGetBufferDeviceAddress"
+    function = vk.ffi.cast(f"PFN_{name}", vk.lib.vkGetDeviceProcAddr(queue.device, name.encode()))
+    info = vk.VkBufferDeviceAddressInfo(buffer=region.memory.buffer)
+    return int(function(queue.device, vk.ffi.addressof(info))) + region.offset_bytes
 
 
 def free(queue: Queue, allocation: Allocation) -> None:

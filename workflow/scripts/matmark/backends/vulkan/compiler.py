@@ -13,9 +13,11 @@ from matmark.errors import BuildError, Unavailable
 from matmark.paths import find_program
 
 # A slice of a dispatch has a gl_NumWorkGroups of its own, so shaders read the whole grid's from here.
+# The addresses of the buffers at the lower bindings follow it.
 GRID_BINDING = 31
 _GRID = [
-    f"layout(binding = {GRID_BINDING}) uniform MatmarkGrid {{ uvec3 matmark_grid; }};",
+    f"layout(binding = {GRID_BINDING}) uniform MatmarkGrid",
+    f"{{ uvec3 matmark_grid; uvec2 matmark_addresses[{GRID_BINDING}]; }};",
     "#define gl_NumWorkGroups matmark_grid",
 ]
 # Without -O, which takes seconds over unrolled loops and does nothing that drivers do not do again.
@@ -60,7 +62,7 @@ def shader_text(each: Pass, device: Device) -> str:
         version[0],
         *(f"#extension {name} : require" for name in extensions),
         *(f"#define {name} {value}" for name, value in each.defines.items()),
-        *(_GRID if "gl_NumWorkGroups" in body else []),
+        *(_GRID if "gl_NumWorkGroups" in body or "matmark_addresses" in body else []),
         body[: version.start()] + body[version.end() :],
         *(
             f"spirv_execution_mode(capabilities = [{capability}], {mode}, {bits});"

@@ -45,6 +45,7 @@ _MATRIX_ELEMENTS = {
 # Their cooperative matrices hold each element once, in the same place in every shader, and keep float16's
 # subnormals. Vulkan promises none of that and has no query for it; AMD's RDNA 3 holds elements twice.
 _KNOWN_FRAGMENTS = (vk.VK_DRIVER_ID_NVIDIA_PROPRIETARY, vk.VK_DRIVER_ID_MESA_LLVMPIPE)
+_FOR_FRAGMENTS = {"cooperativeMatrix", "bufferDeviceAddress", "shaderInt64"}  # they are read by address
 _LAVAPIPE_LOOP_ITERATIONS = 65_535
 
 
@@ -125,7 +126,7 @@ def _features(physical: PhysicalDevice, core_1_2: Any) -> frozenset[str]:
         "shaderSignedZeroInfNanPreserveFloat32": core_1_2.shaderSignedZeroInfNanPreserveFloat32,
         "shaderSignedZeroInfNanPreserveFloat64": core_1_2.shaderSignedZeroInfNanPreserveFloat64,
         COOPERATIVE_MATRIX: {"cooperativeMatrix", "computeFullSubgroups", "vulkanMemoryModel"} <= held,
-        "matrix_fragments": "cooperativeMatrix" in held and core_1_2.driverID in _KNOWN_FRAGMENTS,
+        "matrix_fragments": held >= _FOR_FRAGMENTS and core_1_2.driverID in _KNOWN_FRAGMENTS,
     }
     return frozenset(held | {name for name, holds in derived.items() if holds})
 

@@ -26,6 +26,7 @@ _WANTED_FEATURES = {
         "shaderInt8",
         "storageBuffer8BitAccess",
         "scalarBlockLayout",
+        "bufferDeviceAddress",
         "shaderSubgroupExtendedTypes",
         "shaderBufferInt64Atomics",
         "shaderSharedInt64Atomics",

@@ -108,9 +108,13 @@ class Dispatch:
     def __init__(self, queue: Queue, pipeline: Pipeline, each: Pass, regions: Mapping[str, Region]) -> None:
         self._queue, self._pipeline, self._grid = queue, pipeline, each.grid
         self._constants = push_constants(each).ljust(_PUSH_CONSTANT_BYTES, b"\0")
-        self._grid_memory = buffers.allocate(queue, 16)
-        grid = vk.ffi.from_buffer(np.array([*each.grid, 0], np.uint32))
-        queue.execute(lambda commands: vk.vkCmdUpdateBuffer(commands, self._grid_memory.buffer, 0, 16, grid))
+        words = np.zeros((1 + GRID_BINDING, 4), np.uint32)  # a uniform block gives each element 16 bytes
+        words[0, :3] = each.grid
+        for binding, buffer in enumerate(each.buffers[:GRID_BINDING]):
+            words.view(np.uint64)[1 + binding, 0] = buffers.address_of(queue, regions[buffer.name])
+        self._grid_memory = buffers.allocate(queue, words.nbytes)
+        update = (self._grid_memory.buffer, 0, words.nbytes, vk.ffi.from_buffer(words))
+        queue.execute(lambda commands: vk.vkCmdUpdateBuffer(commands, *update))
 
         sizes = [vk.VkDescriptorPoolSize(kind, 1) for kind in pipeline.descriptor_types.values()]
         pool_info = vk.VkDescriptorPoolCreateInfo(maxSets=1, pPoolSizes=sizes)
@@ -121,7 +125,7 @@ class Dispatch:
         self._set = vk.vkAllocateDescriptorSets(queue.device, set_info)[0]
         for binding, buffer in enumerate(each.buffers):
             self._attach(binding, regions[buffer.name])
-        self._attach(GRID_BINDING, Region(self._grid_memory, 0, 16))
+        self._attach(GRID_BINDING, Region(self._grid_memory, 0, words.nbytes))
 
     def record(self, commands: Any, groups: range) -> None:
         """Dispatches the groups of these numbers, counted along x first."""

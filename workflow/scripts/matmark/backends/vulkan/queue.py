@@ -32,6 +32,7 @@ def _barrier(commands: Any, stages: int, accesses: int) -> None:
 class Queue:
     def __init__(self, physical: PhysicalDevice) -> None:
         self.physical, self.device = physical, _create_device(physical)
+        self.has_addresses = "bufferDeviceAddress" in physical.features()["Vulkan12Features"]
         self._queue = vk.vkGetDeviceQueue(self.device, physical.timed_family, 0)
         pool_info = vk.VkCommandPoolCreateInfo(queueFamilyIndex=physical.timed_family)
         self._pool = vk.vkCreateCommandPool(self.device, pool_info, None)

@@ -23,6 +23,7 @@ _FEATURE_OF_CAPABILITY = {
     4433: "storageBuffer16BitAccess",
     4448: "storageBuffer8BitAccess",
     5345: "vulkanMemoryModel",
+    5347: "bufferDeviceAddress",
     6019: "shaderIntegerDotProduct",
     6022: "VK_KHR_cooperative_matrix",
 }
