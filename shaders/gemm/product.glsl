@@ -2,7 +2,11 @@
 #pragma once
 #include "../grid.glsl"
 
-layout(push_constant) uniform Scalars { uint m, n, k; T_SUM alpha, beta; };
+#ifndef MORE_SCALARS
+#define MORE_SCALARS
+#endif
+
+layout(push_constant) uniform Scalars { uint m, n, k; T_SUM alpha, beta; MORE_SCALARS };
 layout(binding = 2) restrict buffer C { T_SUM c[]; };
 
 const T_SUM ZERO = T_SUM(0);

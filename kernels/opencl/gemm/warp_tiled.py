@@ -1,19 +1,26 @@
-"""Packs both operands, then multiplies the panels."""
+"""Packs both operands, then multiplies the panels. Small and thin products take the operands as they are."""
 
 from matmark.catalog.launch import Buffer, Call, Pass, ceil_div, round_up
+from matmark.catalog.thin import ThinProducts
 
 _PATCH_LINES, _PATCH_DEPTH = 32, 64
+_THIN = ThinProducts(tiled=("warp_unpacked.cl", "gemm"), matvec=("matvec.cl", "matvec"))
 
 
 def passes(call: Call) -> list[Pass]:
     problem, params = call.problem, call.params
+    threads = params["BM"] // params["TM"] * (params["BN"] // params["TN"])
+    if min(problem.m, problem.n) == 1:
+        return _THIN.matvec_passes(call)
+    if not params["PACK"]:
+        return _THIN.unpacked_passes(call, threads)
     a_panels, pack_a = _packing(call, "a", problem.m, params["BM"])
     b_panels, pack_b = _packing(call, "b", problem.n, params["BN"])
     product = call.kernel(
         "warp_tiled.cl",
         "gemm",
         args=["m", "n", "k", "alpha", "beta", a_panels, b_panels, "c"],
-        block=[params["BM"] // params["TM"] * (params["BN"] // params["TN"])],
+        block=[threads],
         grid=call.flat_grid(ceil_div(problem.m, params["BM"]) * ceil_div(problem.n, params["BN"])),
     )
     return [pack_a, pack_b, product]
