@@ -38,7 +38,8 @@ def test_longest_sum_that_a_shader_accepts_is_whole(bench_for, variant):
         pytest.skip("this driver does not cap loops")
 
     def trial(k):
-        return Trial(variant, make_case("gemm", dtype, 1, 1, k, values=Values("integers", 1, 1)))
+        case = make_case("gemm", dtype, 2, 2, k, values=Values("integers", 1, 1))
+        return Trial(variant, case, {"PACK": 1} if "PACK" in variant.params else {})
 
     def is_refused(k):
         try:
@@ -79,8 +80,10 @@ def test_defaults_compile_and_fit_on_other_gpus(limits):
     here = device_of("vulkan")
     features = here.features - {"matrix_fragments"} | {"VK_KHR_cooperative_matrix", "float16"}
     device = replace(here, kind="discrete", features=features, **limits)
-    for variant in SHADERS:
-        problem = Problem(variant.op, variant.dtypes[0], 4096, 4096, 4096 * (variant.op == "gemm"))
+    cases = [(variant, (4096, 4096, 4096 * (variant.op == "gemm"))) for variant in SHADERS]
+    cases += [(builtin("vulkan", "gemm", "warp_tiled"), (side, side, 65536)) for side in (16, 64)]
+    for variant, shape in cases:
+        problem = Problem(variant.op, variant.dtypes[0], *shape)
         if variant.engine == "matrix" and not device.matrix_shapes:
             with pytest.raises(Unsupported):
                 recipe_for(variant, problem, device)
@@ -199,10 +202,20 @@ def test_split_multiplies_integers_exactly_up_to_the_limit(
     assert (outcome.status, outcome.reason, outcome.accuracy) == ("ok", "", "exact")
 
 
-def test_direct_frame_multiplies_halves(session, bench_for):
+@pytest.mark.parametrize("ahead", [0, 1])
+def test_direct_frame_multiplies_halves(session, bench_for, ahead):
     case = make_case("gemm", "float16", 75, 41, 70, layout="ccr", alpha=2)
-    outcome = bench_for("vulkan").check(Trial(HALF, case, {"DIRECT": 1}))
+    outcome = bench_for("vulkan").check(Trial(HALF, case, {"DIRECT": 1, "AHEAD": ahead}))
     assert (outcome.status, outcome.reason) == ("ok", "")
+
+
+def test_direct_frame_has_room_for_what_it_fetches_ahead(session):
+    """It reads by address, so nothing would stop it at the end of its scratch."""
+    device, problem = device_of("vulkan"), Problem("gemm", "float16", 256, 256, 256)
+    recipe = recipe_for(HALF, problem, device, DIRECT=1, AHEAD=1)
+    defines, (a, b, _) = recipe.passes[-1].defines, recipe.passes[-1].buffers
+    assert a.size_bytes >= 2 * (256 * 256 + defines["BM"] * defines["MATRIX_K"])
+    assert b.size_bytes >= 2 * (256 * 256 + defines["BN"] * defines["MATRIX_K"])
 
 
 @each_of([SPLIT, HALF])

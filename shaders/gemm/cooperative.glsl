@@ -11,6 +11,9 @@ const uint OPERAND_CHUNKS = STAGES * STAGE_CHUNKS;  // A's rows, then B's, for e
 // The including shader's.
 void multiply_tiles(uint stage);
 
+layout(binding = 0) restrict readonly buffer A { Chunk a_tiles[]; };
+layout(binding = 1) restrict readonly buffer B { Chunk b_tiles[]; };
+
 Chunk next_a[(A_CHUNKS + BLOCK_X - 1) / BLOCK_X], next_b[(B_CHUNKS + BLOCK_X - 1) / BLOCK_X];
 
 // This invocation's chunk of a tile in the given turn. Some repeat the last if there are too few.

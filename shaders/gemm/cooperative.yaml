@@ -5,7 +5,7 @@ dtypes: [uint32, int32]
 engine: matrix
 ceiling: [{unit: matrix_uint8, products: 10}]
 features: [VK_KHR_cooperative_matrix]
-params: {BM: 64, BN: 64, BK: 32, WM: 32, WN: 32, STAGES: 1, BAND: 8}
+params: {BM: 64, BN: 64, BK: 32, WM: 32, WN: 32, STAGES: 1, BAND: 16}
 presets:
   - {when: is_cpu, params: {BM: 16, BN: 16, BK: 8, WM: 8, WN: 8}}
 tuning:

@@ -5,10 +5,10 @@ dtypes: [float16]
 engine: matrix
 accuracy: half
 features: [VK_KHR_cooperative_matrix]
-params: {BM: 128, BN: 128, BK: 32, WM: 64, WN: 64, STAGES: 1, BAND: 8, DIRECT: 0, SLAB: 64}
+params: {BM: 128, BN: 128, BK: 32, WM: 64, WN: 64, STAGES: 1, BAND: 8, DIRECT: 0, SLAB: 32, AHEAD: 1}
 presets:
   - {when: is_cpu, params: {BM: 32, BN: 32, BK: 8, WM: 16, WN: 16, SLAB: 16}}
-  - {when: has_matrix_fragments and m * n >= 3000000, params: {DIRECT: 1}}
+  - {when: has_matrix_fragments and m * n >= 3000000, params: {DIRECT: 1, BAND: 16}}
 tuning:
   BM: [64, 128, 256]
   BN: [64, 128]
@@ -18,6 +18,7 @@ tuning:
   STAGES: [1, 2]
   DIRECT: [0, 1]
   SLAB: [32, 64, 128]
+  AHEAD: [0, 1]
 args: [alpha, beta]
 layouts: any
 requires:

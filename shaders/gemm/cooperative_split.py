@@ -5,12 +5,15 @@ import math
 from matmark.catalog.launch import Buffer, Call, Pass, ceil_div
 
 from .planes import AS_BITS, Planes
+from .warp_tiled import THIN
 
 _RANGE_BYTES = 12  # of a Range in split_range.glsl
 _THREADS = 128
 
 
 def passes(call: Call) -> list[Pass]:
+    if min(call.problem.m, call.problem.n) == 1:
+        return THIN.matvec_passes(call)
     # Matrix units truncate, so a slab's error grows with its depth. That of a float32 sum grows with √k,
     # and a slab of k/16 or less stays well under it.
     slab = min(call.params["SLAB"], 1 << (call.problem.k // 32).bit_length())

@@ -5,13 +5,13 @@ dtypes: [float32]
 engine: matrix
 ceiling: [{unit: matrix_float16, products: 3}]
 features: [VK_KHR_cooperative_matrix]
-params: {BM: 128, BN: 128, BK: 32, WM: 64, WN: 32, STAGES: 1, BAND: 8, DIRECT: 0, SLAB: 128}
+params: {BM: 128, BN: 128, BK: 32, WM: 64, WN: 32, STAGES: 1, BAND: 8, DIRECT: 0, SLAB: 128, AHEAD: 1}
 presets:
   - {when: is_cpu, params: {BM: 32, BN: 32, BK: 8, WM: 8, WN: 8, SLAB: 16}}
   - when: m * n < 3000000 or shared_bytes < 49152 # too few large tiles to fill a GPU, or no room for them
     params: {BM: 64, BN: 64, WM: 32}
-  - when: has_matrix_fragments and k >= 2048
-    params: {DIRECT: 1, BM: 96, BN: 96, WM: 48, WN: 48}
+  - when: has_matrix_fragments and k >= 1024
+    params: {DIRECT: 1, BN: 64, BAND: 12}
 tuning:
   BM: [64, 96, 128]
   BN: [64, 96, 128]
@@ -21,6 +21,7 @@ tuning:
   STAGES: [1, 2]
   DIRECT: [0, 1]
   SLAB: [32, 64, 128]
+  AHEAD: [0, 1]
 args: [alpha, beta]
 layouts: any
 requires:

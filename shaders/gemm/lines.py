@@ -14,6 +14,7 @@ class Lines:
     name: str  # a or b
     panel: int  # how many lines one group of the product takes
     step: int  # and how much of their depth at a time
+    spare_depth: int = 0  # past the last panel, for a product that fetches ahead
 
     @property
     def count(self) -> int:
@@ -26,7 +27,7 @@ class Lines:
     @property
     def packed(self) -> Buffer:
         """Room for the padded operand. However it is packed, an element keeps its size."""
-        elements = self.panels * self.panel * round_up(self.call.problem.k, self.step)
+        elements = self.panel * (self.panels * round_up(self.call.problem.k, self.step) + self.spare_depth)
         return self.call.scratch(self.name, elements * self.call.problem.operands[self.name].element.itemsize)
 
     def prepare(self, source: str, outputs: Sequence[Buffer], defines: Mapping[str, int | str]) -> Pass:

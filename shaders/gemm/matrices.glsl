@@ -9,7 +9,3 @@
 #define MatrixB coopmat<Piece, gl_ScopeSubgroup, MATRIX_K, MATRIX_N, gl_MatrixUseB>
 #define Sum coopmat<T_SUM, gl_ScopeSubgroup, MATRIX_M, MATRIX_N, gl_MatrixUseAccumulator>
 #define EACH(index, count) [[unroll]] for (uint index = 0; index < count; ++index)
-
-// A fragment is one invocation's share of a float16 matrix, as a Chunk. Any order of its words would do.
-// This is that of NVIDIA's registers, which spares a move for each.
-uint word_of_a(uint pair) { return pair == 1 ? 2 : pair == 2 ? 1 : pair; }

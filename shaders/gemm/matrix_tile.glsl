@@ -11,11 +11,9 @@ const uint A_CHUNKS = BM * ROW_CHUNKS, B_CHUNKS = BN * ROW_CHUNKS;
 Sum total(uint i, uint j);
 T_SUM finish(uint row, uint column, uint total_bits);
 
-layout(binding = 0) restrict readonly buffer A { Chunk a_tiles[]; };
-layout(binding = 1) restrict readonly buffer B { Chunk b_tiles[]; };
-
 // The frame's operands. In the end the sums pass through it.
-const uint SUM_CHUNKS = MATRIX_M * MATRIX_N / CHUNK_WORDS;
+const uint SUM_ELEMENTS = MATRIX_M * MATRIX_N, SUM_CHUNKS = SUM_ELEMENTS / CHUNK_WORDS;
+const bool HAS_WHOLE_TURNS = SUM_ELEMENTS % SUBGROUP_SIZE == 0;
 shared Chunk smem[max(OPERAND_CHUNKS, BLOCK_X / SUBGROUP_SIZE * SUM_CHUNKS)];
 
 // The first (row, column) of this subgroup's part, within the group's.
@@ -26,11 +24,25 @@ void store_sum(Sum sum, uvec2 corner) {
     const uint first = gl_SubgroupID * SUM_CHUNKS;
     coopMatStore(sum, smem, first, MATRIX_N / CHUNK_WORDS, gl_CooperativeMatrixLayoutRowMajor);
     subgroupBarrier();
-    EACH(turn, ceil_div(MATRIX_M * MATRIX_N, SUBGROUP_SIZE)) {
-        const uint at = turn * SUBGROUP_SIZE + gl_SubgroupInvocationID;
-        const uint row = corner.x + at / MATRIX_N, column = corner.y + at % MATRIX_N;
-        if (at < MATRIX_M * MATRIX_N && row < m && column < n)
-            store(row, column, finish(row, column, smem[first + at / CHUNK_WORDS][at % CHUNK_WORDS]));
+    // Ahead of any branch, so that what `finish` loads is loaded once for all matrices.
+    T_SUM values[(SUM_ELEMENTS + SUBGROUP_SIZE - 1) / SUBGROUP_SIZE];
+    EACH(turn, values.length()) {
+        const uint at = min(turn * SUBGROUP_SIZE + gl_SubgroupInvocationID % SUBGROUP_SIZE, SUM_ELEMENTS - 1);
+        const uvec2 place = min(corner + uvec2(at / MATRIX_N, at % MATRIX_N), uvec2(m, n) - 1);
+        values[turn] = finish(place.x, place.y, smem[first + at / CHUNK_WORDS][at % CHUNK_WORDS]);
+    }
+    if (HAS_WHOLE_TURNS && beta == ZERO && corner.x + MATRIX_M <= m && corner.y + MATRIX_N <= n) {
+        EACH(turn, values.length()) {
+            const uint at = turn * SUBGROUP_SIZE + gl_SubgroupInvocationID;
+            c[(corner.x + at / MATRIX_N) * n + corner.y + at % MATRIX_N] = alpha * values[turn];
+        }
+    } else {
+        EACH(turn, values.length()) {
+            const uint at = turn * SUBGROUP_SIZE + gl_SubgroupInvocationID;
+            const uint row = corner.x + at / MATRIX_N, column = corner.y + at % MATRIX_N;
+            if (at < SUM_ELEMENTS && row < m && column < n)
+                store(row, column, finish(row, column, smem[first + at / CHUNK_WORDS][at % CHUNK_WORDS]));
+        }
     }
     subgroupBarrier();
 }

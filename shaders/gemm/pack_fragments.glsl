@@ -1,9 +1,7 @@
 // Packing for the direct frame. Which invocation holds which element is the driver's secret, so the
 // planes are loaded as matrices once, here, and each invocation writes out the fragment that it was given.
 #pragma once
-#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
-#define Piece float16_t
-#include "matrices.glsl"
+#include "fragments.glsl"
 
 const uint LINE_CHUNKS = PATCH_DEPTH / CHUNK_PIECES, PLANE_WORDS = PATCH_DEPTH / 2, PITCH = PATCH_DEPTH + 4;
 
@@ -30,15 +28,12 @@ Chunk fragment_at(uint start) {
 #if IS_A
     MatrixA matrix;
     coopMatLoad(matrix, smem_patch, start, PITCH, gl_CooperativeMatrixLayoutRowMajor);
+    return fragment_of_a(matrix);
 #else
     MatrixB matrix;
     coopMatLoad(matrix, smem_patch, start, PITCH, gl_CooperativeMatrixLayoutColumnMajor);
+    return fragment_of_b(matrix);
 #endif
-    Chunk fragment;
-    EACH(pair, CHUNK_WORDS)
-        fragment[IS_A == 1 ? word_of_a(pair) : pair] =
-            packFloat2x16(f16vec2(matrix[2 * pair], matrix[2 * pair + 1]));
-    return fragment;
 }
 
 void main() {

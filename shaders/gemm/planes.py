@@ -20,10 +20,12 @@ class Planes:
         self.depth = round_up(slab, shape.k) if self.is_direct else params["BK"]
         piece_bytes, element_bytes = _PIECE_BYTES[piece], call.problem.operands["a"].element.itemsize
         self.call = call
-        self.a = Lines(call, "a", params["BM"], self.depth)
-        self.b = Lines(call, "b", params["BN"], self.depth)
+        is_ahead = self.is_direct and bool(params["AHEAD"])
+        self.a = Lines(call, "a", params["BM"], self.depth, is_ahead * shape.k)
+        self.b = Lines(call, "b", params["BN"], self.depth, is_ahead * shape.k)
         self._defines: dict[str, int | str] = {
             "DIRECT": self.is_direct,
+            "AHEAD": is_ahead,
             "BK": self.depth,
             "MATRIX_M": shape.m,
             "MATRIX_N": shape.n,
