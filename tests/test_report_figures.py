@@ -1,6 +1,7 @@
 """Which figures a run gets, and that they can be read."""
 
 import itertools
+import math
 
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -86,6 +87,59 @@ def test_bars_have_the_length_of_the_data_and_a_variant_keeps_its_colour(tmp_pat
     assert [label.get_text() for label in second.get_yticklabels()] == ["another", "mine"]
     mine, _, another, mine_again = (to_hex(bar.get_facecolor()) for bar in [*first.patches, *second.patches])
     assert mine == mine_again != another
+
+
+def sheet_of(run, name):
+    with drawing_style():
+        return draw(figures_of(run)[name].chart, palette(run.rows), 3.33)
+
+
+def test_loss_is_as_long_a_bar_as_the_same_win_and_doubt_is_written_beside_it(tmp_path):
+    rows = []
+    for name, peer_s, margin in (("a", 4, 0.01), ("b", 0.25, 0.01), ("c", 1.01, 0.01), ("d", 100, None)):
+        rows += [row("tiled", 1.0, experiment=name), row("cublas", peer_s, experiment=name, margin=margin)]
+    (axes,) = sheet_of(load_run(write_run(tmp_path, rows)), "ratios").axes
+    win, loss, *_ = (bar.get_width() for bar in axes.patches)
+    ticks = {label.get_text(): label.get_position()[0] for label in axes.get_xticklabels()}
+    assert (ticks["1"], ticks["10"]) == pytest.approx((0, win / math.log10(4)))
+    assert loss == pytest.approx(-win)
+    assert [text.get_text() for text in axes.texts][1:] == [
+        "0.25× cuBLAS",
+        "1.01× cuBLAS, a tie",
+        "100× cuBLAS, rough",
+    ]
+
+
+def test_peer_hides_no_kernel_and_each_api_is_on_one_scale_beside_a_peer(tmp_path):
+    rows = []
+    for n in (1, 2, 3, 1000):
+        rows += [row(name, 1.0, n=n) for name in ("tiled", "warp_tiled", "cublas")]
+        rows.append(row("tiled", 100.0, "vulkan:0", n=n))
+    run = load_run(write_run(tmp_path, rows))
+    cuda, vulkan = sheet_of(run, "product-shapes").axes
+    points = cuda.collections[0]
+    assert list(points.get_facecolors()[:3, 3]) == [1, 1, 0]
+    assert points.get_sizes()[0] > 2 * points.get_sizes()[1]
+    assert cuda.get_xlim() == vulkan.get_xlim()
+    figure = figures_of(run)["product-shapes"]
+    assert {mark.series for mark in figure.chart.panels[1].marks} == {"tiled", "cublas"}
+    assert "other APIs: cublas on cuda:0" in figure.caption
+
+
+def test_caption_owns_up_to_what_the_picture_hides(tmp_path):
+    rows = [row("naive", None, status="skipped"), row("tiled", 1.0, margin=None), row("cublas_tf32", 0.1)]
+    figures = figures_of(load_run(write_run(tmp_path, [*rows, row("numpy", 9.0, "cpu:0")])))
+    caption = figures["product-ladder"].caption
+    assert "Not shown (skipped): naive on cuda:0." in caption
+    assert "Too few samples for an interval: tiled on cuda:0." in caption
+    assert "Less accurate than the inputs, and hatched: cublas_tf32." in caption
+    assert "on Example GPU 100 and Example Processor 9." in figures["product-gpu_cpu"].caption
+
+
+def test_panels_of_many_shapes_do_not_share_a_figure_taller_than_a_page(tmp_path):
+    rows = [row("tiled", 1.0, device_id, n=n) for n in range(1, 41) for device_id in ("cuda:0", "cpu:0")]
+    figures = figures_of(load_run(write_run(tmp_path, rows))).values()
+    assert [len(each.chart.panels) for each in figures if each.wish.kind == "shapes"] == [1, 1]
 
 
 def label_faults(sheet):

@@ -7,6 +7,7 @@ import pytest
 
 from matmark.errors import InputError
 from matmark.report import findings, tables
+from matmark.report.macros import macros_text
 from matmark.report.ratios import digits, main_ratios, standing
 from matmark.report.run import load_run
 from matmark.report.terminal import summary_text
@@ -192,6 +193,41 @@ def test_gpu_pays_from_the_size_after_its_last_loss(run_of, copied_s, sentence):
     (_, (finding,)), _ = findings.findings(run_of(*rows))
     assert sentence in finding.detail
     assert "(tiled) is 10.0× the best CPU code" in finding.detail
+
+
+def test_speedup_with_copies_is_credited_to_the_kernel_that_had_it(run_of):
+    on_gpu = [row("tiled", 0.1, end_to_end_s=0.5), row("naive", 0.2, "opencl:0", end_to_end_s=0.25)]
+    (_, (finding,)), _ = findings.findings(run_of(*on_gpu, row("numpy", 1.0, "cpu:0")))
+    assert "With copies both ways the best (naive on opencl:0) is 4.00×." in finding.detail
+
+
+def test_findings_open_with_the_verdicts_and_the_worst_case_under_any_api(run_of):
+    rows = [row("tiled", 1.0), row("cublas", 4.0), row("tiled", 8.0, "vulkan:0")]
+    rows += [row("tiled", 0.1, n=1), row("cublas", 1.0, n=1), row("tiled", 100.0, "vulkan:0", n=1)]
+    run = run_of(*rows, row("naive", 2.0, experiment="b"), row("cublas", 1.0, experiment="b"))
+    ((_, lines),) = findings.glances(run)
+    assert lines == [
+        ("Wins", "tiled is 4.00× cuBLAS in product"),
+        ("Losses", "naive is 0.50× cuBLAS in b"),
+        ("Worst case", "tiled on vulkan:0 is 0.010× cuBLAS in product, at 1000×1×1000"),
+    ]
+    ((_, (finding, _)),) = findings.findings(run)
+    assert "It is highest at 1000×1×1000: 10.0× cuBLAS." in finding.detail
+    assert "0.50× cuBLAS, but 0.010× at 1000×1×1000" in finding.detail
+
+
+def test_each_peer_has_its_macro_whichever_was_the_faster(run_of):
+    macros = macros_text(run_of(row("tiled", 1.0), row("cublas", 3.0), row("cupy", 2.0)))
+    assert r"\newcommand{\mmProductCudaZeroOverCublas}{3.00}" in macros
+    assert r"\newcommand{\mmProductCudaZeroOverCupy}{2.00}" in macros
+
+
+def test_terminal_summary_drops_further_apis_before_whole_experiments(run_of):
+    apis = ("cuda:0", "opencl:0", "vulkan:0")
+    rows = [row("tiled", 1.0, api, experiment=f"e{number}") for number in range(16) for api in apis]
+    lines = summary_text(run_of(*rows)).splitlines()
+    assert len(lines) == 35
+    assert sum(" cuda:0 " in line for line in lines) == 16
 
 
 @pytest.mark.parametrize(

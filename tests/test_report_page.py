@@ -136,6 +136,17 @@ def test_latex_compiles_every_table_macro_and_figure(report, tmp_path):
     assert done.returncode == 0, done.stdout[-2000:]
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
+@pytest.mark.parametrize(("packages", "fits"), [("booktabs,graphicx", True), ("booktabs", False)])
+def test_wide_table_needs_only_booktabs_and_fits_the_line_with_graphicx(report, tmp_path, packages, fits):
+    body = f"\\noindent\\input{{{report / 'tables' / 'product-rows.tex'}}}"
+    preamble = f"\\documentclass{{article}}\\usepackage{{{packages}}}\\begin{{document}}"
+    (tmp_path / "paper.tex").write_text(f"{preamble}\n{body}\n\\end{{document}}\n")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert (done.returncode, "Overfull" not in done.stdout) == (0, fits)
+
+
 def test_run_without_rows_still_has_a_page(tmp_path):
     build_report(load_run(write_run(tmp_path / "results", [])), [], tmp_path / "report")
     assert "Nothing was timed" in (tmp_path / "report" / "index.html").read_text()

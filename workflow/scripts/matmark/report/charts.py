@@ -24,17 +24,23 @@ class Mark:
     ink: str = ""  # what its colour goes by, if not by the row's variant
     ceiling: float | None = None  # the most that a bar could reach
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.interval or (self.value, self.value)
+
 
 @dataclass(frozen=True)
 class Panel:
     title: str
     marks: list[Mark] = field(default_factory=list)
     error_map: ErrorMap | None = None
+    beside: list[Row] = field(default_factory=list)  # rows that the marks are set against
+    missing: list[Row] = field(default_factory=list)  # rows of its case that have no time
 
 
 @dataclass(frozen=True)
 class Chart:
-    form: Literal["bars", "profile", "lines", "scatter", "roofline", "map"]
+    form: Literal["bars", "ratios", "profile", "lines", "scatter", "roofline", "map"]
     title: str
     caption: str
     panels: list[Panel]
@@ -46,6 +52,16 @@ class Chart:
     @property
     def rows(self) -> list[Row]:
         return [mark.row for panel in self.panels for mark in panel.marks if mark.row]
+
+    def on_one_scale(self, marks: list[Mark]) -> list[Mark]:
+        """A panel's marks, with those of its hardware's other panels, so that the APIs compare by eye."""
+
+        def hardware(some: list[Mark]) -> object:
+            return next(mark.row.hardware_key for mark in some if mark.row)
+
+        return [
+            mark for each in self.panels if hardware(each.marks) == hardware(marks) for mark in each.marks
+        ]
 
 
 def chart_csv(chart: Chart) -> str:

@@ -3,6 +3,7 @@
 The sheet grows downwards to hold what it must, so nothing is squeezed and no layout engine has to search.
 """
 
+import gc
 import io
 import itertools
 import logging
@@ -20,7 +21,7 @@ from matmark.report.charts import ROOF, Chart
 from matmark.report.lettering import GAP, LINE, fit, width, wrap
 from matmark.report.panels import plan_panel
 from matmark.report.rows import distinct, group_by, series_order
-from matmark.report.style import RC, ROOF_INKS, SPECIAL, Ink
+from matmark.report.style import HOLLOW, RC, ROOF_INKS, SPECIAL, Ink
 
 _EDGE = 0.03
 _RIGHT = 0.2  # for half of the last tick's label
@@ -36,7 +37,11 @@ def drawing_style() -> Iterator[None]:
     logging.getLogger("fontTools").setLevel(logging.ERROR)
     with matplotlib.style.context(["default", RC]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the page and the CSV still have the name
-        yield
+        gc.freeze()  # embedding a font sets off many collections, and each would walk all that is imported
+        try:
+            yield
+        finally:
+            gc.unfreeze()
 
 
 def draw(chart: Chart, palette: dict[str, Ink], sheet_width: float) -> Sheet:
@@ -47,7 +52,7 @@ def draw(chart: Chart, palette: dict[str, Ink], sheet_width: float) -> Sheet:
     titles = [wrap(panel.title, room - 2 * _EDGE, "bold") for panel in chart.panels]
     left = max(plan.left for plan in plans)
 
-    keys = {} if chart.form in ("bars", "map") else inks
+    keys = {} if chart.form in ("bars", "ratios", "map") else inks
     key_width = min(sheet_width / 2, _KEY_WIDTH + max(map(width, keys), default=0) + 2 * GAP) - _EDGE
     key_columns = max(1, int((sheet_width - _EDGE) / key_width))
     key_rows = math.ceil(len(keys) / key_columns)
@@ -66,9 +71,7 @@ def draw(chart: Chart, palette: dict[str, Ink], sheet_width: float) -> Sheet:
     for index, (name, ink) in enumerate(keys.items()):
         x, y = _EDGE + index // key_rows * key_width, _EDGE + index % key_rows * LINE
         xs = [(x + step * (_KEY_WIDTH - GAP)) / sheet_width for step in (0, 0.5, 1)]
-        sheet.add_artist(
-            _key(xs, 1 - (y + LINE / 2) / height, ink, chart.form not in ("scatter", "roofline"))
-        )
+        sheet.add_artist(_key(xs, 1 - (y + LINE / 2) / height, ink, any(plan.has_lines for plan in plans)))
         write(x + _KEY_WIDTH, y, fit(name, key_width - _KEY_WIDTH - GAP))
     for index, (plan, title) in enumerate(zip(plans, titles, strict=True)):
         row, x = index // columns, index % columns * room
@@ -85,7 +88,7 @@ def _key(xs: list[float], y: float, ink: Ink, has_line: bool) -> Line2D:
     key.set_linestyle("none" if not has_line else (0, (3, 1.5)) if ink.is_dashed else "solid")
     if not ink.marker:
         key.set_linestyle((0, ink.pattern))
-    key.set_markeredgewidth(0)
+    key.set(**(HOLLOW if ink.is_hollow else {"markeredgewidth": 0}))
     return key
 
 
@@ -100,7 +103,9 @@ def _inks_by_series(chart: Chart, palette: dict[str, Ink]) -> dict[str, Ink]:
         ink = palette[variant]
         markers = ink.marker + _FURTHER_MARKERS.replace(ink.marker, "")
         for index, series in enumerate(same):
-            inks[series] = replace(ink, marker=markers[index % len(markers)])
+            inks[series] = replace(
+                ink, marker=markers[index % len(markers)], is_hollow=not named[series].is_contender
+            )
     return inks
 
 

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from matmark.report.markup import counted, listing
-from matmark.report.ratios import Ratio, Standing, runners_up, standing, standings_by_device, times
+from matmark.report.ratios import Ratio, Standing, ratios_of, runners_up, standing, standings_by_device, times
 from matmark.report.rows import Row, by_hardware, distinct, group_by
 from matmark.report.run import Run, devices_of
 from matmark.report.speedups import break_even, offloads
 from matmark.report.tables import caveat, clouds, ratio_text
+
+_NOTABLY = 1.5  # a case whose ratio is this far from the headline's is named
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Finding:
     outcome: str
     detail: str
     verdict: str  # of the headline ratio; empty without one
+    headline: Ratio | None = None
 
 
 @dataclass(frozen=True)
@@ -70,13 +73,16 @@ def _finding(run: Run, rows: list[Row]) -> Finding | None:
     lead = f"{row.series} on {row.place} reaches {row.throughput_text} at {row.case_text} {row.dtype}."
     alone = "No peer was timed beside it." if row.is_contender else "Only libraries were timed."
     outcome = _judged(ratio) if ratio else alone
-    sentences = [f"It is {listing(map(ratio_text, leader.ratios[1:]))}."] * (len(leader.ratios) > 1)
+    others = ratios_of(run, row)[1:]
+    sentences = [f"It is {listing(map(ratio_text, others))}."] * bool(others)
     if len(leader.across_cases) > 1:
-        worst = leader.worst
+        worst, best = leader.worst, leader.best
         sentences.append(
             f"Over {len(leader.across_cases)} cases the best kernel's ratio has a geometric mean of "
             f"{times(leader.geometric_mean)}, and is lowest at {worst.row.case_text}: {worst.text}."
         )
+        if best.value > _NOTABLY * leader.ratios[0].value:
+            sentences.append(f"It is highest at {best.row.case_text}: {best.text}.")
     on_device = [other for other in rows if other.device_key == row.device_key]
     sentences += [
         f"{_kind(each.row, row)}: {_brief(each, row)}." for each in runners_up(run, on_device, leader)
@@ -99,6 +105,38 @@ def _finding(run: Run, rows: list[Row]) -> Finding | None:
         outcome,
         " ".join(sentences),
         ratio.verdict if ratio and ratio.interval and ratio.base.role == "peer" else "",
+        ratio,
+    )
+
+
+def glances(run: Run) -> list[tuple[str, list[tuple[str, str]]]]:
+    """The findings in brief, for hardware that has several: its name, and a line for each verdict."""
+    pairs = zip(by_hardware(run.timed), findings(run), strict=True)
+    briefs = ((name, _glance(run, rows, found)) for rows, (name, found) in pairs if len(found) > 1)
+    return [(name, lines) for name, lines in briefs if lines]
+
+
+def _glance(run: Run, rows: list[Row], found: list[Finding]) -> list[tuple[str, str]]:
+    ratios = [each.headline for each in found if each.headline and each.headline.base.role == "peer"]
+    headings = {"faster": "Wins", "not distinguishable": "Ties", "slower": "Losses", "": "Too few samples"}
+    by_verdict = group_by(ratios, lambda ratio: ratio.verdict if ratio.interval else "")
+    lines = [(heading, _by_kernel(by_verdict[key])) for key, heading in headings.items() if key in by_verdict]
+    # The headlines are of the largest cases and the fastest API, where a kernel tends to look its best.
+    hardware = [row for row in rows if not row.is_software]
+    experiments = group_by(hardware, lambda row: row.experiment).values()
+    bests = [each for same in experiments for each in standings_by_device(run, same) if each.headline]
+    worsts = [each.worst for each in bests if each.worst.base.role == "peer"]
+    if (worst := min(worsts, key=lambda ratio: ratio.value, default=None)) and worst not in ratios:
+        row = worst.row
+        where = f"{row.experiment}, at {row.case_text}"
+        lines.append(("Worst case", f"{row.series} on {row.place} is {worst.text} in {where}"))
+    return lines
+
+
+def _by_kernel(ratios: list[Ratio]) -> str:
+    return "; ".join(
+        f"{kernel} is {listing(f'{each.text} in {each.row.experiment}' for each in same)}"
+        for kernel, same in group_by(ratios, lambda ratio: ratio.row.series).items()
     )
 
 
@@ -121,9 +159,12 @@ def _kind(row: Row, leader: Row) -> str:
 def _brief(each: Standing, leader: Row) -> str:
     row = each.row
     where = "" if row.case == leader.case else f" at {row.case_text}"
-    return f"{row.series}, {row.throughput_text}{where}" + (
-        f", {ratio_text(each.ratios[0])}" if each.ratios else ""
-    )
+    text = f"{row.series}, {row.throughput_text}{where}"
+    if ratio := each.headline:
+        text += f", {ratio_text(ratio)}"
+        if each.worst.value * _NOTABLY < ratio.value:
+            text += f", but {times(each.worst.value)} at {each.worst.row.case_text}"
+    return text
 
 
 def _payoff(run: Run, rows: list[Row]) -> list[str]:
@@ -134,8 +175,11 @@ def _payoff(run: Run, rows: list[Row]) -> list[str]:
     ratio, copied = largest.alone, largest.speedup_with_copies
     sentence = (
         f"At {ratio.row.case_text} the GPU's best ({ratio.row.series}) is {times(ratio.value)} the best CPU "
-        f"code ({ratio.base.series})" + (f", and {times(copied)} with copies both ways." if copied else ".")
+        f"code of this experiment ({ratio.base.series})."
     )
+    if copied and (home := largest.with_copies):
+        whose = "it" if home is ratio.row else f"the best ({home.series} on {home.place})"
+        sentence += f" With copies both ways {whose} is {times(copied)}."
     speedups = [(each.alone.row, value) for each in found if (value := each.speedup_with_copies)]
     speedups = [(row, value) for row, value in speedups if len(set(row.shape)) == 1]  # only squares scale
     if len({row.size for row, _ in speedups}) < 2:

@@ -51,6 +51,26 @@ def _native_peers(run: Run, wish: Wish, row: Row) -> list[Row]:
     return [each for each in others if each.is_gpu and wish.admits_variant(each)]
 
 
+def _beside_a_peer(run: Run, wish: Wish, rows: list[Row]) -> list[Row]:
+    """One device's rows. If it has no peer, those that its ratios are taken against join them."""
+    if not all(row.is_contender for row in rows):
+        return rows
+    cases = group_by(rows, lambda row: row.case).values()
+    return [
+        row
+        for case in cases
+        for row in [*case, *(each for each in _native_peers(run, wish, case[0]) if not each.is_reduced)]
+    ]
+
+
+def _untimed(run: Run, wish: Wish, row: Row) -> list[Row]:
+    return [
+        each
+        for each in run.experiments[row.experiment]
+        if not each.is_ok and (each.case, each.device_key) == (row.case, row.device_key) and wish.admits(each)
+    ]
+
+
 def _with_ceiling(run: Run, mark: Mark) -> Mark:
     if mark.row is None or (ceiling := ceiling_of(run, mark.row)) is None:
         return mark
@@ -64,10 +84,11 @@ def ladder(run: Run, wish: Wish, rows: list[Row]) -> Chart:
         native = [row for row in _native_peers(run, wish, case[0]) if not row.is_reduced]
         marks = [_speed(wish, row) for row in case]
         marks += [_speed(wish, row, suffix=f" ({row.api})") for row in native]
-        panels.append(Panel(_title(wish, case), [_with_ceiling(run, mark) for mark in marks]))
-    caption = (
-        f"Each device is shown in the largest case that the most variants ran. Peers are grey. {_WHISKERS}"
-    )
+        marks = [_with_ceiling(run, mark) for mark in marks]
+        panels.append(Panel(_title(wish, case), marks, missing=_untimed(run, wish, case[0])))
+    caption = _WHISKERS
+    if len({row.case for row in rows}) > 1:
+        caption = f"Each device is shown in the largest case that the most variants ran. {caption}"
     if any(mark.ceiling for panel in panels for mark in panel.marks):
         caption += (
             " A pale bar ends at the variant's measured ceiling, and the percentage is its share of that."
@@ -89,7 +110,7 @@ def copy_share(run: Run, wish: Wish, rows: list[Row]) -> Chart:
             bounds = share.interval if share.base is not row else None
             interval = (100 * bounds[0], 100 * bounds[1]) if bounds else None
             marks.append(Mark(row, wish.series_label(row), 100 * share.value, interval, text=text))
-        panels.append(Panel(_title(wish, case), marks))
+        panels.append(Panel(_title(wish, case), marks, missing=_untimed(run, wish, case[0])))
     caption = f"A copy moves the same bytes without reordering them. {_WHISKERS}"
     return Chart(
         "bars", "Speed as a share of a copy's", caption, panels, "Share of copy speed", "%", parity=100
@@ -105,7 +126,8 @@ def scaling(run: Run, wish: Wish, rows: list[Row]) -> Chart:
     for same in by_device(row for row in rows if len(set(row.shape)) == 1):
         shown = _one_layout(same)
         if len({row.shape for row in shown}) > 1:
-            panels.append(Panel(wish.device_label(same[0]), [_speed(wish, row, row.m) for row in shown]))
+            marks = [_speed(wish, row, row.m) for row in _beside_a_peer(run, wish, shown)]
+            panels.append(Panel(wish.device_label(same[0]), marks))
     chart = replace(_speed_chart(rows, panels), form="lines", across="Side of the matrices (elements)")
     return replace(chart, title="Throughput against size", caption=_WHISKERS)
 
@@ -114,9 +136,8 @@ def shapes(run: Run, wish: Wish, rows: list[Row]) -> Chart:
     panels = []
     for shown in map(_one_layout, by_device(rows)):
         if len({row.shape for row in shown}) > 1:
-            panels.append(
-                Panel(wish.device_label(shown[0]), [_speed(wish, row, row.shape_text) for row in shown])
-            )
+            marks = [_speed(wish, row, row.shape_text) for row in _beside_a_peer(run, wish, shown)]
+            panels.append(Panel(wish.device_label(shown[0]), marks))
     across = "Shape (m×n×k)" if rows and rows[0].k else "Shape (m×n)"
     chart = replace(_speed_chart(rows, panels), form="profile", across=across)
     return replace(chart, title="Throughput by shape", caption=_WHISKERS)
@@ -130,7 +151,8 @@ def layouts(run: Run, wish: Wish, rows: list[Row]) -> Chart:
         )
         if len({row.layout for row in shown}) > 1:
             title = wish.labels.get(same[0].place, f"{same[0].device_text}: {shown[0].shape_text}")
-            panels.append(Panel(title, [_speed(wish, row, row.layout) for row in shown]))
+            marks = [_speed(wish, row, row.layout) for row in _beside_a_peer(run, wish, shown)]
+            panels.append(Panel(title, marks))
     chart = replace(_speed_chart(rows, panels), form="profile", across="Layout of A, B and C")
     return replace(
         chart, title="Throughput by layout", caption=f"r is row-major and c column-major. {_WHISKERS}"
@@ -149,7 +171,7 @@ def sweep(run: Run, wish: Wish, rows: list[Row]) -> Chart:
     def mark(row: Row, at: str) -> Mark:
         return replace(_speed(wish, row, at), series=wish.labels.get(row.variant, row.variant))
 
-    panels = []
+    panels, has_levels = [], False
     for same in by_device(row for row in rows if not row.is_one_thread):
         if not any(map(setting, same)):
             continue
@@ -157,9 +179,10 @@ def sweep(run: Run, wish: Wish, rows: list[Row]) -> Chart:
         settings = sorted({setting(row) for row in case}, key=natural)
         marks = [mark(row, at) for at in settings for row in case if setting(row) == at]
         level = [row for row in same if row.case == case[0].case and not setting(row)]
+        has_levels = has_levels or bool(level)
         panels.append(Panel(_title(wish, case), marks + [mark(row, at) for row in level for at in settings]))
     chart = replace(_speed_chart(rows, panels), form="profile", across="Parameters")
-    caption = f"A level line is a variant that has no such parameter. {_WHISKERS}"
+    caption = "A level line is a variant that has no such parameter. " * has_levels + _WHISKERS
     return replace(chart, title="The parameter sweep", caption=caption)
 
 
@@ -217,9 +240,13 @@ def gpu_cpu(run: Run, wish: Wish, rows: list[Row]) -> Chart:
                     marks.append(Mark(row, label, value, interval, row.m, times(value), ink=name))
         first = found[0].alone.row
         node = "" if first.node_class == "local" else f" ({first.node_class})"
-        panels.append(Panel(f"{first.device_name}{node} over {found[0].alone.base.device_name}", marks))
-    caption = "The fastest full-accuracy code on each side, libraries included. Above 1 the GPU pays."
-    chart = Chart("bars", "GPU against CPU", caption, panels, "Speed-up", "×", parity=1)
+        on_cpu = [each.alone.base for each in found]
+        panels.append(Panel(f"{first.device_name}{node} over {on_cpu[0].device_name}", marks, beside=on_cpu))
+    caption = (
+        "The fastest full-accuracy code of this experiment on each side, libraries included. "
+        "Above 1 the GPU pays."
+    )
+    chart = Chart("ratios", "GPU against CPU", caption, panels, "Speed-up", "×", parity=1)
     return replace(chart, form="lines", across="Side of the matrices (elements)") if as_lines else chart
 
 
@@ -232,10 +259,22 @@ def ratios(run: Run, wish: Wish, rows: list[Row]) -> Chart:
             for each in [leader, *runners_up(run, same, leader)] if leader else []:
                 if ratio := each.headline:
                     label = f"{wish.labels.get(experiment, experiment)}: {wish.series_label(each.row)}"
-                    marks.append(Mark(each.row, label, ratio.value, ratio.interval, text=ratio_text(ratio)))
+                    text = ratio_text(ratio) + _doubt(ratio)
+                    marks.append(Mark(each.row, label, ratio.value, ratio.interval, text=text))
         panels.append(Panel(wish.device_label(on_device[0]), marks))
-    caption = f"Each experiment's best kernels, in its largest case. Past the line is a win. {_WHISKERS}"
-    return Chart("bars", "Against the peers", caption, panels, "Speed over the peer", "×", parity=1)
+    caption = (
+        "Each experiment's best kernels, in its largest case. A bar to the right is a win, and one to the "
+        f"left a loss. {_WHISKERS}"
+    )
+    if any(mark.interval is None for panel in panels for mark in panel.marks):
+        caption += " A rough ratio had too few samples for one."
+    return Chart("ratios", "Against the peers", caption, panels, "Speed over the peer", "×", parity=1)
+
+
+def _doubt(ratio: Ratio) -> str:
+    if ratio.interval is None:
+        return ", rough"
+    return "" if ratio.verdict in ("faster", "slower") else ", a tie"
 
 
 def outcomes(run: Run, wish: Wish, rows: list[Row]) -> Chart:

@@ -12,6 +12,7 @@ from matmark.report.style import FONT_PT, RC
 
 LINE = FONT_PT * 1.3 / 72
 GAP = 0.05
+_FINE_STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
 
 
 @cache
@@ -51,7 +52,7 @@ def log_ticks(low: float, high: float, most: int) -> tuple[list[float], tuple[fl
     margin = max(high / low, 2) ** 0.06
     low, high = low / margin, high * margin
     decades = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
-    for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
+    for steps in (_FINE_STEPS, (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
         grid = [step * 10.0**decade for decade in decades for step in steps]
         ticks = [tick for tick in grid if low <= tick <= high]
         if len(ticks) < 2:

@@ -3,7 +3,7 @@
 import re
 
 from matmark.report.markup import latex_text
-from matmark.report.ratios import digits, standings_by_device
+from matmark.report.ratios import digits, ratios_of, standings_by_device
 from matmark.report.run import Run
 from matmark.units import format_seconds
 
@@ -30,7 +30,8 @@ def macros_text(run: Run) -> str:
             if ratio := best.headline:
                 values |= {"Peer": ratio.base_name, "Ratio": digits(ratio.value)}
                 values |= {"Interval": ratio.interval_text}
-            for ratio in best.ratios:
+                values |= {"Mean": digits(best.geometric_mean), "Lowest": digits(best.worst.value)}
+            for ratio in ratios_of(run, row):
                 values.setdefault(f"Over{_letters(ratio.base_name)}", digits(ratio.value))
             lines += ["", f"% {latex_text(experiment)} on {latex_text(row.place)}"]
             lines += [

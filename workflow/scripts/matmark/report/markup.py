@@ -113,11 +113,24 @@ def as_markdown(table: Table) -> str:
 
 
 def as_latex(table: Table) -> str:
-    head, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in (table.columns, *table.rows))
-    comment = f"% {latex_text(table.title)}. Needs \\usepackage{{booktabs}}."
-    begin = f"\\begin{{tabular}}{{{table.align}}}"
-    lines = [comment, begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
+    """Long cells wrap. What is still wider than the line shrinks to it, where graphicx is loaded."""
+    head, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in (table.columns, *table.rows))
+    lines = [
+        f"% {latex_text(table.title)}. Needs \\usepackage{{booktabs}}.",
+        r"{\setlength{\tabcolsep}{4pt}\sbox0{%",
+        f"\\begin{{tabular}}{{{table.align}}}",
+        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+        r"\end{tabular}}%",
+        r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0}",
+    ]
     return "\n".join(lines) + "\n"
+
+
+def _latex_cell(text: str) -> str:
+    """A word too long for the box would run into the next cell."""
+    if len(text) <= 30 or any(len(word) > 20 for word in text.split()):
+        return latex_text(text)
+    return rf"\parbox[t]{{11em}}{{\raggedright {latex_text(text)}\strut}}"
 
 
 def as_plain(table: Table) -> list[str]:

@@ -49,6 +49,7 @@ def build_report(run: Run, wishes: list[Wish], folder: Path) -> None:
         run=run,
         failures=findings.failures(run),
         findings=findings.findings(run),
+        glances=findings.glances(run),
         trust=findings.trust(run),
         caveats=ceilings.failed_probes(run)
         + ceilings.doubtful_probes(run)

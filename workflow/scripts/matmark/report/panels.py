@@ -10,13 +10,12 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.markers import CARETRIGHT
-from matplotlib.ticker import MaxNLocator
 
+from matmark.report.bars import plain_bars, ratio_bars
 from matmark.report.charts import ROOF, SLOPE, Chart, Mark, Panel
 from matmark.report.lettering import GAP, fit, fit_side_by_side, log_ticks, thinned, width
 from matmark.report.rows import distinct
-from matmark.report.style import GREY, PALE, Ink
+from matmark.report.style import GREY, HOLLOW, Ink
 from matmark.units import with_prefix
 
 BAR_PITCH = 0.135
@@ -24,6 +23,8 @@ PLOT_HEIGHT = 1.35
 NUMBERS_WIDTH = 0.52  # an axis of numbers with its name, at the left
 _CATEGORY_PITCH = 0.19
 _LONGEST_LABEL = 0.48  # of the panel's width
+_POINT_PT = 5.7
+_MANY_SIZES = 14  # from here on, a tick and a full marker for each would run together
 
 
 @dataclass(frozen=True)
@@ -33,69 +34,35 @@ class Plan:
     left: float
     height: float
     paint: Callable[[Axes, float], None]
+    has_lines: bool = False
 
 
 def plan_panel(chart: Chart, panel: Panel, inks: dict[str, Ink], room: float) -> Plan:
     """`inks` are by series."""
+    marks = panel.marks
     if chart.form == "map":
         return Plan(NUMBERS_WIDTH + 0.15, 1.6, lambda axes, _: _error_map(axes, panel))
-    if chart.form == "bars":
-        labels = [fit(mark.series, _LONGEST_LABEL * room) for mark in panel.marks]
+    if chart.form in ("bars", "ratios"):
+        labels = [fit(mark.series, _LONGEST_LABEL * room) for mark in marks]
         left, height = max(map(width, labels)) + 2 * GAP, BAR_PITCH * len(labels) + GAP
-        return Plan(left, height, lambda axes, span: _bars(axes, span, chart, panel.marks, labels, inks))
+        bars = ratio_bars if chart.form == "ratios" else plain_bars
+        return Plan(left, height, lambda axes, span: bars(axes, span, chart, marks, labels, inks))
     if chart.form == "profile":
-        labels = [fit(str(at), _LONGEST_LABEL * room) for at in distinct(mark.at for mark in panel.marks)]
+        labels = [fit(str(at), _LONGEST_LABEL * room) for at in distinct(mark.at for mark in marks)]
         if fit_side_by_side(labels, room - NUMBERS_WIDTH - 0.2):
-            return Plan(
-                NUMBERS_WIDTH,
-                PLOT_HEIGHT,
-                lambda axes, _: _profile(axes, chart, panel.marks, labels, inks, "x"),
-            )
-        left, height = max(map(width, labels)) + 0.24, max(1.0, _CATEGORY_PITCH * len(labels))
-        return Plan(left, height, lambda axes, _: _profile(axes, chart, panel.marks, labels, inks, "y"))
+            left, height, side = NUMBERS_WIDTH, PLOT_HEIGHT, "x"
+        else:
+            left, height, side = max(map(width, labels)) + 0.24, max(1.0, _CATEGORY_PITCH * len(labels)), "y"
+        return Plan(
+            left, height, lambda axes, _: _profile(axes, chart, marks, labels, inks, side), side == "x"
+        )
     paint = _roofline if chart.form == "roofline" else _curves
-    return Plan(NUMBERS_WIDTH, PLOT_HEIGHT, lambda axes, span: paint(axes, span, chart, panel.marks, inks))
-
-
-def _bounds(mark: Mark) -> tuple[float, float]:
-    return mark.interval or (mark.value, mark.value)
-
-
-def _bars(
-    axes: Axes, span: float, chart: Chart, marks: list[Mark], labels: list[str], inks: dict[str, Ink]
-) -> None:
-    places = list(range(len(marks)))
-    values = [mark.value for mark in marks]
-    sns.barplot(x=values, y=places, orient="y", native_scale=True, errorbar=None, width=0.75, ax=axes)
-    for bar, mark in zip(axes.patches, marks, strict=True):
-        bar.set_facecolor(inks[mark.series].colour)
-    # A wild interval ends in an arrowhead, so that it does not flatten every bar.
-    ends = [min(_bounds(mark)[1], 1.5 * max(values)) for mark in marks]
-    axes.hlines(places, [_bounds(mark)[0] for mark in marks], ends, colors="black", linewidths=0.7)
-
-    if cut := [place for place in places if ends[place] < _bounds(marks[place])[1]]:
-        axes.plot([ends[place] for place in cut], cut, "k", linestyle="none", marker=CARETRIGHT, markersize=3)
-    if ceilings := {place: mark.ceiling for place, mark in enumerate(marks) if mark.ceiling}:
-        axes.barh(list(ceilings), list(ceilings.values()), height=0.75, color=PALE, zorder=0.8)
-    # No text crosses a ceiling or the line of parity.
-    ends = [max(end, ceilings.get(place, 0), chart.parity or 0) for place, end in enumerate(ends)]
-    texts = [fit(mark.text, 0.72 * span) for mark in marks]
-    limit = max(end * span / (span - width(text) - GAP) for end, text in zip(ends, texts, strict=True))
-    for place, end, text in zip(places, ends, texts, strict=True):
-        axes.text(end + limit * 0.03 / span, place, text, va="center_baseline")
-    if chart.parity:
-        axes.axvline(chart.parity, color=GREY, linewidth=0.7, linestyle=(0, (3, 2)))
-
-    is_rate = chart.unit.endswith("/s")
-    power = min(5, max(0, int(math.log10(max(values)) // 3))) if is_rate else 0
-    unit = with_prefix(1000.0**power, chart.unit).split()[-1]
-    locator = MaxNLocator(max(2, int(span / 0.45)), steps=[1, 2, 5, 10], integer=chart.unit == "rows")
-    ticks = [tick for tick in locator.tick_values(0, limit) if 0 <= tick <= limit]
-    axes.set_xticks(ticks, [f"{tick / 1000**power:g}" for tick in ticks])
-    axes.set_yticks(places, labels)
-    axes.tick_params(axis="y", length=0, pad=3)
-    name = fit(f"{chart.quantity} ({unit})", span + 0.25)
-    axes.set(xlim=(0, limit), ylim=(len(marks) - 0.4, -0.6), xlabel=name, ylabel="")
+    return Plan(
+        NUMBERS_WIDTH,
+        PLOT_HEIGHT,
+        lambda axes, span: paint(axes, span, chart, marks, inks),
+        chart.form == "lines",
+    )
 
 
 def _lines(
@@ -116,15 +83,40 @@ def _lines(
         "palette": {key: ink.colour for key, ink in ink_of.items()},
         "markers": {key: ink.marker for key, ink in ink_of.items()},
     }
+    own = [inks[mark.series] for mark in marks]
     if joined:
         dashes = {key: (3, 1.5) if ink.is_dashed else "" for key, ink in ink_of.items()}
         sizes = {"linewidth": 1, "markersize": 4, "markeredgewidth": 0.3}
         sns.lineplot(frame, dashes=dashes, estimator=None, orient=orient, **sizes, **shared)
+        for line, ink in zip(axes.lines, ink_of.values(), strict=True):
+            if ink.is_hollow:
+                line.set(markeredgecolor=ink.colour, **HOLLOW)
+            if np.size(line.get_xdata()) > _MANY_SIZES:
+                line.set_markersize(line.get_markersize() / 2)
     else:
-        sns.scatterplot(frame, s=30, linewidth=0.3, zorder=3, **shared)
-    lows, highs = zip(*map(_bounds, marks), strict=True)
+        sns.scatterplot(frame, zorder=3, **shared)
+        axes.collections[0].set(
+            sizes=[_POINT_PT**2 * (1.2 if ink.is_hollow else 1) for ink in own],
+            facecolor=["none" if ink.is_hollow else ink.colour for ink in own],
+            edgecolor=[ink.colour if ink.is_hollow else "white" for ink in own],
+            linewidth=[0.7 if ink.is_hollow else 0.3 for ink in own],
+        )
+    lows, highs = zip(*(mark.bounds for mark in marks), strict=True)
     whiskers = axes.vlines if orient == "x" else axes.hlines
-    whiskers(places, lows, highs, colors=[inks[mark.series].colour for mark in marks], linewidths=0.7)
+    whiskers(places, lows, highs, colors=[ink.colour for ink in own], linewidths=0.7)
+
+
+def _uncover(axes: Axes, marks: list[Mark], inks: dict[str, Ink]) -> None:
+    """Enlarges a point that another variant's would hide. The axes have their final limits."""
+    points = axes.collections[0]
+    at_pt = axes.transData.transform(points.get_offsets()) * 72 / axes.figure.dpi
+    sizes = np.array(points.get_sizes())  # type: ignore[attr-defined]
+    for index, mark in enumerate(marks):
+        near = np.flatnonzero(np.hypot(*(at_pt[index + 1 :] - at_pt[index]).T) < _POINT_PT / 3) + index + 1
+        covering = {marks[each].series for each in near if not inks[marks[each].series].is_hollow}
+        if not inks[mark.series].is_hollow:
+            sizes[index] *= 1 + 1.2 * min(2, len(covering - {mark.series}))
+    points.set(sizes=sizes)
 
 
 def _log_axis(axes: Axes, side: str, values: list[float], name: str, most: int) -> None:
@@ -137,7 +129,7 @@ def _log_axis(axes: Axes, side: str, values: list[float], name: str, most: int) 
 
 
 def _value_axis(axes: Axes, side: str, chart: Chart, marks: list[Mark]) -> None:
-    values = [bound for mark in marks for bound in _bounds(mark)] + [chart.parity] * bool(chart.parity)
+    values = [bound for mark in marks for bound in mark.bounds] + [chart.parity] * bool(chart.parity)
     name = f"{fit(chart.quantity, PLOT_HEIGHT - 0.35)} ({chart.unit})"
     _log_axis(axes, side, [value for value in values if value], name, 6 if side == "y" else 4)
     if chart.parity:
@@ -149,44 +141,52 @@ def _profile(
 ) -> None:
     categories = distinct(mark.at for mark in marks)
     _lines(axes, marks, [categories.index(mark.at) for mark in marks], inks, side, joined=side == "x")
-    _value_axis(axes, "y" if side == "x" else "x", chart, marks)
+    _value_axis(axes, "y" if side == "x" else "x", chart, chart.on_one_scale(marks))
     (axes.xaxis if side == "x" else axes.yaxis).set_ticks(range(len(labels)), labels)
     limits = (-0.5, len(labels) - 0.5)
     axes.set(**{f"{side}lim": limits if side == "x" else limits[::-1], f"{side}label": chart.across})
     axes.grid(True)
+    if side == "y":
+        _uncover(axes, marks, inks)
 
 
 def _curves(axes: Axes, span: float, chart: Chart, marks: list[Mark], inks: dict[str, Ink]) -> None:
-    places = [float(mark.at) for mark in marks]
+    places, kin = [float(mark.at) for mark in marks], chart.on_one_scale(marks)
     _lines(axes, marks, places, inks, "x", joined=chart.form == "lines")
-    _value_axis(axes, "y", chart, marks)
-    _log_axis(axes, "x", places, chart.across, max(2, int(span / 0.5)))
-    if chart.form == "lines":  # the sizes that were run say more than round numbers do
-        sizes = sorted(set(places))
-        margin = max(sizes[-1] / sizes[0], 1.01) ** 0.06
-        low, high = sizes[0] / margin, sizes[-1] * margin
-        positions = [span * math.log(size / low) / math.log(high / low) for size in sizes]
-        axes.set_xticks(sizes, thinned(positions, [f"{size:.0f}" for size in sizes]))
+    _value_axis(axes, "y", chart, kin)
+    reach = sorted({float(mark.at) for mark in kin})
+    if chart.form == "scatter":  # a narrow axis would make much of errors that hardly differ
+        middle = math.sqrt(reach[0] * reach[-1])
+        reach += [middle / 3, middle * 3]
+    _log_axis(axes, "x", reach, chart.across, max(2, int(span / 0.5)))
+    if chart.form == "scatter":
+        _uncover(axes, marks, inks)
+    elif len(reach) <= _MANY_SIZES:  # the sizes that were run say more than round numbers do
+        margin = max(reach[-1] / reach[0], 1.01) ** 0.06
+        low, high = reach[0] / margin, reach[-1] * margin
+        positions = [span * math.log(size / low) / math.log(high / low) for size in reach]
+        axes.set_xticks(reach, thinned(positions, [f"{size:.0f}" for size in reach]))
         axes.set_xlim(low, high)
 
 
 def _roofline(axes: Axes, span: float, chart: Chart, marks: list[Mark], inks: dict[str, Ink]) -> None:
     points, roofs = [mark for mark in marks if mark.row], [mark for mark in marks if mark.ink == ROOF]
     slope = next(mark for mark in marks if mark.ink == SLOPE)
-    places, ridges = ([float(mark.at) for mark in each] for each in (points, roofs))
-    _lines(axes, points, places, inks, "x", joined=False)
+    _lines(axes, points, [float(mark.at) for mark in points], inks, "x", joined=False)
     # Some of the slope and of each roof shows, wherever the points lie.
-    reach = [*places, min(ridges) / 4, 3 * max(ridges)]
+    kin = [mark for mark in chart.on_one_scale(marks) if mark.ink != SLOPE]
+    reach = [float(mark.at) * step for mark in kin for step in ((1,) if mark.row else (1 / 4, 3))]
     _log_axis(axes, "x", reach, chart.across, max(2, int(span / 0.5)))
-    _value_axis(axes, "y", chart, [*points, *roofs, replace(slope, value=slope.value * min(reach))])
+    _value_axis(axes, "y", chart, [*kin, replace(slope, value=slope.value * min(reach))])
     left, right = axes.get_xlim()
-    sloping = [left, max(ridges)]
+    sloping = [left, max(float(roof.at) for roof in roofs)]
     axes.plot(sloping, [slope.value * x for x in sloping], color=inks[slope.series].colour, linewidth=1)
-    for roof, ridge in zip(roofs, ridges, strict=True):
-        ink = inks[roof.series]
+    for roof in roofs:
+        ink, ridge = inks[roof.series], float(roof.at)
         axes.plot(
             [ridge, right], [roof.value] * 2, color=ink.colour, linestyle=(0, ink.pattern), linewidth=0.8
         )
+    _uncover(axes, points, inks)
 
 
 def _error_map(axes: Axes, panel: Panel) -> None:

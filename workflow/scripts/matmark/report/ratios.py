@@ -125,6 +125,10 @@ class Standing:
         return min(self.across_cases, key=lambda ratio: ratio.value)
 
     @property
+    def best(self) -> Ratio:
+        return max(self.across_cases, key=lambda ratio: ratio.value)
+
+    @property
     def geometric_mean(self) -> float:
         return statistics.geometric_mean(ratio.value for ratio in self.across_cases)
 

@@ -15,12 +15,15 @@ def roofline(run: Run, wish: Wish, rows: list[Row]) -> Chart:
             roofs = {roof_text(row): roof for row in shown if (roof := arithmetic_roof(run, row))}
             marks = [_point(wish, row) for row in shown]
             marks.append(Mark(None, "memory read", bytes_per_s, at=1.0, ink=SLOPE))
-            marks += [Mark(None, name, roof, at=roof / bytes_per_s, ink=ROOF) for name, roof in roofs.items()]
+            for name in sorted(roofs, key=lambda name: not name.startswith("vector")):  # the solid line
+                marks.append(Mark(None, name, roofs[name], at=roofs[name] / bytes_per_s, ink=ROOF))
             panels.append(Panel(wish.device_label(same[0]), marks))
     caption = (
         "A point is one case, at its operations for each byte that must be read or written. The slope is "
-        "memory's measured peak, and each roof that of a unit, over the products that a kernel needs for one."
+        "memory's measured peak, and each roof that of a unit."
     )
+    if any("÷" in mark.series for panel in panels for mark in panel.marks if mark.ink == ROOF):
+        caption += " A roof is divided by the number of the unit's products that a kernel needs for one."
     return Chart("roofline", "The roofline", caption, panels, "Throughput", "op/s", "Intensity (op/B)")
 
 

@@ -10,6 +10,7 @@ from matmark.report.rows import Row
 FONT_PT = 7.0
 GREY = "#555555"
 PALE = "#E4E4E4"
+HOLLOW: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 0.7, "markersize": 5}
 
 RC: dict[str, Any] = {
     "font.family": "DejaVu Sans",  # it comes with matplotlib, so every machine lays text out alike
@@ -20,6 +21,7 @@ RC: dict[str, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": GREY,
     "axes.labelpad": 2,
+    "hatch.linewidth": 0.5,
     "grid.color": "#e2e2e2",
     "text.parse_math": False,  # a $ in a name is a $
     "text.hinting": "none",
@@ -35,6 +37,7 @@ class Ink:
     marker: str = "o"
     is_dashed: bool = False
     pattern: tuple[float, ...] = ()  # of a line that has no markers
+    is_hollow: bool = False  # a peer's marker, so that a kernel level with it shows through
 
 
 # Each marker differs from those of the nearest colours, so that grey print stays legible too.

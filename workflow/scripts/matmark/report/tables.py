@@ -24,13 +24,17 @@ def values_text(rows: Iterable[Row]) -> str:
     return listing(_VALUES_IN_WORDS.get(row.values, row.values) for row in rows)
 
 
-def describe(rows: Sequence[Row]) -> str:
-    """What was computed: op, dtype, shapes and values."""
+def shapes_text(rows: Sequence[Row]) -> str:
     shapes = distinct(row.shape_text for row in sorted(rows, key=lambda row: row.size))
+    return listing(shapes) if len(shapes) <= 4 else f"{len(shapes)} shapes from {shapes[0]} to {shapes[-1]}"
+
+
+def describe(rows: Sequence[Row], with_shapes: bool = True) -> str:
+    """What was computed: op, dtype, shapes and values."""
     first = rows[0]
     words = [
         f"{listing(row.dtype for row in rows)} {listing(row.op for row in rows)}",
-        listing(shapes) if len(shapes) <= 3 else f"{len(shapes)} shapes from {shapes[0]} to {shapes[-1]}",
+        *[shapes_text(rows)] * with_shapes,
         f"values {values_text(rows)}",
     ]
     if first.op == "gemm":
@@ -71,7 +75,12 @@ def best_table(run: Run, rows: Sequence[Row], leaders_only: bool = False) -> Tab
                     cells.append([row.place, row.case_text, *measured, *_ratio_cells(each.ratios)])
     columns = ["Device", "Case", "Kernel", "Throughput", _SHARE, "Error", _PEER_ERROR]
     columns += ["Ratio", "Interval", "Verdict", "Also"]
-    table = Table("The best kernels", columns, cells, "lllrrrrllll", RATIO_NOTE)
+    note = RATIO_NOTE
+    if len({(place, case) for place, case, *_ in cells}) < len(cells):
+        note += (
+            " Below a case's best kernel is the best of each other kind, such as that without matrix units."
+        )
+    table = Table("The best kernels", columns, cells, "lllrrrrllll", note)
     return without_empty(table, _SHARE, _PEER_ERROR)
 
 

@@ -25,11 +25,22 @@ def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
     if len(failed) > _FAILURES:
         notes.append(f"… and {counted(len(failed) - _FAILURES, 'more failure')} in the report")
 
-    cells = [_cells(run, same) for rows in run.experiments.values() for same in by_device(rows)]
+    entries = [same for rows in run.experiments.values() for same in by_device(rows)]
+    if (excess := len(entries) + len(notes) + 4 - _LINES) > 0:
+        further = _further_apis(entries)[-excess - 1 :]
+        entries = [rows for rows in entries if rows not in further]
+        notes[:0] = [f"The report has {counted(len(further), 'more row')}, of further APIs."] * bool(further)
+    cells = [_cells(run, same) for same in entries]
     columns = ["experiment", "device", "case", "best kernel", "throughput", "against"]
     table = as_plain(Table("", columns, cells, "llllrl")) if cells else []
     lines = [f"Run {run.name}. {tally(run.rows)}.", "", *_at_most(table, _LINES - 3 - len(notes), "row"), ""]
     return "".join(_clip(line) + "\n" for line in [*lines, *(shorten(note, _COLUMNS) for note in notes)])
+
+
+def _further_apis(entries: list[list[Row]]) -> list[list[Row]]:
+    """A hardware's second and third APIs, which must not push whole experiments off the screen."""
+    alike = group_by(entries, lambda rows: (rows[0].experiment, rows[0].hardware_key))
+    return [rows for same in alike.values() for rows in same[1:]]
 
 
 def _cells(run: Run, rows: list[Row]) -> list[str]:
