@@ -17,7 +17,7 @@ from matmark.backends.cuda.binding import load_cupy
 from matmark.backends.host import usable_cores
 from matmark.catalog.descriptors import load_catalog
 from matmark.catalog.device import Device
-from matmark.catalog.ranking import fastest_first
+from matmark.catalog.ranking import fastest_first, for_shape
 from matmark.catalog.recipe import Recipe, make_recipe
 from matmark.catalog.variant import Variant
 from matmark.errors import BuildError, Unsupported
@@ -63,7 +63,7 @@ class Runner(ABC):
 
     def _make_recipe(self, problem: Problem, rank: int) -> Recipe | str:
         """Or the reason why there is none."""
-        variant = self.variants(problem.op, problem.dtype)[rank]
+        variant = for_shape(self.variants(problem.op, problem.dtype), problem)[rank]
         try:
             params = variant.default_params(problem, self.device)
             return make_recipe(variant, problem, self.device, params, self._threads)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from matmark.catalog.device import Device
-from matmark.catalog.ranking import fastest_first
+from matmark.catalog.ranking import fastest_first, for_shape
 from matmark.catalog.recipe import make_recipe
 from matmark.catalog.variant import Variant
 from matmark.errors import Unsupported
@@ -26,7 +26,7 @@ class Entrant:
 def rivals_of(mine: Entrant, problem: Problem, catalog: Sequence[Variant]) -> Iterator[Entrant]:
     """None is of a lower accuracy class than the kernel itself."""
     variant, device = mine.variant, mine.device
-    ours = fastest_first(catalog, device, problem.op, problem.dtype, variant.accuracy)
+    ours = for_shape(fastest_first(catalog, device, problem.op, problem.dtype, variant.accuracy), problem)
     if (best := _first_fitting(ours, device, problem)) and best.variant != variant:
         yield best
     others = [

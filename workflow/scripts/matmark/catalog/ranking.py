@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from matmark.catalog.device import Device
 from matmark.catalog.variant import Variant
+from matmark.problems.case import Problem
 
 FASTEST_FIRST = (
     "tensor",
@@ -20,6 +21,9 @@ FASTEST_FIRST = (
     "coalesced",
     "naive",
 )
+# They give each tile of C to one group, however long k is.
+_KEEPING_K_WHOLE = ("cooperative", "cooperative_split", "cooperative_half")
+_FEW_ELEMENTS, _LONG_K = 256 * 256, 2048
 
 
 def fastest_first(
@@ -40,3 +44,11 @@ def fastest_first(
         return is_emulated, FASTEST_FIRST.index(variant.name)
 
     return sorted(fitting, key=rank)
+
+
+def for_shape(ranked: list[Variant], problem: Problem) -> list[Variant]:
+    """A few tiles leave most of a GPU idle, unless k is shared out too. warp_tiled does that."""
+    is_deep = problem.m * problem.n <= _FEW_ELEMENTS and problem.k >= _LONG_K
+    if not (is_deep and ranked and ranked[0].name in _KEEPING_K_WHOLE):
+        return ranked
+    return sorted(ranked, key=lambda variant: variant.name != "warp_tiled")
