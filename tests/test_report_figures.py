@@ -105,8 +105,8 @@ def test_loss_is_as_long_a_bar_as_the_same_win_and_doubt_is_written_beside_it(tm
     assert loss == pytest.approx(-win)
     assert [text.get_text() for text in axes.texts][1:] == [
         "0.25× cuBLAS",
-        "1.01× cuBLAS, a tie",
-        "100× cuBLAS, rough",
+        "1.01× cuBLAS, tie",
+        "≈100× cuBLAS",
     ]
 
 

@@ -14,7 +14,7 @@ from matmark.report.style import GREY, PALE, Ink
 from matmark.units import with_prefix
 
 _THICKNESS = 0.75  # of the pitch
-_LONGEST_TEXT = 0.72  # of the span
+_LONGEST_TEXT = 0.78  # of the span
 _LEAST_DECADES = math.log10(2)  # or a gain of 2% would fill the panel
 _STEPS_BY_INCHES_A_DECADE = ((2, (1, 1.25, 1.5, 2, 3, 5, 8)), (0.6, (1, 2, 5)), (0.35, (1, 3)), (0, (1,)))
 

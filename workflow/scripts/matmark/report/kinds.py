@@ -259,7 +259,7 @@ def ratios(run: Run, wish: Wish, rows: list[Row]) -> Chart:
             for each in [leader, *runners_up(run, same, leader)] if leader else []:
                 if ratio := each.headline:
                     label = f"{wish.labels.get(experiment, experiment)}: {wish.series_label(each.row)}"
-                    text = ratio_text(ratio) + _doubt(ratio)
+                    text = _with_doubt(ratio)
                     marks.append(Mark(each.row, label, ratio.value, ratio.interval, text=text))
         panels.append(Panel(wish.device_label(on_device[0]), marks))
     caption = (
@@ -267,14 +267,15 @@ def ratios(run: Run, wish: Wish, rows: list[Row]) -> Chart:
         f"left a loss. {_WHISKERS}"
     )
     if any(mark.interval is None for panel in panels for mark in panel.marks):
-        caption += " A rough ratio had too few samples for one."
+        caption += " A ratio marked ≈ had too few samples for one."
     return Chart("ratios", "Against the peers", caption, panels, "Speed over the peer", "×", parity=1)
 
 
-def _doubt(ratio: Ratio) -> str:
+def _with_doubt(ratio: Ratio) -> str:
     if ratio.interval is None:
-        return ", rough"
-    return "" if ratio.verdict in ("faster", "slower") else ", a tie"
+        return f"≈{ratio_text(ratio)}"
+    is_tie = ratio.verdict == "not distinguishable" and ratio.base.role == "peer"
+    return ratio_text(ratio) + ", tie" * is_tie
 
 
 def outcomes(run: Run, wish: Wish, rows: list[Row]) -> Chart:
