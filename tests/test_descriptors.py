@@ -7,6 +7,8 @@ import yaml
 from matmark.catalog.descriptors import load_catalog, load_variant
 from matmark.catalog.variant import VARIABLES
 from matmark.errors import InputError
+from matmark.problems.case import Problem
+from support import device_of
 
 ROOT = Path(__file__).parents[1]
 GOOD = {
@@ -89,3 +91,12 @@ def test_manual_has_every_key_and_variable():
     schema = yaml.safe_load((ROOT / "workflow" / "schemas" / "descriptor.schema.yaml").read_text())
     manual = (ROOT / "docs" / "kernels.md").read_text()
     assert [name for name in (*schema["properties"], *VARIABLES) if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize(("step", "tile"), [(4, 8), (16, 16), (32, 8)])
+def test_swept_value_gets_the_first_preset_that_holds_and_can_take_it(tmp_path, step, tile):
+    presets = [{"when": f"m <= {m}", "params": {"TILE": tile}} for m, tile in ((64, 8), (4, 32), (256, 16))]
+    keys = {"params": "{TILE: 64, STEP: 1}", "presets": presets, "requires": "['TILE % STEP == 0']"}
+    variant = load_variant(write(tmp_path, **keys))
+    found = variant.params_with({"STEP": step}, Problem("gemm", "float32", 50, 50, 50), device_of("cpu"))
+    assert found == {"TILE": tile, "STEP": step}

@@ -1,5 +1,7 @@
 """A kernel variant, as its descriptor declares it."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -73,13 +75,28 @@ class Variant:
         return dtype in self.dtypes and (self.op == op or (self.op == "copy" and op != "gemm"))
 
     def default_params(self, problem: Problem, device: Device) -> dict[str, int]:
+        return self._defaults_by_preset(problem, device)[0]
+
+    def params_with(self, chosen: Mapping[str, int], problem: Problem, device: Device) -> dict[str, int]:
+        """The defaults around a sweep's or a user's choice, from the first preset that can take it."""
+        options = [defaults | dict(chosen) for defaults in self._defaults_by_preset(problem, device)]
+        variables = expression_variables(problem, device)
+        with suppress(InputError):  # making the recipe reports it
+            for params in options if chosen else []:
+                if all(evaluate(condition, variables | params) for condition in self.requires):
+                    return params
+        return options[0]
+
+    def _defaults_by_preset(self, problem: Problem, device: Device) -> list[dict[str, int]]:
         known = expression_variables(problem, device) | self.params
-        try:
-            return self.params | next(
-                (each.params for each in self.presets if evaluate(each.when, known)), {}
-            )
-        except InputError as error:
-            raise BuildError(f"{self.descriptor}: presets: {error}") from None
+        found: list[dict[str, int]] = []
+        for preset in self.presets:
+            try:
+                found += [self.params | preset.params] if evaluate(preset.when, known) else []
+            except InputError as error:
+                if not found:  # an earlier one may be there to guard it
+                    raise BuildError(f"{self.descriptor}: presets: {error}") from None
+        return found or [dict(self.params)]
 
 
 def expression_variables(problem: Problem, device: Device) -> dict[str, int]:

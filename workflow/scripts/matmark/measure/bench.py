@@ -115,7 +115,7 @@ class Bench:
         return recipe
 
     def params(self, trial: Trial) -> dict[str, int]:
-        return trial.variant.default_params(trial.case.problem, self.device) | dict(trial.params or {})
+        return trial.variant.params_with(trial.params or {}, trial.case.problem, self.device)
 
     def _accepts(self, trial: Trial, problem: Problem) -> bool:
         try:

@@ -64,7 +64,7 @@ def make_row(
     recipe, settled, params = None, None, variant.params | overrides
     bounds = declared_bounds(variant, experiment.dtype)
     try:
-        params = variant.default_params(case.problem, device) | overrides
+        params = variant.params_with(overrides, case.problem, device)
         recipe = make_recipe(variant, case.problem, device, params, threads)
         check_capacity(recipe, device)
         bound_of(bounds, case.problem, device, params)  # so that a faulty condition costs this row alone
