@@ -18,6 +18,7 @@ dependencies:
   - msgspec=0.21
   - psutil=7.2
   - pyyaml=6.0
+  - tabulate=0.10
   - threadpoolctl=3.7
 
   # CPU
@@ -65,3 +66,4 @@ dependencies:
       - editables==0.*
       - pytest-xdist==3.*
       - types-PyYAML==6.*
+      - types-tabulate==0.10.*

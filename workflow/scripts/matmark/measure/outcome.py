@@ -6,20 +6,20 @@ from matmark.errors import BuildError, DeviceError, Unsupported
 from matmark.measure.isolation import Timeout
 from matmark.measure.loop import Timing
 from matmark.problems.verify import ErrorMap
+from matmark.statuses import Status
 
-_STATUS_OF_ERROR = {
+_STATUS_OF_ERROR: dict[type[Exception], Status] = {
     Unsupported: "unsupported",
     BuildError: "build_error",
     Timeout: "timeout",
     DeviceError: "crashed",
 }
 EXPECTED_ERRORS = tuple(_STATUS_OF_ERROR)
-FAILED_STATUSES = ("wrong", "crashed", "timeout", "build_error")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    status: str
+    status: Status
     reason: str = ""
     accuracy: str = ""
     error: float | None = None

@@ -12,10 +12,11 @@ import msgspec
 from matmark.catalog.sources import source_fingerprint
 from matmark.files import file_sha256, fingerprint, read_json, write_json
 from matmark.measure.bench import Bench, Trial
-from matmark.measure.outcome import EXPECTED_ERRORS, FAILED_STATUSES, Outcome
+from matmark.measure.outcome import EXPECTED_ERRORS, Outcome
 from matmark.measure.search import Point, search
 from matmark.measure.statistics import estimate
 from matmark.paths import cache_dir
+from matmark.statuses import FAILED_STATUSES
 
 _CANDIDATE_SAMPLE_S = 0.1
 _LEAST_TIMEOUT_S = 5.0  # a software driver compiles inside a kernel's first launch

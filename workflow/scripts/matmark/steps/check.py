@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from matmark.measure.outcome import FAILED_STATUSES
+from matmark.statuses import FAILED_STATUSES
 from matmark.steps import run_step
 
 
