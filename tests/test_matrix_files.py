@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from matmark.errors import InputError
-from matmark.problems.matrix_files import read_matrix
+from matmark.matrices.matrix_files import read_matrix
 
 FLOATS = np.array([[1.5, -2.25, 1234.5], [0.125, 5, -6e-3]])
 INTEGERS = np.array([[4294967295, 16777217, 3], [9, 0, 2147483649], [7, 8, 6]], np.uint32)

@@ -7,12 +7,13 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 
+from matmark.config.figures import check_figures
 from matmark.errors import InputError
 from matmark.report.drawing import draw, drawing_style
 from matmark.report.figures import choose_figures
 from matmark.report.run import load_run
 from matmark.report.style import palette
-from matmark.report.wishes import check_figures, read_wishes
+from matmark.report.wishes import read_wishes
 from report_samples import ceiling, cluster_rows, default_rows, row, write_run
 
 

@@ -12,10 +12,10 @@ from matmark.catalog.variant import Variant
 from matmark.documents import suggestion
 from matmark.errors import InputError
 from matmark.files import file_sha256
+from matmark.matrices.matrix_files import read_matrix
 from matmark.paths import expand_home
 from matmark.problems.case import Case, MatrixFile, Problem, Values, default_values
 from matmark.problems.dtypes import DTYPES
-from matmark.problems.matrix_files import read_matrix
 
 
 @dataclass(frozen=True)

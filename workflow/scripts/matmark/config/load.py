@@ -10,13 +10,13 @@ from typing import Any
 from matmark.catalog.descriptors import load_catalog
 from matmark.catalog.variant import Variant
 from matmark.config.experiment import Experiment, read_experiment
+from matmark.config.figures import check_figures
 from matmark.config.nodes import NODE_DEFAULTS, Cluster, read_cluster
 from matmark.config.spelling import as_meant
 from matmark.documents import read_yaml, suggestion, validate
 from matmark.errors import InputError
 from matmark.measure.bench import Settings
 from matmark.paths import DEFAULT_CONFIG, expand_home
-from matmark.report.wishes import check_figures
 
 _RESERVED_RUNS = ("published", "templates")  # committed folders under results/ and report/
 

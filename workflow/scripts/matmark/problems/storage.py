@@ -6,10 +6,10 @@ import numpy as np
 
 from matmark.errors import InputError
 from matmark.files import file_sha256, read_json, replacing, write_json
+from matmark.matrices.matrix_files import read_matrix
 from matmark.problems.case import Case, Problem
 from matmark.problems.dtypes import DTYPES
 from matmark.problems.generate import generate_input
-from matmark.problems.matrix_files import read_matrix
 from matmark.problems.reference import Reference
 
 # Each is written last, so a folder that has its index is whole.

@@ -1,13 +1,11 @@
 """An entry of the config's `figures` list: which figure to draw, of which rows."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
-from matmark.documents import suggestion, validate
+from matmark.config.figures import validate_figures
 from matmark.errors import InputError
 from matmark.report.rows import Row
 
@@ -55,29 +53,8 @@ def _is_shape(row: Row, shape: int | dict[str, int]) -> bool:
 
 
 def read_wishes(figures: Any) -> list[Wish]:
-    validate({"figures": figures or []}, "figures")
+    validate_figures(figures or [])
     try:
-        wishes = msgspec.convert(figures or [], list[Wish], strict=False)
+        return msgspec.convert(figures or [], list[Wish], strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"figures: {error}") from None
-    names = [wish.name.lower() for wish in wishes]
-    for index, wish in enumerate(wishes):
-        if math.isnan(wish.width_in):
-            raise InputError(f"figures[{index}].width: nan is not a width. Give inches from 2.5 to 12")
-        if wish.name and names[index] in names[:index]:
-            raise InputError(f"figures[{index}].name: '{wish.name}' names two figures. Rename one")
-    return wishes
-
-
-def check_figures(figures: Any, experiments: Sequence[str], variants: Sequence[str]) -> None:
-    """Raises InputError for a fault that shows before anything is measured."""
-    for index, wish in enumerate(read_wishes(figures)):
-        if wish.experiment is not None and wish.experiment not in experiments:
-            way_out = suggestion(wish.experiment, experiments)
-            raise InputError(
-                f"figures[{index}].experiment: '{wish.experiment}' is not an experiment. {way_out}"
-            )
-        for name in wish.variants:
-            if name not in variants:
-                way_out = suggestion(name, variants)
-                raise InputError(f"figures[{index}].variants: '{name}' is not a variant. {way_out}")

@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from matmark.errors import InputError
-from matmark.problems.fitting import fit_matrix
+from matmark.matrices.fitting import fit_matrix
 
 _BANNER = re.compile(r"\s*%%?MatrixMarket[ \t]+matrix[ \t]+(\w+)[ \t]+(\S+)[ \t]+(\S+).*", re.IGNORECASE)
 _COMMENTS = re.compile(r"^[ \t]*%.*", re.MULTILINE)

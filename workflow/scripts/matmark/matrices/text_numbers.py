@@ -9,9 +9,9 @@ from decimal import Decimal, InvalidOperation
 import numpy as np
 
 from matmark.errors import InputError
+from matmark.matrices.fitting import cast, find_misfits, misfit_text
+from matmark.matrices.text_table import Table
 from matmark.problems.dtypes import DTYPES
-from matmark.problems.fitting import cast, find_misfits, misfit_text
-from matmark.problems.text_table import Table
 
 _BLOCK_CELLS = 1 << 16
 _MARK_NAMES = {".": "point", ",": "comma"}

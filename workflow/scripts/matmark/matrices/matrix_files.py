@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from matmark.errors import InputError
+from matmark.matrices.fitting import fit_matrix
+from matmark.matrices.matrix_market import is_matrix_market, parse_matrix_market
+from matmark.matrices.text_numbers import parse_table
+from matmark.matrices.text_table import find_table
 from matmark.problems.dtypes import DTYPES
-from matmark.problems.fitting import fit_matrix
-from matmark.problems.matrix_market import is_matrix_market, parse_matrix_market
-from matmark.problems.text_numbers import parse_table
-from matmark.problems.text_table import find_table
 
 _BIN_HEADER = struct.Struct("<II")
 _FORMATS = "Save the matrix as .npy, .bin, .mtx, .csv or .tsv"
