@@ -93,6 +93,39 @@ def test_work_is_queued_on_the_current_stream_and_not_waited_for(cupy):
     assert not was_waited_for
 
 
+@pytest.mark.parametrize("dtype", ["uint32", "float32"])
+def test_a_captured_graph_touches_no_array_that_is_allocated_later(cupy, dtype):
+    a = (words(512, 512) % 8).astype(dtype)
+    stream, pool = cupy.cuda.Stream(non_blocking=True), cupy.cuda.MemoryPool()
+    with stream, cupy.cuda.using_allocator(pool.malloc):
+        dense, strided, c, turned = (cupy.zeros((512, 512 * step), dtype)[:, ::step] for step in (1, 2, 2, 2))
+
+        def work():
+            matmark.gemm(strided, dense, c=c)  # on copies of A and of C
+            turned[...] = strided
+            matmark.transpose(turned, inplace=True)
+            return matmark.gemm(dense, dense), matmark.transpose(strided)
+
+        work()
+        stream.begin_capture()
+        product, transposed = work()
+        graph = stream.end_capture()
+        bystanders = []
+        while pool.free_bytes():
+            bystanders.append(cupy.full(min(pool.free_bytes(), 2**16), 7, "uint8"))
+        for scale in (1, 2):
+            dense[...] = strided[...] = cupy.asarray(scale * a)
+            graph.launch(stream)
+            for result, expected in [
+                (product, a @ a * scale),
+                (c, a @ a * scale),
+                (transposed, a.T),
+                (turned, a.T),
+            ]:
+                np.testing.assert_array_equal(result.get(), scale * expected)
+        assert bystanders and all(bool((each == 7).all()) for each in bystanders)
+
+
 def test_a_new_thread_may_call(cupy):
     a = words(260, 260)
     on_a = cupy.asarray(a)

@@ -45,6 +45,16 @@ def home_of(array: Any, *others: Any) -> AbstractContextManager[Any]:
     return module_of(array).cuda.Device(array.device.id)
 
 
+def temporaries(like: Any) -> AbstractContextManager[Any]:
+    """Where to allocate scratch, and copies that do not outlive the call.
+
+    A captured graph runs long after CuPy's pool has given such memory to other arrays, so it gets its own.
+    """
+    if is_cupy(like) and (cuda := module_of(like).cuda).get_current_stream().is_capturing():
+        return cuda.using_allocator(cuda.malloc_async)
+    return nullcontext()
+
+
 def check_writable(name: str, array: Any) -> None:
     if not (is_cupy(array) or isinstance(array, np.ndarray)):
         raise TypeError(f"{name} is written to, so it must be an array, not a {type(array).__name__}")

@@ -59,15 +59,17 @@ def gemm(a: Any, b: Any, alpha: float = 1, beta: float = 0, c: Any = None, devic
         matrix_shape = (a.shape[0], b.shape[1])
         if c is None:
             result = arrays.new_matrix(a, matrix_shape, product)
-            _multiply(a, b, result, dtype, alpha, beta, device)
+            with arrays.temporaries(a):
+                _multiply(a, b, result, dtype, alpha, beta, device)
             return result.reshape(shape) if shape or arrays.is_cupy(a) else result[0, 0]
         target = arrays.as_array(c).reshape(matrix_shape)  # only ever adds axes of one, so it is a view
         overlaps = any(arrays.module_of(a).may_share_memory(target, each) for each in (a, b))
         is_direct = not overlaps and target.dtype == product and arrays.is_bindable(target)
-        result = target if is_direct else target.astype(product, order="C", copy=True)
-        _multiply(a, b, result, dtype, alpha, beta, device)
-        if not is_direct:
-            target[...] = result
+        with arrays.temporaries(a):
+            result = target if is_direct else target.astype(product, order="C", copy=True)
+            _multiply(a, b, result, dtype, alpha, beta, device)
+            if not is_direct:
+                target[...] = result
         return c
 
 

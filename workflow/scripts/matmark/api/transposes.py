@@ -39,10 +39,11 @@ def transpose(a: Any, inplace: bool = False, device: str = "best") -> Any:
         runners = runners_for("cpu" if device == "best" and not arrays.is_cupy(a) else device, matrix)
         if not inplace:
             return _transposed(matrix, runners)
-        if (dtype := _kernel_dtype(matrix, runners[0])) and arrays.is_bindable(matrix):
-            run(runners, Problem("transpose_inplace", dtype, *matrix.shape), {"a": matrix})  # in either order
-        else:
-            matrix[...] = _transposed(matrix, runners)
+        with arrays.temporaries(matrix):
+            if (dtype := _kernel_dtype(matrix, runners[0])) and arrays.is_bindable(matrix):  # in either order
+                run(runners, Problem("transpose_inplace", dtype, *matrix.shape), {"a": matrix})
+            else:
+                matrix[...] = _transposed(matrix, runners)
         return a
 
 
@@ -50,9 +51,9 @@ def _transposed(a: Any, runners: list[Runner]) -> Any:
     dtype = _kernel_dtype(a, runners[0])
     if dtype is None or min(a.shape) == 1 or arrays.runs_down(a):  # then a plain copy is the transpose
         return a.T.copy(order="C")
-    a = arrays.bindable(a, a.dtype)
     result = arrays.new_matrix(a, (a.shape[1], a.shape[0]), a.dtype)
-    run(runners, Problem("transpose", dtype, *a.shape), {"a": a, "b": result})
+    with arrays.temporaries(a):
+        run(runners, Problem("transpose", dtype, *a.shape), {"a": arrays.bindable(a, a.dtype), "b": result})
     return result
 
 
