@@ -47,6 +47,7 @@ INLINE Tile tile_in_triangle(int index) {
 
 // An element as an integer of its size, so that moving it changes no bit.
 template <int BYTES> struct Unsigned;
+template <> struct Unsigned<1> { using Type = unsigned char; };
 template <> struct Unsigned<2> { using Type = unsigned short; };
 template <> struct Unsigned<4> { using Type = unsigned; };
 template <> struct Unsigned<8> { using Type = unsigned long long; };
