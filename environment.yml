@@ -12,6 +12,7 @@ dependencies:
   - pandas=3.0
   - seaborn=0.13
   - matplotlib-base=3.11
+  - beautifulsoup4=4.15
   - jinja2=3.1
   - jsonschema=4.26
   - ml_dtypes=0.5

@@ -62,6 +62,10 @@ def suggestion(word: object, choices: Iterable[str]) -> str:
     return f"Choose from: {', '.join(known)}" if known else "There is none to choose from"
 
 
+def schema_named(name: str) -> Any:
+    return _validator(name).schema
+
+
 def validate(document: Any, schema_name: str) -> None:
     """Raises InputError for the first fault, as `key: cause. Fix`. The caller adds the file's name.
 

@@ -12,7 +12,7 @@ from matmark.catalog.variant import Variant
 from matmark.documents import suggestion
 from matmark.errors import InputError
 from matmark.files import file_sha256
-from matmark.matrices.matrix_files import read_matrix
+from matmark.matrices.matrix_files import read_matrix, values_sha256
 from matmark.paths import expand_home
 from matmark.problems.case import Case, MatrixFile, Problem, Values, default_values
 from matmark.problems.dtypes import DTYPES
@@ -153,12 +153,16 @@ def _case_of_files(entry: dict[str, Any], template: Problem) -> Case:
             "beta is 0. Set beta, or remove the key" if template.op == "gemm" else "a transpose reads only a"
         )
         raise InputError(f"inputs.{unused[0]}: it would not be used, as {why}")
-    shapes = {}
+    shapes, files = {}, {}
     for name, path in paths.items():
         try:
-            shapes[name] = read_matrix(path, template.operands[name].element.name).shape
+            matrix = read_matrix(path, template.operands[name].element.name)
         except InputError as error:
             raise InputError(f"inputs.{name}: {error}") from None
+        shapes[name], files[name] = (
+            matrix.shape,
+            MatrixFile(str(path), file_sha256(path), values_sha256(matrix)),
+        )
     problem = replace(template, m=shapes["a"][0], n=shapes["a"][1], k=0)
     if template.op == "gemm":
         problem = replace(problem, k=shapes["a"][1], n=shapes["b"][1])
@@ -169,9 +173,7 @@ def _case_of_files(entry: dict[str, Any], template: Problem) -> Case:
                 f"inputs.{name}: {paths[name]} is {rows}×{columns}, but {paths['a']} is {problem.m}×{problem.k}. "
                 f"Give a {name.upper()} of {needed.rows}×{needed.columns}"
             )
-    return Case(
-        problem, files={name: MatrixFile(str(path), file_sha256(path)) for name, path in paths.items()}
-    )
+    return Case(problem, files=files)
 
 
 def _check_variants(experiment: Experiment, catalog: Sequence[Variant]) -> None:

@@ -11,8 +11,8 @@ from matmark.catalog.descriptors import load_catalog
 from matmark.catalog.variant import Variant
 from matmark.config.experiment import Experiment, read_experiment
 from matmark.config.figures import check_figures
+from matmark.config.intended_types import with_intended_types
 from matmark.config.nodes import NODE_DEFAULTS, Cluster, read_cluster
-from matmark.config.spelling import as_meant
 from matmark.documents import read_yaml, suggestion, validate
 from matmark.errors import InputError
 from matmark.measure.bench import Settings
@@ -40,7 +40,7 @@ def load_config(
     given: Mapping[str, Any], file_name: str = "config/config.yaml", command_line_keys: Collection[str] = ()
 ) -> tuple[Config, list[Variant]]:
     """`given` replaces the defaults key by key. The other arguments let a message say where a fault is."""
-    document = as_meant(NODE_DEFAULTS | read_yaml(DEFAULT_CONFIG) | dict(given))
+    document = with_intended_types(NODE_DEFAULTS | read_yaml(DEFAULT_CONFIG) | dict(given))
     with _blaming(file_name, command_line_keys):
         validate(document, "config")
         _check_top_level(document)
@@ -60,7 +60,7 @@ def with_nodes_file(given: Mapping[str, Any], path: Path) -> dict[str, Any]:
     with _blaming(str(path), ()):
         if not isinstance(nodes, dict):
             raise InputError("it holds no settings. List the cluster's nodes under `node_classes`")
-        nodes = as_meant(nodes)
+        nodes = with_intended_types(nodes)
         validate(nodes, "config")
         read_cluster(NODE_DEFAULTS | nodes)
     return nodes | {key: value for key, value in given.items() if value or key not in NODE_DEFAULTS}

@@ -8,11 +8,16 @@ from matmark.problems.dtypes import DTYPES
 
 
 def fit_matrix(matrix: np.ndarray, dtype: str) -> np.ndarray:
-    element = DTYPES[dtype].element
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"it holds {matrix.dtype}, and not real numbers")
     converted = cast(matrix, dtype)
-    if matrix.dtype.newbyteorder("=") != element and (misfits := find_misfits(matrix, converted)).any():
+    if matrix.dtype.newbyteorder("=") == converted.dtype:
+        return converted
+    # Mixed types compare in one that holds both, so a value that has wrapped differs.
+    misfits = (
+        matrix != converted if DTYPES[dtype].is_integer else np.isfinite(matrix) & ~np.isfinite(converted)
+    )
+    if misfits.any():
         row, column = np.unravel_index(misfits.argmax(), misfits.shape)
         raise InputError(f"row {row + 1}, column {column + 1}: {misfit_text(matrix[row, column], dtype)}")
     return converted
@@ -21,13 +26,6 @@ def fit_matrix(matrix: np.ndarray, dtype: str) -> np.ndarray:
 def cast(values: np.ndarray, dtype: str) -> np.ndarray:
     with np.errstate(all="ignore"):
         return values.astype(DTYPES[dtype].element, copy=False)
-
-
-def find_misfits(values: np.ndarray, converted: np.ndarray) -> np.ndarray:
-    # Mixed types compare in one that holds both, so a value that has wrapped differs.
-    if converted.dtype.kind in "iu":
-        return np.asarray(values != converted)
-    return np.asarray(np.isfinite(values) & ~np.isfinite(converted))
 
 
 def misfit_text(value: object, dtype: str) -> str:

@@ -1,7 +1,7 @@
 """The user's matrices, from .npy, .bin, Matrix Market and delimited text. docs/matrices.md has the rules."""
 
-import codecs
 import gzip
+import hashlib
 import struct
 import tokenize
 import zlib
@@ -25,12 +25,6 @@ _OTHER_FORMATS = {
     b"\x89HDF": "an HDF5 file",
     **{bytes([0x80, protocol]): "a pickle, which is never loaded" for protocol in range(2, 6)},
 }
-_ENCODING_OF_MARK = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16's, which it begins with
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def read_matrix(path: Path, dtype: str) -> np.ndarray:
@@ -45,14 +39,18 @@ def read_matrix(path: Path, dtype: str) -> np.ndarray:
         raise InputError(f"{path}: as a dense matrix it does not fit in memory") from None
 
 
+def values_sha256(matrix: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(matrix).view(np.uint8)).hexdigest()
+
+
 def _read(path: Path, dtype: str) -> np.ndarray:
     suffix = path.suffix.lower()
     with path.open("rb") as file:
-        start = file.read(8)
+        start = file.read(128)
     if not start:
         raise InputError("the file is empty")
     if start.startswith(np.lib.format.MAGIC_PREFIX):
-        return _read_npy(path, dtype)
+        return _read_npy(path, start, dtype)
     if suffix == ".bin":
         return _read_bin(path, start, dtype)
     for signature, what in _OTHER_FORMATS.items():
@@ -68,11 +66,11 @@ def _read(path: Path, dtype: str) -> np.ndarray:
     return parse_table(find_table(text), dtype)
 
 
-def _read_npy(path: Path, dtype: str) -> np.ndarray:
+def _read_npy(path: Path, start: bytes, dtype: str) -> np.ndarray:
     try:
         matrix = np.load(path, mmap_mode="r", allow_pickle=False)
     except (ValueError, EOFError, SyntaxError, OverflowError, tokenize.TokenError) as error:
-        if b"|O" in _start_of(path):
+        if b"|O" in start:
             raise InputError("it holds Python objects, which are never unpickled. Save numbers") from None
         raise InputError(f"this .npy file is damaged or cut short ({error})") from None
     if matrix.ndim != 2 or matrix.size == 0:
@@ -82,16 +80,11 @@ def _read_npy(path: Path, dtype: str) -> np.ndarray:
     return fit_matrix(np.asarray(matrix), dtype)
 
 
-def _start_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.readline(4096)
-
-
 def _read_bin(path: Path, header: bytes, dtype: str) -> np.ndarray:
     found_bytes, element = path.stat().st_size, DTYPES[dtype].element
     if len(header) < _BIN_HEADER.size:
         raise InputError(f"it has {found_bytes} bytes, but the counts of rows and columns alone take 8")
-    rows, columns = _BIN_HEADER.unpack(header)
+    rows, columns = _BIN_HEADER.unpack_from(header)
     needed_bytes = _BIN_HEADER.size + rows * columns * element.itemsize
     if found_bytes != needed_bytes:
         raise InputError(
@@ -105,17 +98,15 @@ def _read_bin(path: Path, header: bytes, dtype: str) -> np.ndarray:
 
 
 def _read_text(path: Path) -> str:
+    from bs4 import UnicodeDammit
+
     content = path.read_bytes()
     if content.startswith(b"\x1f\x8b"):
         try:
             content = gzip.decompress(content)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"this gzip file is damaged or cut short ({error})") from None
-    encoding = next((name for mark, name in _ENCODING_OF_MARK.items() if content.startswith(mark)), "utf-8")
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")  # any 8-bit code page has the same digits
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"this is not text, or it is UTF-16 without a byte-order mark. {_FORMATS}")
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

@@ -1,22 +1,21 @@
 """From a table's cells to numbers: decimal points or commas, and integers that never become floats."""
 
-import math
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
+from itertools import chain, islice
 
 import numpy as np
 
 from matmark.errors import InputError
-from matmark.matrices.fitting import cast, find_misfits, misfit_text
+from matmark.matrices.fitting import cast, misfit_text
 from matmark.matrices.text_table import Table
 from matmark.problems.dtypes import DTYPES
 
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS = 1 << 14
 _MARK_NAMES = {".": "point", ",": "comma"}
-_SPELLINGS = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "’": "'", "d": "e", "D": "e"})
-_NOT_FINITE = re.compile(r"[-+]?(?:inf(?:inity)?|nan)", re.IGNORECASE)
+_PLAIN_SIGNS = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "’": "'", "d": "e", "D": "e"})
+_NOT_FINITE = re.compile(r"\s*[-+]?(?:inf(?:inity)?|nan)\s*", re.IGNORECASE)
 
 
 def _pattern(mark: str, grouper: str) -> re.Pattern[str]:
@@ -28,29 +27,18 @@ _NUMBER_WITH = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 def parse_table(table: Table, dtype: str) -> np.ndarray:
-    mark, parts, done = _decimal_mark(table, dtype), [], 0
-    for cells in _blocks(table):
-        values = _plain_values(cells, mark, dtype)
-        if values is None:
-            values = np.empty(len(cells), DTYPES[dtype].element)
-            for at, cell in enumerate(cells):
+    mark, cells, parts = _decimal_mark(table, dtype), chain.from_iterable(table.rows()), list[np.ndarray]()
+    while block := list(islice(cells, _BLOCK_CELLS)):
+        try:
+            parts.append(_values(block, mark, dtype))
+        except InputError:
+            for at, cell in enumerate(block, len(parts) * _BLOCK_CELLS):
                 try:
-                    values[at] = _value(cell, mark, dtype)
+                    _values([cell], mark, dtype)
                 except InputError as error:
-                    raise InputError(f"{table.place(*divmod(done + at, table.shape[1]))}: {error}") from None
-        parts.append(values)
-        done += len(cells)
+                    raise InputError(f"{table.place(*divmod(at, table.shape[1]))}: {error}") from None
+            raise
     return np.concatenate(parts).reshape(table.shape)
-
-
-def _blocks(table: Table) -> Iterator[list[str]]:
-    block: list[str] = []
-    for cells in table.rows():
-        block += cells
-        if len(block) >= _BLOCK_CELLS:
-            yield block
-            block = []
-    yield block
 
 
 def _decimal_mark(table: Table, dtype: str) -> str:
@@ -59,15 +47,14 @@ def _decimal_mark(table: Table, dtype: str) -> str:
     if not any(sign in line.text for line in table.lines for sign in signs):
         return "."
     undecided: dict[str, str] = {}
-    for row, cells in enumerate(table.rows()):
-        for column, cell in enumerate(cells):
-            if "," in cell or "." in cell:
-                text = cell.translate(_SPELLINGS).strip()
-                marks = [mark for mark, number in _NUMBER_WITH.items() if number.fullmatch(text)]
-                if len(marks) == 1:
-                    return marks[0]
-                if marks and (mark := text[-4:-3]) in _MARK_NAMES and mark not in undecided:
-                    undecided[mark] = f"{table.place(row, column)}: '{text}'"
+    for at, cell in enumerate(chain.from_iterable(table.rows())):
+        if "," in cell or "." in cell:
+            text = cell.translate(_PLAIN_SIGNS).strip()
+            marks = [mark for mark, number in _NUMBER_WITH.items() if number.fullmatch(text)]
+            if len(marks) == 1:
+                return marks[0]
+            if marks and (mark := text[-4:-3]) in _MARK_NAMES and mark not in undecided:
+                undecided[mark] = f"{table.place(*divmod(at, table.shape[1]))}: '{text}'"
     # Semicolons go with decimal commas, and the other separators with points.
     usual = "," if table.separator == ";" else "."
     if set(undecided) <= {usual} and not (undecided and usual == "," and DTYPES[dtype].is_integer):
@@ -79,52 +66,44 @@ def _decimal_mark(table: Table, dtype: str) -> str:
     )
 
 
-def _plain_values(cells: list[str], mark: str, dtype: str) -> np.ndarray | None:
-    """A whole block at once, or None if some cell needs a closer look."""
-    joined = "\n".join(cells)
-    if "_" in joined or (mark == "," and "." in joined):  # Python would take 1_0 for 10
-        return None
-    if mark == "," and cells:
-        cells = joined.replace(",", ".").split("\n")
-    with suppress(ValueError, OverflowError, InvalidOperation):
-        if DTYPES[dtype].is_integer:
-            values = np.array(_whole_numbers(cells, joined), np.int64)
-        else:
-            values = np.array(list(map(float, cells)))
-            if not all(_NOT_FINITE.fullmatch(cells[at].strip()) for at in np.flatnonzero(np.isinf(values))):
-                return None
-        converted = cast(values, dtype)
-        return None if find_misfits(values, converted).any() else converted
-    return None
+def _values(cells: list[str], mark: str, dtype: str) -> np.ndarray:
+    joined = "".join(cells)
+    if "_" not in joined and (mark == "." or "." not in joined):  # Python would take 1_0 for 10
+        with suppress(ValueError, ArithmeticError):
+            return _converted(cells if mark == "." else [cell.replace(",", ".") for cell in cells], dtype)
+    try:
+        return _converted([_as_python_writes(cell, mark) for cell in cells], dtype)
+    except (ValueError, ArithmeticError):
+        raise InputError(misfit_text(cells[0].strip()[:40], dtype)) from None
 
 
-def _whole_numbers(cells: list[str], joined: str) -> list[int]:
-    with suppress(ValueError):
-        return list(map(int, cells))
-    if re.search(r"[eE]\+?\d{3}", joined):  # such an integer would take long to write out
+def _converted(numbers: list[str], dtype: str) -> np.ndarray:
+    """Raises ValueError or ArithmeticError for one that is no number, or does not fit."""
+    if DTYPES[dtype].is_integer:
+        return np.array(list(map(_whole_number, numbers)), DTYPES[dtype].element)
+    values = cast(np.array(list(map(float, numbers))), dtype)
+    if not all(_NOT_FINITE.fullmatch(numbers[at]) for at in np.flatnonzero(~np.isfinite(values))):
         raise OverflowError
-    exact = list(map(Decimal, cells))  # 7.0 and 7e+00, as numpy.savetxt writes them
-    if (whole := list(map(int, exact))) != exact:
-        raise ValueError
-    return whole
+    return values
 
 
-def _value(cell: str, mark: str, dtype: str) -> int | float:
-    shown = cell.strip()[:40]
-    text = cell.translate(_SPELLINGS).strip()
+def _whole_number(text: str) -> int:
+    if text.isdigit():
+        return int(text)
+    exact = Decimal(text)  # 7.0 and 7e+00, as numpy.savetxt writes them
+    if exact.copy_abs() > 2**64 or exact != int(exact):  # int(1e999999999) would take long
+        raise OverflowError
+    return int(exact)
+
+
+def _as_python_writes(cell: str, mark: str) -> str:
+    shown, text = cell.strip()[:40], cell.translate(_PLAIN_SIGNS).strip()
     if not text:
         raise InputError("the cell is empty. Write a number there")
     if number := _NUMBER_WITH[mark].fullmatch(text):
-        text = (text.replace(number[1], "") if number[1] else text).replace(mark, ".")
-    elif any(each.fullmatch(text) for each in _NUMBER_WITH.values()):
+        return (text.replace(number[1], "") if number[1] else text).replace(mark, ".")
+    if any(each.fullmatch(text) for each in _NUMBER_WITH.values()):
         raise InputError(f"'{shown}' does not go with the decimal {_MARK_NAMES[mark]} of the other cells")
-    elif not _NOT_FINITE.fullmatch(text):
+    if not _NOT_FINITE.fullmatch(text):
         raise InputError(f"{shown!r} is not a number")
-    exact = Decimal(text)
-    if DTYPES[dtype].is_integer:
-        limits = np.iinfo(DTYPES[dtype].element)
-        if exact.is_finite() and limits.min <= exact <= limits.max and exact == int(exact):
-            return int(exact)
-    elif not exact.is_finite() or math.isfinite(cast(np.array(float(exact)), dtype)):
-        return float(exact)
-    raise InputError(misfit_text(shown, dtype))
+    return text

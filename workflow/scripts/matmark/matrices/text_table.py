@@ -6,8 +6,9 @@ Nothing that could be a row or column of the matrix is dropped on a guess.
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from matmark.errors import InputError
 
@@ -25,8 +26,7 @@ _INDEX_NAME = re.compile(r"|index|idx|id|row|unnamed: 0", re.IGNORECASE)
 _ALL_COLUMNS_NAMED = "put a row of names for all columns above the matrix, as in a,b,c"
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     number: int
     text: str
 
@@ -47,7 +47,7 @@ class Table:
 
     def rows(self) -> Iterator[list[str]]:
         for row, line in enumerate(self.lines):
-            cells = _split(line.text, self.separator)
+            cells = _cells(line, self.separator)
             if len(cells) != self.width and (count := _used_width(cells, self.width)) != self.width:
                 found, wanted = count - self.first_column, self.shape[1]
                 raise InputError(
@@ -79,24 +79,18 @@ def find_table(text: str) -> Table:
     return _without_labels(Table(lines[start:], separator, width), lines[start - 1] if start else None)
 
 
-def _split(text: str, separator: str) -> list[str]:
-    if '"' not in text:
-        return text.split() if separator == _SPACES else text.split(separator)
-    stripped = text.strip().replace("\t", " ") if separator == _SPACES else text
-    try:
-        return next(csv.reader([stripped], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return [text]
-
-
 def _cells(line: Line, separator: str) -> list[str]:
-    return [cell.strip() for cell in _split(line.text, separator)]
+    text = " ".join(line.text.split()) if separator == _SPACES else line.text
+    try:
+        return list(map(str.strip, next(csv.reader([text], delimiter=separator, skipinitialspace=True))))
+    except csv.Error:  # a cell too long for the csv module, so this is not the separator
+        return [text]
 
 
 def _used_width(cells: Sequence[str], least: int = 0) -> int:
     """Without the empty cells at the end, though not those among the first `least`."""
     count = len(cells)
-    while count > least and not cells[count - 1].strip():
+    while count > least and not cells[count - 1]:
         count -= 1
     return count
 
@@ -157,25 +151,21 @@ def _is_heading(cells: Sequence[str], width: int, has_labels: bool) -> bool:
     return len(filled) != width and (words > numbers or (_is_word(filled[0]) and numbers < width))
 
 
-def _counts(cells: Sequence[str], start: int = 0) -> bool:
+def _counts(cells: Iterable[str], start: int = 0) -> bool:
     return all(cell == str(number) for number, cell in enumerate(cells, start))
 
 
-def _column(table: Table, index: int) -> Iterator[str]:
-    rows = (_split(line.text, table.separator) for line in table.lines)
-    return (cells[index].strip() if index < len(cells) else "" for cells in rows)
-
-
-def _index_counts(table: Table, start: int) -> bool:
-    return all(cell == str(row) for row, cell in enumerate(_column(table, table.first_column), start))
+def _first_cells(table: Table) -> Iterator[str]:
+    return ("".join(_cells(line, table.separator)[table.first_column :][:1]) for line in table.lines)
 
 
 def _without_labels(table: Table, heading: Line | None) -> Table:
-    while table.shape[1] > 1 and not any(_column(table, table.first_column)):
+    while table.shape[1] > 1 and not any(_first_cells(table)):
         table = replace(table, first_column=table.first_column + 1)
     margin, (height, width) = table.first_column, table.shape
     indexed = replace(table, first_column=margin + 1)
-    first = _cells(table.lines[0], table.separator)[margin : table.width]
+    top = _cells(table.lines[0], table.separator)
+    first = top[margin : table.width]
     names = _cells(heading, table.separator)[margin:] if heading else []
     is_named = _used_width(names) == width
 
@@ -184,22 +174,25 @@ def _without_labels(table: Table, heading: Line | None) -> Table:
         has_corner = len(first) == width and _INDEX_NAME.fullmatch(first[0]) is not None
         if (
             (has_corner and _counts(first[1:]))
-            or (has_corner and _counts(first[1:], 1) and _index_counts(below, 1))
-            or (len(first) == width - 1 and _counts(first) and _index_counts(below, 0))
+            or (has_corner and _counts(first[1:], 1) and _counts(_first_cells(below), 1))
+            or (len(first) == width - 1 and _counts(first) and _counts(_first_cells(below)))
         ):
             return replace(indexed, lines=below.lines)
-    if width > 1 and all(map(_is_word, _column(table, margin))):
-        return indexed
-    if width > 1 and is_named and _INDEX_NAME.fullmatch(names[0]):
+    if width > 1 and (
+        (is_named and _INDEX_NAME.fullmatch(names[0])) or all(map(_is_word, _first_cells(table)))
+    ):
         return indexed
     if heading and len(names) == width - 1 and heading.text[0] in ' "':  # as pandas prints, and R writes
         is_quoted = table.lines[0].text.startswith('"') and not table.lines[0].text.endswith('"')
-        if _index_counts(table, 1 if is_quoted else 0):
+        if _counts(_first_cells(table), 1 if is_quoted else 0):
             return indexed
-    if _used_width(names) > width and table.separator != _SPACES and all(names[: width + 1]):
-        cell_count = len(_split(table.lines[0].text, table.separator))
-        if cell_count > table.width:  # a column that has a name and no values
-            return replace(table, width=table.width + 1)
+    if (
+        len(names) > width
+        and all(names[: width + 1])
+        and table.separator != _SPACES
+        and len(top) > table.width
+    ):
+        return replace(table, width=table.width + 1)  # a column that has a name and no values
     return table if is_named else _without_numbering(table, first)
 
 
@@ -218,7 +211,7 @@ def _without_numbering(table: Table, first: Sequence[str]) -> Table:
                 f"line {table.lines[0].number} counts 0, 1, …, so it could be pandas' header or the first row. "
                 f"If it is a header, remove it (header=False). If it is data, {_ALL_COLUMNS_NAMED}"
             )
-    if height > 2 and width > 1 and first[1:2] != [str(height)] and _index_counts(table, 0):
+    if height > 2 and width > 1 and first[1:2] != [str(height)] and _counts(_first_cells(table)):
         raise InputError(
             "the first column counts 0, 1, 2, …, so it could be pandas' index or a part of the matrix. "
             f"If it is an index, remove it (index=False). If it is data, {_ALL_COLUMNS_NAMED}"

@@ -128,6 +128,9 @@ def default_values(dtype: str) -> Values:
 class MatrixFile:
     path: str
     sha256: str
+    values_sha256: (
+        str  # of the matrix as it was read, so that neither its format nor the reader's code counts
+    )
 
 
 @dataclass(frozen=True)
@@ -144,7 +147,7 @@ class Case:
         """Shared by the cases that have the same inputs and reference: layouts do not change them."""
         op = "transpose" if self.problem.op in ("transpose_inplace", "copy") else self.problem.op
         problem = replace(self.problem, layout="rrr", op=op)
-        contents = {name: file.sha256 for name, file in self.files.items()}
+        contents = {name: file.values_sha256 for name, file in self.files.items()}
         digest = fingerprint(problem, self.values, self.seeds, contents)[:10]
         return f"{problem.op}-{problem.dtype}-{problem.shape_text.replace('×', 'x')}-{digest}"
 

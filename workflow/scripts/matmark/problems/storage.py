@@ -6,7 +6,7 @@ import numpy as np
 
 from matmark.errors import InputError
 from matmark.files import file_sha256, read_json, replacing, write_json
-from matmark.matrices.matrix_files import read_matrix
+from matmark.matrices.matrix_files import read_matrix, values_sha256
 from matmark.problems.case import Case, Problem
 from matmark.problems.dtypes import DTYPES
 from matmark.problems.generate import generate_input
@@ -27,7 +27,7 @@ def save_inputs(case: Case, folder: Path) -> None:
     for name in problem.inputs:
         dtype = problem.operands[name].element.name
         matrix = read_matrix(Path(case.files[name].path), dtype) if case.files else generate_input(case, name)
-        if case.files and file_sha256(Path(case.files[name].path)) != case.files[name].sha256:
+        if case.files and values_sha256(matrix) != case.files[name].values_sha256:
             raise InputError(f"{case.files[name].path} was changed during the run. Run again")
         path = folder / f"{name}.npy"
         save_matrix(path, np.ascontiguousarray(matrix, DTYPES[dtype].stored))
