@@ -17,7 +17,7 @@ from matmark.files import read_json
 from matmark.measure.bench import Trial
 from matmark.pipeline.ceilings import probe_rows
 from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.records import Batch, Node, Plan, Request
+from matmark.pipeline.records import Job, Node, Plan, Request
 from matmark.pipeline.rows import rows_of
 from matmark.problems.case import Problem
 from matmark.steps import check
@@ -176,7 +176,7 @@ def test_run_probes_what_it_needs_and_a_later_part_only_what_is_new(tmp_path, mo
     node, plans = read_json(folder.latest_plan("local"), Plan).node, folder.plans("local") / "0"
     write_plan(Request(config, 2, False, "", None, False), node, folder, plans / "plan.json")
     assert len(read_json(plans / "plan.json", Plan).ceilings) == 3
-    assert [row.variant for row in read_json(plans / "ceilings.cpu0.json", Batch).rows] == ["vector_float64"]
+    assert [row.variant for row in read_json(plans / "ceilings.cpu0.json", Job).rows] == ["vector_float64"]
 
 
 def test_condition_that_divides_by_zero_costs_its_own_row(tmp_path):

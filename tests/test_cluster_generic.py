@@ -14,7 +14,7 @@ from matmark.config.nodes import Cluster, NodeClass
 from matmark.files import read_json, write_json
 from matmark.paths import PACKAGE
 from matmark.pipeline.jobs import folder_of
-from matmark.pipeline.records import Batch
+from matmark.pipeline.records import Job
 from runs import ROOT, Project, experiment, write_c_kernel
 
 pytestmark = pytest.mark.xdist_group("generic")
@@ -106,7 +106,7 @@ def test_row_that_is_killed_is_left_to_one_retry_before_it_counts_as_crashed(fin
 
 def test_job_that_lands_on_other_hardware_says_so_and_leaves_no_row(finished, tmp_path):
     [file] = finished.results.glob("state/plans/plain/*/batch1.json")
-    batch = read_json(file, Batch)
+    batch = read_json(file, Job)
     write_json(tmp_path / "batch.json", replace(batch, devices=[replace(batch.devices[0], name="Pentium")]))
     command = [sys.executable, "-m", "matmark.steps.benchmark", tmp_path, tmp_path / "batch.done"]
     done = subprocess.run(command, cwd=PACKAGE.parent, capture_output=True, text=True)

@@ -10,7 +10,7 @@ from matmark.files import fingerprint
 from matmark.measure.capacity import host_bytes, host_memory_bytes
 from matmark.measure.sittings import Schedule
 from matmark.pipeline.jobs import Demand
-from matmark.pipeline.records import Row
+from matmark.pipeline.records import PlannedRow
 from matmark.problems.case import Case, Problem
 from matmark.problems.storage import stored_bytes
 
@@ -54,7 +54,7 @@ def job_seconds(max_minutes: int | None) -> float:
     return min(JOB_S, max_minutes * 60 / 3) if max_minutes else JOB_S
 
 
-def row_seconds(row: Row, config: Config) -> float:
+def row_seconds(row: PlannedRow, config: Config) -> float:
     # Only a case that is far below the budget goes without a prediction.
     launch_s = row.predicted_s or min(config.budget_s / 8, row.case.problem.work / 1e8)
     measuring_s = _ROW_S + 2 * row.sample_s + _LAUNCHES * launch_s
@@ -63,7 +63,7 @@ def row_seconds(row: Row, config: Config) -> float:
     return measuring_s + row.tune_s + sittings * files_s + (sittings - 1) * _SITTING_S
 
 
-def batch_demand(rows: Sequence[Row], config: Config) -> Demand:
+def batch_demand(rows: Sequence[PlannedRow], config: Config) -> Demand:
     """To be called on a node of the rows' class."""
     memory_bytes = _JOB_BYTES + max(host_bytes(row.case.problem) for row in rows)
     return Demand(sum(row_seconds(row, config) for row in rows), memory_bytes, host_memory_bytes())

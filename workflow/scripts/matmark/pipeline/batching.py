@@ -9,17 +9,17 @@ from matmark.config.load import Config
 from matmark.files import code_fingerprint
 from matmark.paths import PACKAGE
 from matmark.pipeline.folder import RunFolder, file_name
-from matmark.pipeline.records import Batch, Node, Row
+from matmark.pipeline.records import Job, Node, PlannedRow
 from matmark.problems.case import Case
 from matmark.problems.storage import INPUTS_INDEX, REFERENCE_INDEX
 
 
 def make_batches(
-    rows: Sequence[Row], config: Config, node_class: str, node: Node, folder: RunFolder, stamp: str
-) -> dict[str, Batch]:
+    rows: Sequence[PlannedRow], config: Config, node_class: str, node: Node, folder: RunFolder, stamp: str
+) -> dict[str, Job]:
     """Here, one for each experiment and device. On a cluster, as few as fit the length of a job."""
     nodes = config.cluster.classes[node_class] if config.cluster else None
-    groups: dict[str, list[Row]] = defaultdict(list)
+    groups: dict[str, list[PlannedRow]] = defaultdict(list)
     needs: dict[str, Path] = {}  # the file that a job waits for, by data_id
     if nodes is None:
         for row in rows:
@@ -34,7 +34,7 @@ def make_batches(
             missing = [data_id for data_id in bundle.cases if not is_prepared(data_id, code, folder)]
             needs |= dict.fromkeys(missing, folder.bundles(stamp) / f"{name}.done")
     return {
-        name: Batch(
+        name: Job(
             node_class=node_class,
             nodes=nodes,
             processor=node.processor,
@@ -48,7 +48,7 @@ def make_batches(
     }
 
 
-def stored_cases(rows: Sequence[Row]) -> dict[str, Case]:
+def stored_cases(rows: Sequence[PlannedRow]) -> dict[str, Case]:
     """Those whose inputs and references lie on disk, by data_id."""
     return {row.case.data_id: row.case for row in rows if row.has_stored_inputs}
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from matmark.catalog.device import Device
 from matmark.measure.bench import Bench, Settings
-from matmark.pipeline.records import Row
+from matmark.pipeline.records import PlannedRow
 
 
 class Benches:
@@ -16,7 +16,7 @@ class Benches:
         self._ending = ExitStack()
         self._lasting: dict[tuple[float, int], Bench] = {}
 
-    def serve(self, turn: Iterable[Row]) -> Iterator[tuple[Bench, Row]]:
+    def serve(self, turn: Iterable[PlannedRow]) -> Iterator[tuple[Bench, PlannedRow]]:
         for (sample_s, threads, own), rows in itertools.groupby(turn, self._worker_key):
             with self._bench(sample_s, threads, is_shared=not own) as bench:
                 yield from ((bench, row) for row in rows)
@@ -35,7 +35,7 @@ class Benches:
             return nullcontext(bench)
         return bench
 
-    def _worker_key(self, row: Row) -> tuple[float, int, str]:
+    def _worker_key(self, row: PlannedRow) -> tuple[float, int, str]:
         # A driver takes long to start, and keeps kernels apart. The CPU's own share a heap and threads.
         is_shared = self._device.backend != "cpu" and row.role != "user"
         return row.sample_s, row.threads, "" if is_shared else row.descriptor

@@ -10,15 +10,15 @@ from matmark.catalog.device import Device
 from matmark.catalog.variant import Variant
 from matmark.config.experiment import Experiment
 from matmark.config.load import Config
-from matmark.pipeline.records import Node, Row
+from matmark.pipeline.records import Node, PlannedRow
 from matmark.pipeline.rows import rows_of
 
 _LONGEST_SAMPLING_S = 0.5
 
 
 def probe_rows(
-    rows: Sequence[Row], config: Config, catalog: Sequence[Variant], node: Node, place: str
-) -> Iterator[Row]:
+    rows: Sequence[PlannedRow], config: Config, catalog: Sequence[Variant], node: Node, place: str
+) -> Iterator[PlannedRow]:
     """Each API of a GPU probes the arithmetic, and the first alone its memory, which takes long to fill.
 
     A software driver is not probed: its hardware is the CPU.
@@ -40,7 +40,7 @@ def probe_rows(
         memory_is_probed.add(hardware)
 
 
-def _units_of(row: Row, device: Device) -> set[str]:
+def _units_of(row: PlannedRow, device: Device) -> set[str]:
     if row.op != "gemm":
         return {"memory_copy"}
     bound = bound_of(row.bounds, row.case.problem, device, row.params)

@@ -24,7 +24,7 @@ from matmark.pipeline.ceilings import probe_rows
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.prediction import predict_rate
 from matmark.pipeline.provenance import package_versions
-from matmark.pipeline.records import Node, Plan, Request, Result, Row
+from matmark.pipeline.records import KeptOutcome, Node, Plan, PlannedRow, Request
 from matmark.pipeline.rows import make_row, rows_of
 from matmark.problems.case import Case, Problem, default_values
 from matmark.problems.storage import REFERENCE_INDEX, stored_bytes
@@ -55,7 +55,7 @@ def describe_node(request: Request, node_class: str) -> Node:
 
 def plan_rows(
     request: Request, catalog: Sequence[Variant], node: Node, node_class: str, folder: RunFolder
-) -> list[Row]:
+) -> list[PlannedRow]:
     config, rows, place = request.config, [], _place(request, node_class)
     for device in node.devices:
         with Bench(device, config.settings, node.threads) as many, Bench(device, config.settings) as one:
@@ -74,7 +74,7 @@ def plan_ceilings(
     plan: Plan,
     earlier: Plan | None,
     folder: RunFolder,
-) -> list[Row]:
+) -> list[PlannedRow]:
     """The probes for all of the plan's rows. A device that only carried rows have keeps those that it had."""
     if not request.config.ceilings:
         return []
@@ -94,11 +94,11 @@ def _place(request: Request, node_class: str) -> str:
     return fingerprint(node_class, nodes.exclusive, nodes.setup)  # its other keys cannot change a figure
 
 
-def is_pending(row: Row, folder: RunFolder) -> bool:
+def is_pending(row: PlannedRow, folder: RunFolder) -> bool:
     return row.settled is None and not folder.result(row.id).is_file()
 
 
-def carried_over(earlier: Plan | None, node: Node, request: Request) -> tuple[list[Row], Node]:
+def carried_over(earlier: Plan | None, node: Node, request: Request) -> tuple[list[PlannedRow], Node]:
     """The rows that stay under `only`, and the node with their devices too. The hardware must be the same."""
     config = request.config
     others = {entry["name"] for entry in config.document["experiments"]} - {
@@ -131,14 +131,14 @@ def _described(device: Device) -> str:
     return f"{device.name} ({', '.join(dict.fromkeys([device.driver_version, *device.libraries.values()]))})"
 
 
-def _forget_unwanted(rows: Iterable[Row], request: Request, folder: RunFolder) -> None:
+def _forget_unwanted(rows: Iterable[PlannedRow], request: Request, folder: RunFolder) -> None:
     for row in rows:
         if request.remeasure:
             folder.sittings(row.id).unlink(missing_ok=True)
         path = folder.result(row.id)
         if not path.is_file():
             continue
-        result, config = read_json(path, Result), request.config
+        result, config = read_json(path, KeptOutcome), request.config
         retried = config.retry_failed and result.outcome.status in _RETRIED_STATUSES
         has_more_time = result.outcome.status == "timeout" and config.settings.timeout_s > result.timeout_s
         if retried or has_more_time or request.remeasure:
@@ -160,21 +160,21 @@ class _Prober:
         self._experiment, self._folder, self._benches, self._budget_s = experiment, folder, benches, budget_s
         self._variants = {str(variant.descriptor): variant for variant in catalog}
 
-    def hold_to_budget(self, rows: list[Row]) -> list[Row]:
+    def hold_to_budget(self, rows: list[PlannedRow]) -> list[PlannedRow]:
         alike = defaultdict(list)
         for row in rows:
             if is_pending(row, self._folder):
                 alike[fingerprint(row.descriptor, self._swept(row), row.threads)].append(row)
-        decided: dict[str, Row] = {}
+        decided: dict[str, PlannedRow] = {}
         for group in alike.values():
             if rate := self._rate(max(group, key=lambda row: row.case.problem.work)):
                 decided |= {row.id: self._decide(row, row.case.problem.work / rate) for row in group}
         return [decided.get(row.id, row) for row in rows]
 
-    def _swept(self, row: Row) -> dict[str, int]:
+    def _swept(self, row: PlannedRow) -> dict[str, int]:
         return {name: row.params[name] for name in row.swept}
 
-    def _decide(self, row: Row, predicted_s: float) -> Row:
+    def _decide(self, row: PlannedRow, predicted_s: float) -> PlannedRow:
         if predicted_s <= self._budget_s or row.variant in self._experiment.always:
             return replace(row, predicted_s=predicted_s)
         reason = (
@@ -182,7 +182,7 @@ class _Prober:
         )
         return replace(row, predicted_s=predicted_s, settled=Outcome("skipped", reason))
 
-    def _rate(self, largest: Row) -> float | None:
+    def _rate(self, largest: PlannedRow) -> float | None:
         variant, bench = self._variants[largest.descriptor], self._benches[largest.threads]
         failed = False
 
@@ -205,7 +205,7 @@ class _Prober:
         return predict_rate(largest.case.problem, self._budget_s, time_launch)
 
 
-def _hold_to_disk(rows: list[Row], folder: RunFolder) -> list[Row]:
+def _hold_to_disk(rows: list[PlannedRow], folder: RunFolder) -> list[PlannedRow]:
     """The smallest cases claim their room first."""
     free_bytes, temporary_bytes = (
         shutil.disk_usage(place).free for place in (folder.root, tempfile.gettempdir())

@@ -26,7 +26,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Row:
+class PlannedRow:
     """One line of summary.csv, as planned. Its id changes with all that could change its figures."""
 
     id: str
@@ -84,14 +84,14 @@ class Node:
 class Plan:
     node_class: str
     node: Node
-    rows: list[Row]
+    rows: list[PlannedRow]
     batches: list[str]  # one benchmark job each
     experiments: dict[str, dict[str, Any]]  # the entry and settings behind each experiment's rows
-    ceilings: list[Row] = field(default_factory=list)
+    ceilings: list[PlannedRow] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Batch:
+class Job:
     """The rows of one benchmark job."""
 
     node_class: str
@@ -101,11 +101,11 @@ class Batch:
     settings: Settings
     needs: list[str]  # the files that say that its inputs and references are made
     demand: Demand
-    rows: list[Row]
+    rows: list[PlannedRow]
 
 
 @dataclass(frozen=True)
-class Result:
+class KeptOutcome:
     outcome: Outcome
     params: dict[str, int]
     measured_at: str

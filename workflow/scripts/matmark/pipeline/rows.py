@@ -17,7 +17,7 @@ from matmark.measure.outcome import outcome_of_error
 from matmark.measure.sittings import sittings_on
 from matmark.pipeline.folder import file_name
 from matmark.pipeline.provenance import device_fingerprint, kernel_files, recipe_fingerprint
-from matmark.pipeline.records import Row
+from matmark.pipeline.records import PlannedRow
 from matmark.problems.case import Case
 from matmark.problems.dtypes import DTYPES
 
@@ -29,7 +29,7 @@ def rows_of(
     device: Device,
     threads: int,
     settings: Settings,
-) -> Iterator[Row]:
+) -> Iterator[PlannedRow]:
     """`place` keeps the rows of node classes apart."""
     sittings = sittings_on(device, experiment.sittings)
     for variant in experiment.select(catalog):
@@ -57,7 +57,7 @@ def make_row(
     device: Device,
     overrides: dict[str, int],
     threads: int,
-) -> Row:
+) -> PlannedRow:
     """Its id covers the kernel, the case and the device."""
     if variant.op == "copy":
         case = replace(case, problem=replace(case.problem, op="copy"))
@@ -73,7 +73,7 @@ def make_row(
     sources = kernel_files(variant, recipe)
     kernel = (variant.name, params, sorted(sources.values()), recipe and recipe_fingerprint(recipe))
     machine = (device_fingerprint(device), threads if device.backend == "cpu" else None)
-    return Row(
+    return PlannedRow(
         id=fingerprint(kernel, case.problem, case.data_id, machine),
         experiment=experiment.name,
         op=experiment.op,
@@ -94,6 +94,6 @@ def make_row(
     )
 
 
-def _output_name(row: Row) -> str:
+def _output_name(row: PlannedRow) -> str:
     device = row.device_id.replace(":", "")
     return f"outputs/{file_name(row.experiment)}/{device}-{file_name(row.variant)}-{row.id}.npy"

@@ -16,7 +16,7 @@ from matmark.errors import BuildError
 from matmark.files import read_json, replacing, write_json
 from matmark.measure.statistics import estimate
 from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.records import Plan, Request, Result, Row
+from matmark.pipeline.records import KeptOutcome, Plan, PlannedRow, Request
 from matmark.problems.storage import INPUTS_INDEX
 
 FORMAT_VERSION = 1
@@ -41,8 +41,8 @@ CEILING_COLUMNS = (
 @dataclass(frozen=True)
 class _Line:
     plan: Plan
-    row: Row
-    result: Result
+    row: PlannedRow
+    result: KeptOutcome
 
 
 def write_tables(request: Request, plans: Sequence[Plan], folder: RunFolder) -> None:
@@ -71,12 +71,12 @@ def _drop_superseded_outputs(plans: Sequence[Plan], folder: RunFolder) -> None:
             path.unlink()
 
 
-def _lines(plan: Plan, rows: Sequence[Row], folder: RunFolder) -> Iterator[_Line]:
+def _lines(plan: Plan, rows: Sequence[PlannedRow], folder: RunFolder) -> Iterator[_Line]:
     for row in rows:
         if row.settled:
-            yield _Line(plan, row, Result(row.settled, row.params, ""))
+            yield _Line(plan, row, KeptOutcome(row.settled, row.params, ""))
         elif folder.result(row.id).is_file():  # under `only`, another experiment may have been cut short
-            yield _Line(plan, row, read_json(folder.result(row.id), Result))
+            yield _Line(plan, row, read_json(folder.result(row.id), KeptOutcome))
 
 
 def _samples(line: _Line) -> Iterator[dict[str, Any]]:

@@ -28,7 +28,7 @@ from matmark.measure.tuning import measure_tuned
 from matmark.pipeline.benches import Benches
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.provenance import changed_files
-from matmark.pipeline.records import Batch, Result, Row
+from matmark.pipeline.records import Job, KeptOutcome, PlannedRow
 from matmark.pipeline.tables import timestamp
 from matmark.steps import run_step
 from matmark.units import format_seconds, with_prefix
@@ -38,7 +38,7 @@ _SIGNAL_SPREAD_S = 2  # a scheduler signals a job's processes one after the othe
 
 
 def main(run_root: Path, done_file: Path) -> None:
-    folder, batch = RunFolder(run_root), read_json(done_file.with_suffix(".json"), Batch)
+    folder, batch = RunFolder(run_root), read_json(done_file.with_suffix(".json"), Job)
     try:
         if processor_name() != batch.processor:
             raise HardwareChanged(
@@ -64,7 +64,7 @@ def main(run_root: Path, done_file: Path) -> None:
     done_file.touch()
 
 
-def _measure_on_cluster(batch: Batch, nodes: NodeClass, folder: RunFolder) -> None:
+def _measure_on_cluster(batch: Job, nodes: NodeClass, folder: RunFolder) -> None:
     if (threads := max(row.threads for row in batch.rows)) > usable_cores():
         raise HardwareChanged(f"the plan was made for {threads} threads, but this job has {usable_cores()}")
     own = own_devices(discover({device.backend for device in batch.devices}), nodes, os.environ)
@@ -85,12 +85,14 @@ def _measure_on_cluster(batch: Batch, nodes: NodeClass, folder: RunFolder) -> No
         )
 
 
-def _measure(batch: Batch, devices: Mapping[str, Device], folder: RunFolder) -> Iterator[tuple[Row, Result]]:
+def _measure(
+    batch: Job, devices: Mapping[str, Device], folder: RunFolder
+) -> Iterator[tuple[PlannedRow, KeptOutcome]]:
     """The rows of one experiment and device take turns, sitting by sitting, so that all meet the same noise."""
     rows = [row for row in batch.rows if not folder.result(row.id).is_file()]
     variants = {path: load_variant(Path(path)) for path in {row.descriptor for row in rows}}
 
-    def turn_key(row: Row) -> tuple[str, str]:
+    def turn_key(row: PlannedRow) -> tuple[str, str]:
         return row.device_id, row.experiment if row.sittings > 1 else ""
 
     for (device_id, _), taking_turns in itertools.groupby(rows, turn_key):
@@ -105,12 +107,12 @@ def _measure(batch: Batch, devices: Mapping[str, Device], folder: RunFolder) -> 
                         unfinished.append(row)
 
 
-def _sit(bench: Bench, row: Row, variant: Variant, folder: RunFolder) -> Result | None:
+def _sit(bench: Bench, row: PlannedRow, variant: Variant, folder: RunFolder) -> KeptOutcome | None:
     """One more sitting. The row's result if that was its last; or else it is kept for the next."""
     schedule = Schedule(row.sample_s, row.sittings).for_launch(row.predicted_s or 0.0)
     trial = replace(_trial(row, variant, folder), rule=schedule.rule(bench.device))
     kept = folder.sittings(row.id)
-    earlier = read_json(kept, list[Result]) if kept.is_file() else []
+    earlier = read_json(kept, list[KeptOutcome]) if kept.is_file() else []
     if earlier:
         params = earlier[0].params
         outcome = bench.measure_again(replace(trial, params=params))
@@ -118,7 +120,7 @@ def _sit(bench: Bench, row: Row, variant: Variant, folder: RunFolder) -> Result 
         outcome, params = measure_tuned(bench, trial, row.tune_s, row.swept)
     else:
         outcome, params = bench.measure(trial), row.params
-    results = [*earlier, Result(outcome, params, timestamp(), bench.settings.timeout_s)]
+    results = [*earlier, KeptOutcome(outcome, params, timestamp(), bench.settings.timeout_s)]
     if concluded := schedule.conclude([each.outcome for each in results]):
         if concluded.status != "ok" and trial.keep_output:
             trial.keep_output.unlink(missing_ok=True)  # of an earlier sitting
@@ -128,19 +130,19 @@ def _sit(bench: Bench, row: Row, variant: Variant, folder: RunFolder) -> Result 
     return None
 
 
-def _keep(row: Row, result: Result, folder: RunFolder) -> None:
+def _keep(row: PlannedRow, result: KeptOutcome, folder: RunFolder) -> None:
     _refuse_edited(row)
     write_json(folder.result(row.id), result)
     folder.sittings(row.id).unlink(missing_ok=True)
     print(_progress_line(row, result.outcome), flush=True)
 
 
-def _refuse_edited(row: Row) -> None:
+def _refuse_edited(row: PlannedRow) -> None:
     if changed := changed_files(row.sources):
         raise InputError(f"{changed[0]} was edited during the run. Run again to measure it as it is now")
 
 
-def _trial(row: Row, variant: Variant, folder: RunFolder) -> Trial:
+def _trial(row: PlannedRow, variant: Variant, folder: RunFolder) -> Trial:
     return Trial(
         variant,
         row.case,
@@ -152,7 +154,7 @@ def _trial(row: Row, variant: Variant, folder: RunFolder) -> Trial:
     )
 
 
-def _progress_line(row: Row, outcome: Outcome) -> str:
+def _progress_line(row: PlannedRow, outcome: Outcome) -> str:
     problem = row.case.problem
     notes = [f"{name}={row.params[name]}" for name in row.swept] + ["on one thread"] * row.single_threaded
     what = " ".join([row.device_id, row.variant, *notes, problem.dtype, problem.shape_text, problem.layout])
