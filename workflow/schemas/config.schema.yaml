@@ -8,6 +8,8 @@ properties:
     title: "a run's name. Begin with a letter or digit, and use only those, spaces and . _ + = @ -"
     type: string
     pattern: "^\\w[\\w .+=@-]{0,99}\\Z"
+    not: {type: string, pattern: "(?i)^(published|templates)\\Z"} # committed under results/ and report/
+    refusal: is the name of one of matmark's own folders. Choose another
   only: {type: [string, "null"], title: an experiment's name}
   size: {type: [integer, "null"], minimum: 1, title: a size. Use a whole number from 1 up}
   retry: {enum: [failed, null], title: something to retry}
@@ -43,11 +45,15 @@ properties:
       type: object
       additionalProperties: false
       required: [name]
+      if: {required: [gpus]}
+      then: {required: [gpu], properties: {gpu: {title: "the GPU's type, or `any`"}}}
       properties:
         name:
           title: "a class's name. Begin with a letter or digit, and use only those and . _ + -"
           type: string
           pattern: "^[A-Za-z0-9][A-Za-z0-9_.+-]{0,39}\\Z"
+          not: {const: local}
+          refusal: stands for this machine. Choose another
         partition: *partition
         account: *account
         gpu:

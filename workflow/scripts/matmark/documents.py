@@ -69,7 +69,7 @@ def schema_named(name: str) -> Any:
 def validate(document: Any, schema_name: str) -> None:
     """Raises InputError for the first fault, as `key: cause. Fix`. The caller adds the file's name.
 
-    A schema's `title` completes the sentence "this is not …".
+    A schema's `title` completes the sentence "this is not …", and the `refusal` beside a `not` follows the value.
     """
     faults = sorted(_validator(schema_name).iter_errors(document), key=_urgency)
     if faults:
@@ -104,6 +104,8 @@ def _explain(fault: jsonschema.ValidationError) -> str:
     if fault.validator == "enum":
         choices = [each for each in schema["enum"] if each is not None]
         return f"{place}{value!r} is not {schema['title']}. {suggestion(value, choices)}"
+    if fault.validator == "not":
+        return f"{place}{value!r} {schema['refusal']}"
     if fault.validator == "uniqueItems":
         repeated = next(item for at, item in enumerate(value) if item in value[:at])
         return f"{place}{repeated!r} is listed twice. Remove one"

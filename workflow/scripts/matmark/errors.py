@@ -1,8 +1,20 @@
 """The failures that matmark expects. Anything else is a bug, and keeps its traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(Exception):
     """A config, descriptor or matrix file is at fault. The message names the place and the way out."""
+
+
+@contextmanager
+def placing(place: str) -> Iterator[None]:
+    """Puts `place` before the message of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}{error}") from None
 
 
 class Unavailable(Exception):

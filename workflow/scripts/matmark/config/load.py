@@ -14,11 +14,9 @@ from matmark.config.figures import check_figures
 from matmark.config.intended_types import with_intended_types
 from matmark.config.nodes import NODE_DEFAULTS, Cluster, read_cluster
 from matmark.documents import read_yaml, suggestion, validate
-from matmark.errors import InputError
+from matmark.errors import InputError, placing
 from matmark.measure.bench import Settings
 from matmark.paths import DEFAULT_CONFIG, expand_home
-
-_RESERVED_RUNS = ("published", "templates")  # committed folders under results/ and report/
 
 
 @dataclass(frozen=True)
@@ -42,26 +40,45 @@ def load_config(
     """`given` replaces the defaults key by key. The other arguments let a message say where a fault is."""
     document = with_intended_types(NODE_DEFAULTS | read_yaml(DEFAULT_CONFIG) | dict(given))
     with _blaming(file_name, command_line_keys):
-        validate(document, "config")
-        _check_top_level(document)
+        _validate(document)
+        folders = tuple(_kernel_folders(document))
     if "sample_s" in given and ("sample_s" in command_line_keys or "experiments" not in given):
         for entry in document["experiments"]:  # it was said later than theirs
             entry.pop("sample_s", None)
-    catalog = load_catalog(expand_home(folder) for folder in document["kernel_dirs"])
+    catalog = load_catalog(folders)
     with _blaming(file_name, command_line_keys):
         names = [entry["name"] for entry in document["experiments"]]
+        if document["only"] not in (None, *names):
+            raise InputError(
+                f"only: '{document['only']}' is not an experiment. {suggestion(document['only'], names)}"
+            )
         check_figures(document["figures"], names, [variant.name for variant in catalog])
-        return _resolve(document, catalog), catalog
+        config = Config(
+            run=f"{document['run']}-{document['size']}" if document["size"] else document["run"],
+            devices=tuple(document["devices"]),
+            each_gpu=document["each_gpu"],
+            cluster=read_cluster(document),
+            kernel_dirs=folders,
+            budget_s=float(document["budget_s"]),
+            settings=Settings(
+                float(document["sample_s"]), float(document["timeout_s"]), document["flush_cache"]
+            ),
+            retry_failed=document["retry"] == "failed",
+            experiments=tuple(_selected_experiments(document, catalog)),
+            document=document,
+            ceilings=document["ceilings"],
+        )
+    return config, catalog
 
 
 def with_nodes_file(given: Mapping[str, Any], path: Path) -> dict[str, Any]:
     """A profile's nodes.yaml supplies the keys that the config leaves empty."""
     nodes = read_yaml(path)
-    with _blaming(str(path), ()):
+    with placing(f"{path}: "):
         if not isinstance(nodes, dict):
             raise InputError("it holds no settings. List the cluster's nodes under `node_classes`")
         nodes = with_intended_types(nodes)
-        validate(nodes, "config")
+        _validate(nodes)
         read_cluster(NODE_DEFAULTS | nodes)
     return nodes | {key: value for key, value in given.items() if value or key not in NODE_DEFAULTS}
 
@@ -75,50 +92,33 @@ def _blaming(file_name: str, command_line_keys: Collection[str]) -> Iterator[Non
         raise InputError(f"{'--config' if key in command_line_keys else file_name}: {error}") from None
 
 
-def _check_top_level(document: dict[str, Any]) -> None:
-    if document["run"].lower() in _RESERVED_RUNS:
-        raise InputError(
-            f"run: '{document['run']}' is the name of one of matmark's own folders. Choose another"
-        )
-    for index, folder in enumerate(document["kernel_dirs"]):
-        if not expand_home(folder).is_dir():
+def _validate(document: dict[str, Any]) -> None:
+    validate(document, "config")
+    for key in ("experiments", "node_classes"):
+        names = [entry["name"] for entry in document.get(key, ())]
+        if twice := [index for index, name in enumerate(names) if name in names[:index]]:
+            raise InputError(f"{key}[{twice[0]}].name: '{names[twice[0]]}' is used twice. Rename one")
+
+
+def _kernel_folders(document: dict[str, Any]) -> Iterator[str]:
+    for index, name in enumerate(document["kernel_dirs"]):
+        if not expand_home(name).is_dir():
             raise InputError(
-                f"kernel_dirs[{index}]: there is no folder '{folder}'. Paths start at {Path.cwd()}"
+                f"kernel_dirs[{index}]: there is no folder '{name}'. Paths start at {Path.cwd()}"
             )
-    names = [entry["name"] for entry in document["experiments"]]
-    for index, name in enumerate(names):
-        if name in names[:index]:
-            raise InputError(f"experiments[{index}].name: '{name}' is used twice. Rename one")
-    if (only := document["only"]) is not None and only not in names:
-        raise InputError(f"only: '{only}' is not an experiment. {suggestion(only, names)}")
+        yield str(expand_home(name))
 
 
-def _resolve(document: dict[str, Any], catalog: list[Variant]) -> Config:
-    size, selected = document["size"], []
+def _selected_experiments(document: dict[str, Any], catalog: list[Variant]) -> Iterator[Experiment]:
+    """The others are checked too, and so are the shapes that `size` replaces."""
+    size = document["size"]
     for index, entry in enumerate(document["experiments"]):
         is_selected = document["only"] in (None, entry["name"])
         if size and is_selected and "inputs" in entry:
             raise InputError(
                 f"size: the files of '{entry['name']}' have their own. Choose another with only=NAME"
             )
-        try:
+        with placing(f"experiments[{index}]."):
             experiment = read_experiment(entry, catalog, document)
-            if size and is_selected:
-                experiment = read_experiment(entry | {"shapes": [size]}, catalog, document)
-        except InputError as error:
-            raise InputError(f"experiments[{index}].{error}") from None
-        if is_selected:
-            selected.append(experiment)
-    return Config(
-        run=f"{document['run']}-{size}" if size else document["run"],
-        devices=tuple(document["devices"]),
-        each_gpu=document["each_gpu"],
-        cluster=read_cluster(document),
-        kernel_dirs=tuple(str(expand_home(folder)) for folder in document["kernel_dirs"]),
-        budget_s=float(document["budget_s"]),
-        settings=Settings(float(document["sample_s"]), float(document["timeout_s"]), document["flush_cache"]),
-        retry_failed=document["retry"] == "failed",
-        experiments=tuple(selected),
-        document=document,
-        ceilings=document["ceilings"],
-    )
+            if is_selected:
+                yield read_experiment(entry | {"shapes": [size]}, catalog, document) if size else experiment

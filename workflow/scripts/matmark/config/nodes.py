@@ -45,16 +45,11 @@ class Cluster:
 
 def read_cluster(document: Mapping[str, Any]) -> Cluster | None:
     """None for this machine. `document` has passed the schema."""
-    classes: dict[str, NodeClass] = {}
     account = {"account": document["account"]}
-    for index, entry in enumerate(document["node_classes"]):
-        if entry["name"] == "local":
-            raise InputError(f"node_classes[{index}].name: 'local' stands for this machine. Choose another")
-        if entry["name"] in classes:
-            raise InputError(f"node_classes[{index}].name: '{entry['name']}' is used twice. Rename one")
-        if "gpus" in entry and "gpu" not in entry:
-            raise InputError(f"node_classes[{index}].gpu: this key is missing. Name the type, or `{ANY_GPU}`")
-        classes[entry["name"]] = _node_class(account | entry, f"node_classes[{index}]")
+    classes = {
+        entry["name"]: _node_class(account | entry, f"node_classes[{index}]")
+        for index, entry in enumerate(document["node_classes"])
+    }
     cpu_nodes = _node_class(account | {"exclusive": False} | document["cpu_nodes"], "cpu_nodes")
     return Cluster(classes, cpu_nodes) if classes else None
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from matmark.errors import InputError
+from matmark.errors import InputError, placing
 from matmark.matrices.fitting import fit_matrix
-from matmark.matrices.matrix_market import is_matrix_market, parse_matrix_market
+from matmark.matrices.matrix_market import BANNER, parse_matrix_market
 from matmark.matrices.text_numbers import parse_table
 from matmark.matrices.text_table import find_table
 from matmark.problems.dtypes import DTYPES
@@ -30,9 +30,8 @@ _OTHER_FORMATS = {
 def read_matrix(path: Path, dtype: str) -> np.ndarray:
     """The matrix in a file, in the given dtype. Raises InputError if it is not one."""
     try:
-        return _read(path, dtype)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        with placing(f"{path}: "):
+            return _read(path, dtype)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except MemoryError:
@@ -44,23 +43,22 @@ def values_sha256(matrix: np.ndarray) -> str:
 
 
 def _read(path: Path, dtype: str) -> np.ndarray:
-    suffix = path.suffix.lower()
     with path.open("rb") as file:
         start = file.read(128)
     if not start:
         raise InputError("the file is empty")
     if start.startswith(np.lib.format.MAGIC_PREFIX):
         return _read_npy(path, start, dtype)
-    if suffix == ".bin":
+    if path.suffix.lower() == ".bin":
         return _read_bin(path, start, dtype)
     for signature, what in _OTHER_FORMATS.items():
         if start.startswith(signature):
             raise InputError(f"this is {what}. {_FORMATS}")
-    if suffix == ".npy":
+    if path.suffix.lower() == ".npy":
         raise InputError("it does not begin as a .npy file does. Write it with numpy.save")
     text = _read_text(path)
-    if is_matrix_market(text):
-        return parse_matrix_market(text, dtype)
+    if banner := BANNER.match(text):
+        return parse_matrix_market(banner, dtype)
     if {".mtx", ".mm"} & {each.lower() for each in path.suffixes}:
         raise InputError("its first line must be a banner, as '%%MatrixMarket matrix array real general'")
     return parse_table(find_table(text), dtype)

@@ -8,7 +8,7 @@ import numpy as np
 from matmark.errors import InputError
 from matmark.matrices.fitting import fit_matrix
 
-_BANNER = re.compile(r"\s*%%?MatrixMarket[ \t]+matrix[ \t]+(\w+)[ \t]+(\S+)[ \t]+(\S+).*", re.IGNORECASE)
+BANNER = re.compile(r"\s*%%?MatrixMarket[ \t]+matrix[ \t]+(\w+)[ \t]+(\S+)[ \t]+(\S+).*", re.IGNORECASE)
 _COMMENTS = re.compile(r"^[ \t]*%.*", re.MULTILINE)
 _SIZES = re.compile(r"\s*(\d+)[ \t]+(\d+)([ \t]+\d+)?[ \t]*$", re.MULTILINE)
 _REAL = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)"
@@ -16,20 +16,14 @@ _WHOLE = r"[-+]?\d{1,18}"  # fits SciPy's int64
 _MOST_ELEMENTS = 2**32
 
 
-def is_matrix_market(text: str) -> bool:
-    return _BANNER.match(text) is not None
-
-
-def parse_matrix_market(text: str, dtype: str) -> np.ndarray:
+def parse_matrix_market(banner: re.Match[str], dtype: str) -> np.ndarray:
     import scipy.io
 
-    banner = _BANNER.match(text)
-    assert banner is not None
     storage, field, symmetry = (word.lower() for word in banner.groups())
     if field == "complex":
         raise InputError("it holds complex numbers. Save the real and imaginary parts as two matrices")
     # Emptied lines stay, so that messages can count them.
-    body = "\n" * banner[0].count("\n") + _COMMENTS.sub("", text[banner.end() :])
+    body = "\n" * banner[0].count("\n") + _COMMENTS.sub("", banner.string[banner.end() :])
     if (sizes := _SIZES.match(body)) is None:
         raise InputError("the line with the counts of rows and columns is missing after the banner")
     if not 0 < int(sizes[1]) * int(sizes[2]) <= _MOST_ELEMENTS:

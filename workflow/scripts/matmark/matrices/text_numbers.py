@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from matmark.errors import InputError
+from matmark.errors import InputError, placing
 from matmark.matrices.fitting import cast, misfit_text
 from matmark.matrices.text_table import Table
 from matmark.problems.dtypes import DTYPES
@@ -33,10 +33,8 @@ def parse_table(table: Table, dtype: str) -> np.ndarray:
             parts.append(_values(block, mark, dtype))
         except InputError:
             for at, cell in enumerate(block, len(parts) * _BLOCK_CELLS):
-                try:
+                with placing(f"{table.place(*divmod(at, table.shape[1]))}: "):
                     _values([cell], mark, dtype)
-                except InputError as error:
-                    raise InputError(f"{table.place(*divmod(at, table.shape[1]))}: {error}") from None
             raise
     return np.concatenate(parts).reshape(table.shape)
 
