@@ -62,6 +62,8 @@ dependencies:
       - snakemake-executor-plugin-slurm==2.8.0
       - snakemake-executor-plugin-cluster-generic==1.0.9
       - snakefmt==2.1.0
+      - cuda-bindings==13.0.*  # [cuda13-compiler]
+      # - cuda-bindings==12.9.*  # [cuda12-compiler]
       - vulkan==1.3.275.1
       - hatchling==1.*
       - editables==0.*

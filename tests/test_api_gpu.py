@@ -126,11 +126,12 @@ def test_a_captured_graph_touches_no_array_that_is_allocated_later(cupy, dtype):
         assert bystanders and all(bool((each == 7).all()) for each in bystanders)
 
 
-def test_a_new_thread_may_call(cupy):
+def test_a_new_thread_may_begin_with_a_launch_that_is_already_bound(cupy):
     a = words(260, 260)
-    on_a = cupy.asarray(a)
+    on_a, c = cupy.asarray(a), cupy.zeros(a.shape, "uint32")
+    matmark.gemm(on_a, on_a, c=c).fill(0)
     with ThreadPoolExecutor(1) as pool:
-        np.testing.assert_array_equal(pool.submit(matmark.gemm, on_a, on_a).result().get(), a @ a)
+        np.testing.assert_array_equal(pool.submit(matmark.gemm, on_a, on_a, c=c).result().get(), a @ a)
 
 
 def test_arrays_in_different_memories_are_refused(cupy):

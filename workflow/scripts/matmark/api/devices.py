@@ -14,6 +14,7 @@ from matmark.backends import load_backend
 from matmark.catalog.device import BACKENDS, Device
 from matmark.documents import suggestion
 from matmark.errors import Unavailable, Unsupported
+from matmark.measure.discovery import best_device, discover
 from matmark.problems.case import Problem
 
 _GPU_NODES = ("dri/*", "nvidia*", "kfd", "dxg", "mali*", "kgsl*")  # under /dev on Linux
@@ -35,8 +36,8 @@ def runners_for(device: str, array: Any) -> list[Runner]:
 def run(runners: Sequence[Runner], problem: Problem, matrices: Mapping[str, Any]) -> None:
     for runner in runners[:-1]:
         with suppress(Unsupported):  # raised before anything is written
-            return runner.run(problem, matrices)
-    return runners[-1].run(problem, matrices)
+            return runner.prepare(problem)(matrices)
+    return runners[-1].prepare(problem)(matrices)
 
 
 @cache
@@ -49,7 +50,7 @@ def _host_runners(name: str) -> list[Runner]:
         raise ValueError(f"{name!r} is not a device. {suggestion(name, ['best', *BACKENDS])}")
     devices = _devices(backend)
     if name == backend:
-        return _host_runners(_best_of(devices).id)
+        return _host_runners(best_device(devices).id)
     if (device := next((each for each in devices if each.id == name), None)) is None:
         raise Unavailable(f"there is no {name}, only {', '.join(each.id for each in devices)}")
     return [HostRunner(device) if backend == "cpu" else CopyingRunner(device)]
@@ -65,19 +66,11 @@ def _devices(backend: str) -> list[Device]:
     return load_backend(backend).list_devices()
 
 
-def _best_of(devices: Sequence[Device]) -> Device:
-    from matmark.measure.discovery import best_device
-
-    return best_device(devices)
-
-
 def _best_gpu() -> Device | None:
     with suppress(Unavailable):
-        return _best_of(_devices("cuda"))
+        return best_device(_devices("cuda"))
     if sys.platform == "linux" and not any(any(Path("/dev").glob(nodes)) for nodes in _GPU_NODES):
         return None
-    from matmark.measure.discovery import discover
-
     # Asked in other processes, which keeps software drivers and their LLVMs out of the caller's.
     gpus = [device for device in discover(["opencl", "vulkan"]).devices if not device.is_software]
-    return _best_of(gpus) if gpus else None
+    return best_device(gpus) if gpus else None

@@ -1,6 +1,7 @@
 """Importing CuPy, finding NVIDIA's libraries, and turning their faults into matmark's."""
 
 import ctypes
+import importlib
 import os
 import sys
 from collections.abc import Iterator
@@ -17,12 +18,19 @@ def load_cupy() -> Any:
     # conda's CuPy finds its toolkit through variables that only an activated environment has.
     for toolkit in Path(sys.prefix).glob("targets/*-linux"):
         os.environ.setdefault("CUDA_PATH", str(toolkit))
+    return load_module("cupy", "CuPy")
+
+
+def load_module(name: str, package: str) -> Any:
     try:
-        import cupy
+        return importlib.import_module(name)
     except ImportError as error:
-        cause = "is not installed" if error.name == "cupy" else f"does not load ({one_line(error)})"
-        raise Unavailable(f"CuPy {cause}. Run `make env`, or install matmark with its cuda13 extra") from None
-    return cupy
+        cause = (
+            "is not installed" if name.startswith(str(error.name)) else f"does not load ({one_line(error)})"
+        )
+        raise Unavailable(
+            f"{package} {cause}. Run `make env`, or install matmark with its cuda13 extra"
+        ) from None
 
 
 @cache
@@ -42,11 +50,7 @@ def device_errors() -> Iterator[None]:
     cuda = load_cupy().cuda
     try:
         yield
-    except (
-        cuda.runtime.CUDARuntimeError,
-        cuda.driver.CUDADriverError,
-        cuda.memory.OutOfMemoryError,
-    ) as error:
+    except (cuda.runtime.CUDARuntimeError, cuda.driver.CUDADriverError, MemoryError) as error:
         raise DeviceError(one_line(error)) from None
 
 

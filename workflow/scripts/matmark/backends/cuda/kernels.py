@@ -7,59 +7,53 @@ from typing import Any
 
 import numpy as np
 
-from matmark.backends.cuda import driver
-from matmark.backends.cuda.binding import load_cupy
 from matmark.backends.cuda.compiler import Binary, compile_kernel
+from matmark.backends.cuda.driver import call, encode_tensor_map, library
 from matmark.catalog.launch import Argument, Buffer, Pass, TensorMap
 from matmark.errors import BuildError, Unsupported
 
-_MAX_THREADS_PER_BLOCK = 0
-_MAX_DYNAMIC_SHARED_BYTES = 8
+_TENSOR_MAP_BYTES = 128
 
 
-class Kernel:
-    """One function in the current device's context."""
+class BoundPasses:
+    """Their GPU's context must be current."""
 
-    def __init__(self, binary: Binary) -> None:
-        self._module = load_cupy().cuda.function.Module()
-        self._module.load(binary.cubin)
-        self.handle: int = self._module.get_function(binary.symbol).ptr
-        self._parameter_sizes = driver.parameter_sizes(self.handle)
-        self._most_threads = load_cupy().cuda.driver.funcGetAttribute(_MAX_THREADS_PER_BLOCK, self.handle)
-        self._shared_bytes = 0
-
-    def prepare(self, launch: Pass, values: Sequence[np.ndarray]) -> None:
-        sizes = [value.nbytes for value in values]
-        if self._parameter_sizes not in (None, sizes):
-            raise BuildError(
-                f"{launch.source}: {launch.entry} takes parameters of {self._parameter_sizes} bytes, but "
-                f"args gives {sizes}. Sizes are 32-bit ints, and alpha and beta have C's type"
-            )
-        if (threads := launch.block[0] * launch.block[1] * launch.block[2]) > self._most_threads:
-            raise Unsupported(
-                f"its block has {threads} threads; its registers or launch bounds allow {self._most_threads}"
-            )
-        if launch.shared_bytes > self._shared_bytes:
-            self._shared_bytes = launch.shared_bytes
-            load_cupy().cuda.driver.funcSetAttribute(
-                self.handle, _MAX_DYNAMIC_SHARED_BYTES, launch.shared_bytes
+    def __init__(
+        self, functions: Sequence[Any], passes: Sequence[Pass], addresses: Mapping[str, int]
+    ) -> None:
+        self._names = list(addresses)
+        self._addresses = (ctypes.c_uint64 * len(addresses))(*addresses.values())
+        self._maps: list[tuple[Any, int]] = []  # each with the index of its address
+        self._scalars: list[np.ndarray] = []
+        self._launches = []
+        for function, launch in zip(functions, passes, strict=True):
+            parameters = [self._parameter(argument) for argument in launch.args]
+            _prepare(function, launch, [size for _, size in parameters])
+            self._launches.append(
+                (_config_of(launch), function, np.array([at for at, _ in parameters], np.uintp))
             )
 
-
-class BoundKernel:
-    def __init__(self, kernel: Kernel, launch: Pass, addresses: Mapping[str, int]) -> None:
-        self._kernel = kernel
-        self._values = [_value_of(argument, addresses) for argument in launch.args]
-        kernel.prepare(launch, self._values)
-        pointers = (ctypes.c_void_p * len(self._values))(*(value.ctypes.data for value in self._values))
-        self._config = driver.LaunchConfig(launch.grid, launch.block, launch.shared_bytes)
-        if launch.starts_early:
-            self._config.allow_early_start()
-        self._arguments = (ctypes.byref(self._config), ctypes.c_void_p(kernel.handle), pointers, None)
+    def move_to(self, addresses: Sequence[int]) -> None:
+        """Other memory for later launches, in the order in which it was first given."""
+        self._addresses[:] = addresses
+        for tensor_map, index in self._maps:
+            call("cuTensorMapReplaceAddress", tensor_map, addresses[index])
 
     def enqueue(self, stream: int) -> None:
-        self._config.stream = stream
-        driver.call("cuLaunchKernelEx", *self._arguments)
+        for config, function, parameters in self._launches:
+            config.hStream = stream
+            call("cuLaunchKernelEx", config, function, parameters, 0)
+
+    def _parameter(self, argument: Argument) -> tuple[int, int]:
+        """Where its value lies, and the size of that in bytes."""
+        if isinstance(argument, Buffer):
+            return ctypes.addressof(self._addresses) + 8 * self._names.index(argument.name), 8
+        if isinstance(argument, TensorMap):
+            index = self._names.index(argument.buffer.name)
+            self._maps.append((encode_tensor_map(argument, self._addresses[index]), index))
+            return self._maps[-1][0].getPtr(), _TENSOR_MAP_BYTES
+        self._scalars.append(np.array(argument))
+        return self._scalars[-1].ctypes.data, argument.nbytes
 
 
 class KernelCache:
@@ -67,25 +61,49 @@ class KernelCache:
 
     def __init__(self, capability: int) -> None:
         self._capability = capability
-        self._kernels: dict[Any, Kernel] = {}
+        self._functions: dict[Any, Any] = {}
 
-    def bind(self, passes: Sequence[Pass], addresses: Mapping[str, int]) -> list[BoundKernel]:
+    def bind(self, passes: Sequence[Pass], addresses: Mapping[str, int]) -> BoundPasses:
         keys = [(each.source, each.entry, *each.defines.items()) for each in passes]
-        if missing := {key: each for key, each in zip(keys, passes, strict=True) if key not in self._kernels}:
-            with ThreadPoolExecutor() as pool:
-                binaries = list(pool.map(self._compile, missing.values()))
-            self._kernels |= {key: Kernel(binary) for key, binary in zip(missing, binaries, strict=True)}
-        return [
-            BoundKernel(self._kernels[key], each, addresses) for key, each in zip(keys, passes, strict=True)
-        ]
+        missing = {key: each for key, each in zip(keys, passes, strict=True) if key not in self._functions}
+        with ThreadPoolExecutor() as pool:
+            for key, binary in zip(missing, pool.map(self._compile, missing.values()), strict=True):
+                module = call("cuModuleLoadData", binary.cubin)
+                self._functions[key] = call("cuModuleGetFunction", module, binary.symbol.encode())
+        return BoundPasses([self._functions[key] for key in keys], passes, addresses)
 
     def _compile(self, launch: Pass) -> Binary:
         return compile_kernel(launch.source, launch.entry, launch.defines, self._capability)
 
 
-def _value_of(argument: Argument, addresses: Mapping[str, int]) -> np.ndarray:
-    if isinstance(argument, TensorMap):
-        return driver.encode_tensor_map(argument, addresses[argument.buffer.name])
-    if isinstance(argument, Buffer):
-        return np.array(addresses[argument.name], np.uint64)
-    return np.array(argument)
+def _prepare(function: Any, launch: Pass, sizes: list[int]) -> None:
+    if call("cuDriverGetVersion") >= 12040:  # earlier drivers do not tell a kernel's parameters
+        taken: list[int] = []
+        while size := library().cuFuncGetParamInfo(function, len(taken))[-1]:
+            taken.append(size)
+        if taken != sizes:
+            raise BuildError(
+                f"{launch.source}: {launch.entry} takes parameters of {taken} bytes, but "
+                f"args gives {sizes}. Sizes are 32-bit ints, and alpha and beta have C's type"
+            )
+    attributes = library().CUfunction_attribute
+    most = call("cuFuncGetAttribute", attributes.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function)
+    if (threads := launch.block[0] * launch.block[1] * launch.block[2]) > most:
+        raise Unsupported(f"its block has {threads} threads; its registers or launch bounds allow {most}")
+    shared = attributes.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+    if launch.shared_bytes > call("cuFuncGetAttribute", shared, function):
+        call("cuFuncSetAttribute", function, shared, launch.shared_bytes)
+
+
+def _config_of(launch: Pass) -> Any:
+    cu = library()
+    config = cu.CUlaunchConfig()
+    config.gridDimX, config.gridDimY, config.gridDimZ = launch.grid
+    config.blockDimX, config.blockDimY, config.blockDimZ = launch.block
+    config.sharedMemBytes = launch.shared_bytes
+    if launch.starts_early:
+        early = cu.CUlaunchAttribute()
+        early.id = cu.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+        early.value.programmaticStreamSerializationAllowed = 1
+        config.attrs, config.numAttrs = [early], 1
+    return config

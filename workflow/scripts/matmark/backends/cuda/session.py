@@ -1,4 +1,4 @@
-"""Memory and launches on one GPU. All work goes to CuPy's current stream."""
+"""Memory and launches on one GPU. All work goes to the default stream."""
 
 import ctypes
 from collections.abc import Callable, Mapping, Sequence
@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from matmark.backends.base import Launch, Region, Session
-from matmark.backends.cuda import driver
-from matmark.backends.cuda.binding import device_errors, load_cupy
+from matmark.backends.cuda.binding import device_errors
 from matmark.backends.cuda.cublas import Cublas
 from matmark.backends.cuda.cupy_peer import bind_cupy
+from matmark.backends.cuda.driver import DEFAULT_STREAM, call, context_of, library
 from matmark.backends.cuda.kernels import KernelCache
 from matmark.backends.cuda.stopwatch import RESOLUTION_S, Stopwatch
 from matmark.catalog.device import Device
@@ -24,8 +24,6 @@ from matmark.units import format_bytes
 
 @dataclass(frozen=True)
 class Allocation:
-    """To be bound, a region's memory needs `ptr` alone, so a CuPy array's `data` serves as well."""
-
     ptr: int
     managed: bool = False
 
@@ -35,22 +33,20 @@ class CudaLaunch(Launch):
         self._session = session
         self.enqueue = enqueue  # takes a stream's handle, and does not wait
 
+    @device_errors()
     def run(self) -> None:
-        with device_errors():
-            stream = load_cupy().cuda.get_current_stream()
-            self.enqueue(stream.ptr)
-            stream.synchronize()
+        self.enqueue(DEFAULT_STREAM)
+        call("cuStreamSynchronize", DEFAULT_STREAM)
 
+    @device_errors()
     def time(self) -> float:
-        with device_errors():
-            stopwatch = self._session.stopwatch
-            elapsed_s = stopwatch.time(self.enqueue)
-            self.can_time_later = not stopwatch.waited_elsewhere
-            return elapsed_s
+        elapsed_s = self._session.stopwatch.time(self.enqueue)
+        self.can_time_later = not self._session.stopwatch.waited_elsewhere
+        return elapsed_s
 
+    @device_errors()
     def time_later(self) -> Callable[[], float]:
-        with device_errors():
-            return device_errors()(self._session.stopwatch.time_later(self.enqueue))
+        return self._session.stopwatch.time_later(self.enqueue)
 
 
 class CudaSession(Session):
@@ -58,37 +54,31 @@ class CudaSession(Session):
     times_behind_queued_work = True
 
     def __init__(self, device: Device) -> None:
-        self._cuda = load_cupy().cuda
-        self._runtime = self._cuda.runtime
-        self._index = device.index
-        self._kernels = KernelCache(device.compute_capability)
-        with device_errors():
-            self._cuda.Device(device.index).use()
-            self._runtime.free(0)  # creates the context, which the driver's calls need
+        self.kernels = KernelCache(device.compute_capability)
+        call("cuCtxSetCurrent", context_of(device.index))
 
     @cached_property
     def stopwatch(self) -> Stopwatch:
-        return Stopwatch(self._kernels)
+        return Stopwatch(self.kernels)
 
     @cached_property
     def _cublas(self) -> Cublas:
         return Cublas()
 
-    @device_errors()
     def allocate(self, size_bytes: int, managed: bool = False) -> Any:
         if not managed:
-            return Allocation(self._runtime.malloc(size_bytes))
+            return Allocation(int(call("cuMemAlloc", size_bytes)))
         # The driver would grant more than there is, and then page without end.
-        if size_bytes > (free_bytes := self._runtime.memGetInfo()[0]):
+        if size_bytes > (free_bytes := call("cuMemGetInfo")):
             raise Unsupported(
                 f"it needs {format_bytes(size_bytes)} of managed memory; {format_bytes(free_bytes)} are free"
             )
-        return Allocation(self._runtime.mallocManaged(size_bytes), managed=True)
+        to_all_streams = library().CUmemAttach_flags.CU_MEM_ATTACH_GLOBAL
+        return Allocation(int(call("cuMemAllocManaged", size_bytes, to_all_streams)), managed=True)
 
-    @device_errors()
     def free(self, memory: Any) -> None:
         self.finish()
-        self._runtime.free(memory.ptr)
+        call("cuMemFree", memory.ptr)
 
     def upload(self, region: Region, host: np.ndarray) -> None:
         self._transfer(_address(region), host.ctypes.data, region)
@@ -97,33 +87,25 @@ class CudaSession(Session):
         self._transfer(host.ctypes.data, _address(region), region)
 
     def fill(self, region: Region, word: int) -> None:
-        driver.fill_words(_address(region), word, region.size_bytes // 4, self._stream())
+        call("cuMemsetD32Async", _address(region), word, region.size_bytes // 4, DEFAULT_STREAM)
 
-    @device_errors()
     def copy(self, source: Region, target: Region) -> None:
-        self._enqueue_copy(_address(target), _address(source), source.size_bytes, self._stream())
+        call("cuMemcpyAsync", _address(target), _address(source), source.size_bytes, DEFAULT_STREAM)
 
-    @device_errors()
     def finish(self) -> None:
-        self._runtime.deviceSynchronize()
+        call("cuCtxSynchronize")
 
-    @device_errors()
     def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> CudaLaunch:
-        self._runtime.setDevice(self._index)  # a new thread has no context for the driver's calls yet
-        kernels = self._kernels.bind(passes, _addresses(regions))
-
-        def enqueue(stream: int) -> None:
-            for kernel in kernels:
-                kernel.enqueue(stream)
-
-        return CudaLaunch(self, enqueue)
+        return CudaLaunch(self, self.kernels.bind(passes, _addresses(regions)).enqueue)
 
     @device_errors()
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> CudaLaunch:
         at = _addresses(regions)
         if name == "copy":
             size_bytes = problem.output.size_bytes
-            return CudaLaunch(self, lambda stream: self._enqueue_copy(at["b"], at["a"], size_bytes, stream))
+            return CudaLaunch(
+                self, lambda stream: call("cuMemcpyAsync", at["b"], at["a"], size_bytes, stream)
+            )
         if name == "cupy":
             return CudaLaunch(self, bind_cupy(problem, at))
         if problem.op == "transpose":
@@ -136,20 +118,13 @@ class CudaSession(Session):
             if created := vars(self).pop(name, None):
                 created.close()
 
-    def _stream(self) -> int:
-        return int(self._cuda.get_current_stream().ptr)
-
-    def _enqueue_copy(self, target: int, source: int, size_bytes: int, stream: int) -> None:
-        self._runtime.memcpyAsync(target, source, size_bytes, self._runtime.memcpyDefault, stream)
-
-    @device_errors()
     def _transfer(self, target: int, source: int, region: Region) -> None:
         if region.memory.managed:
             # The host touches the pages itself, as a program would, and they move to it.
             self.finish()
             ctypes.memmove(target, source, region.size_bytes)
         else:
-            self._enqueue_copy(target, source, region.size_bytes, self._stream())
+            call("cuMemcpyAsync", target, source, region.size_bytes, DEFAULT_STREAM)
             self.finish()
 
 
