@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from matmark.catalog.descriptors import load_catalog
+from matmark.dtypes import DTYPES
 from matmark.measure.discovery import best_device, discover
 from matmark.problems.case import Case, Problem, default_values
-from matmark.problems.dtypes import DTYPES
 from matmark.problems.storage import save_matrix
 
 # For parametrize. The environment brings a driver for all but CUDA.

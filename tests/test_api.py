@@ -13,10 +13,8 @@ from hypothesis import strategies as st
 
 import matmark
 from matmark.api import runners
-from matmark.catalog.ranking import FASTEST_FIRST, fastest_first, for_shape
 from matmark.errors import Unavailable
-from matmark.problems.case import Problem
-from support import builtin, builtin_variants, device_of
+from support import builtin, device_of
 
 ROOT = Path(__file__).parents[1]
 VIEWS = {
@@ -155,40 +153,11 @@ assert (matmark.transpose(a[:, :37].copy(), True, device) == a[:, :37].T).all()
     python("-W", "error::UserWarning", "-c", script, device_of(backend).id)
 
 
-def test_every_kernel_of_ours_has_a_rank():
-    own = {each.name for each in builtin_variants() if each.role == "own" and each.memory == "device"}
-    assert own <= set(FASTEST_FIRST)
-
-
-def test_choice_is_of_full_accuracy_and_begins_with_the_tensor_cores():
-    gpu = replace(device_of("cpu"), backend="cuda", kind="discrete")
-
-    def names(dtype):
-        return [each.name for each in fastest_first(builtin_variants(), gpu, "gemm", dtype)]
-
-    assert (names("uint32")[0], names("float32")[0]) == ("tensor", "tensor_split")
-    assert "tensor_half" not in names("float16")
-
-
-@pytest.mark.parametrize(
-    ("backend", "shape", "first"),
-    [
-        ("vulkan", (64, 64, 65536), "warp_tiled"),
-        ("vulkan", (4096, 4096, 65536), "cooperative_split"),
-        ("cuda", (64, 64, 65536), "tensor_split"),
-    ],
-)
-def test_small_result_of_a_long_sum_goes_to_a_kernel_that_divides_k(backend, shape, first):
-    gpu = replace(device_of("cpu"), backend=backend, kind="discrete")
-    ranked = fastest_first(builtin_variants(), gpu, "gemm", "float32")
-    assert for_shape(ranked, Problem("gemm", "float32", *shape))[0].name == first
-
-
 def test_next_variant_runs_where_the_fastest_does_not_apply_or_build(monkeypatch, tmp_path):
     (tmp_path / "naive.c").write_text("this is not C")
     naive = builtin("cpu", "gemm", "naive")
-    broken = replace(naive, name="tiled", descriptor=tmp_path / "tiled.yaml")
-    picky = replace(broken, name="packed", requires=("k > 1000",))
+    broken = replace(naive, name="tiled", descriptor=tmp_path / "tiled.yaml", builds_on="naive")
+    picky = replace(broken, name="packed", requires=("k > 1000",), builds_on="tiled")
     monkeypatch.setattr(runners, "_catalog", lambda: [naive, broken, picky])
     runner = runners.HostRunner(device_of("cpu"))
     monkeypatch.setattr("matmark.api.products.runners_for", lambda *_: [runner])

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from matmark.dtypes import DTYPES
 from matmark.measure.bench import Bench, Trial
 from matmark.problems.case import LAYOUTS, Values
-from matmark.problems.dtypes import DTYPES
 from support import builtin, builtin_variants, case_of_matrices, make_case
 
 AROUND_TILES = [1, 7, 11, 15, 17, 31, 33, 63, 65, 127, 129, 255, 257]

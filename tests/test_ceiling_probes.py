@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from matmark.backends.cuda.compiler import compile_kernel, nvrtc_version
-from matmark.catalog.ceilings import UNITS, bound_of, declared_bounds, is_probe_of, probe_case
+from matmark.catalog.ceilings import UNITS, ceiling_of, declared_ceilings, is_probe_of, probe_case
 from matmark.catalog.descriptors import load_probes, load_variant
 from matmark.catalog.device import MatrixShape
 from matmark.config.load import load_config
@@ -116,16 +116,16 @@ def test_variant_is_bound_by_the_unit_that_it_multiplies_on(backend, name, dtype
         x for x in builtin_variants() if (x.backend, x.name) == (backend, name) and x.serves("gemm", dtype)
     ]
     problem, device = Problem("gemm", dtype, side, side, side), made_up_gpu(90)
-    bound = bound_of(
-        declared_bounds(variant, dtype), problem, device, variant.default_params(problem, device)
+    bound = ceiling_of(
+        declared_ceilings(variant, dtype), problem, device, variant.default_params(problem, device)
     )
     assert (bound.unit, bound.products) == expected
 
 
 @pytest.mark.parametrize("keys", [{"engine": "matrix"}, {"ceiling": [{"unit": "none"}]}])
 def test_users_kernel_on_an_unknown_unit_has_no_bound(tmp_path, keys):
-    bounds = declared_bounds(load_variant(write_c_kernel(tmp_path, "mine", **keys)), "float32")
-    assert bound_of(bounds, Problem("gemm", "float32", 8, 8, 8), made_up_gpu(90), {}) is None
+    bounds = declared_ceilings(load_variant(write_c_kernel(tmp_path, "mine", **keys)), "float32")
+    assert ceiling_of(bounds, Problem("gemm", "float32", 8, 8, 8), made_up_gpu(90), {}) is None
 
 
 @pytest.mark.parametrize(

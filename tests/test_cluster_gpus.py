@@ -10,9 +10,9 @@ from matmark.cluster.node import check_gpus, claim_device, own_devices, private_
 from matmark.config.nodes import NodeClass
 from matmark.errors import InputError
 from matmark.measure import discovery
-from matmark.measure.allotment import given_devices
 from matmark.measure.discovery import Discovery, one_of_each_model
 from matmark.measure.messages import HardwareChanged
+from matmark.measure.visible_gpus import given_devices
 from matmark.measure.worker import find_planned
 
 WITH_GPU = NodeClass("big", gpu="h200")

@@ -16,9 +16,8 @@ from matmark.catalog.launch import Buffer
 from matmark.catalog.recipe import make_recipe
 from matmark.measure.workspace import Workspace
 from matmark.problems.generate import generate_inputs
-from matmark.problems.limits import tolerance_for
 from matmark.problems.reference import compute_reference
-from matmark.problems.verify import verify
+from matmark.problems.verify import tolerance_for, verify
 from support import builtin, builtin_variants, device_of, make_case
 
 ARM_GCC, ARM_OBJDUMP = "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-objdump"

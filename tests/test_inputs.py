@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from matmark.ops.limbs import wrapping_product
 from matmark.problems.case import Values
 from matmark.problems.generate import generate_inputs
-from matmark.problems.limbs import wrapping_product
 from matmark.problems.reference import compute_reference
 from support import make_case
 

@@ -7,9 +7,8 @@ from matmark.errors import Unsupported
 from matmark.measure.suite import suite_for
 from matmark.problems.case import Case, Problem, Values
 from matmark.problems.generate import generate_inputs
-from matmark.problems.limits import tolerance_for
 from matmark.problems.reference import compute_reference
-from matmark.problems.verify import verify
+from matmark.problems.verify import tolerance_for, verify
 from support import make_case
 
 DEPTHS = [1, 2, 3, 17, 64, 100, 1000, 4096, 16_384, 65_536]

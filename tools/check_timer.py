@@ -11,8 +11,9 @@ import multiprocessing
 import statistics
 import sys
 import tempfile
+from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,9 @@ from matmark.files import write_json
 from matmark.measure.bench import Bench, Settings, Trial
 from matmark.measure.discovery import discover, select_devices
 from matmark.measure.loop import Timing
-from matmark.measure.outcome import Outcome
 from matmark.measure.sittings import Schedule, sittings_on
 from matmark.measure.statistics import estimate
+from matmark.measure.turns import Measurement, take_turns
 from matmark.measure.workspace import Workspace
 from matmark.problems.case import Case, Problem, default_values
 from matmark.problems.generate import generate_inputs
@@ -93,15 +94,15 @@ def _trial(catalog: list[Variant], name: str, problem: Problem, folder: Path) ->
 def _one_run(device: Device, trials: list[Trial]) -> list[Timing]:
     """As a benchmark job does it: in turns, and on the CPU with a process for each kernel."""
     schedule = Schedule(SAMPLE_S, sittings_on(device, None))
-    sittings: list[list[Outcome]] = [[] for _ in trials]
-    while turn := [index for index, each in enumerate(sittings) if not schedule.conclude(each)]:
-        for sharing in [[index] for index in turn] if device.backend == "cpu" else [turn]:
+    measurements = [Measurement(trial, schedule) for trial in trials]
+
+    def benches_for(turn: list[Measurement]) -> Iterator[tuple[Bench, Measurement]]:
+        for sharing in [[each] for each in turn] if device.is_host else [turn]:
             with Bench(device, threads=usable_cores()) as bench:
-                for index in sharing:
-                    sittings[index].append(
-                        bench.measure_again(replace(trials[index], rule=schedule.rule(device)))
-                    )
-    outcomes = [outcome for each in sittings if (outcome := schedule.conclude(each))]
+                yield from ((bench, each) for each in sharing)
+
+    deque(take_turns(measurements, benches_for), maxlen=0)
+    outcomes = [each.outcome for each in measurements if each.outcome]
     if failed := [each for each in outcomes if each.timing is None]:
         sys.exit(f"{failed[0].status}: {failed[0].reason}")
     return [each.timing for each in outcomes if each.timing]

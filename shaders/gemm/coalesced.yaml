@@ -1,5 +1,6 @@
 source: coalesced.comp
 op: gemm
+builds_on: naive
 dtypes: [uint32, int32, float32, float64]
 params: {COLUMNS: 32, ROWS: 8}
 presets:

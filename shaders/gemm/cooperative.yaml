@@ -1,6 +1,9 @@
 source: cooperative.comp
 launcher: cooperative.py
 op: gemm
+builds_on: warp_tiled
+# It gives each tile of C to one group, however long k is. A few tiles leave most of a GPU idle.
+pays_when: m * n > 256 * 256 or k < 2048
 dtypes: [uint32, int32]
 engine: matrix
 ceiling: [{unit: matrix_uint8, products: 10}]

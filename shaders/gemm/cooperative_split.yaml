@@ -1,6 +1,9 @@
 source: cooperative_split.comp
 launcher: cooperative_split.py
 op: gemm
+builds_on: warp_tiled
+# It gives each tile of C to one group, however long k is. A few tiles leave most of a GPU idle.
+pays_when: m * n > 256 * 256 or k < 2048
 dtypes: [float32]
 engine: matrix
 ceiling: [{unit: matrix_float16, products: 3}]

@@ -1,5 +1,6 @@
 source: register_tiled.comp
 op: gemm
+builds_on: tiled
 dtypes: [uint32, int32, float32, float64]
 params: {BM: 128, BN: 128, BK: 16, TM: 8, TN: 8}
 presets:

@@ -1,5 +1,6 @@
 source: tiled.comp
 op: gemm
+builds_on: coalesced
 dtypes: [uint32, int32, float32, float64]
 params: {TILE: 32}
 presets:

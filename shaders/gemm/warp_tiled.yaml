@@ -1,6 +1,7 @@
 source: warp_tiled.comp
 launcher: warp_tiled.py
 op: gemm
+builds_on: register_tiled
 dtypes: [uint32, int32, float32]
 # SPLITS is how many groups share the k of an unpacked tile. 0 leaves it to the launcher.
 params: {BM: 128, BN: 128, BK: 12, TM: 8, TN: 16, LANES_M: 8, LANES_N: 4, BAND: 8, PACK: 1, SPLITS: 0}

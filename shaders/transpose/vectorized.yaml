@@ -1,5 +1,6 @@
 source: vectorized.comp
 op: transpose
+builds_on: tiled
 dtypes: [uint32, int32, float32, float64]
 params: {TILE: 64, THREADS: 256, STRIPS: 2, BAND: 256}
 presets:

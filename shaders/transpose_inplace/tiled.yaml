@@ -1,5 +1,6 @@
 source: tiled.comp
 op: transpose_inplace
+builds_on: naive
 dtypes: [uint32, int32, float32, float64]
 params: {TILE: 32, ROWS: 8}
 presets:

@@ -18,9 +18,10 @@ properties:
     type: array
     minItems: 1
     items:
-      title: "a device. Use all, best, a back end (cuda, opencl, vulkan, cpu) or one device, such as vulkan:0"
+      title: "a device. Use all, best, a back end such as cuda, or one device such as vulkan:0"
       type: string
-      pattern: "^(all|best|(cuda|opencl|vulkan|cpu)(:[0-9]+)?)$"
+      declared: backends
+      declared_pattern: "^(all|best|({})(:[0-9]+)?)$"
   each_gpu: {$ref: "#/$defs/switch"}
   account: &account {type: [string, "null"], pattern: "^[^\\s,]+\\Z", title: "an account's name. If it is all digits, put it in quotes"}
   cpu_nodes:
@@ -106,8 +107,8 @@ $defs:
     required: [name, op, dtype]
     properties:
       name: {type: string, pattern: "^[^\\x00-\\x1f]{1,100}\\Z", title: a name of up to 100 characters on one line}
-      op: {enum: [gemm, transpose, transpose_inplace], title: "an op (gemm, transpose or transpose_inplace)"}
-      dtype: {enum: [uint32, int32, float16, bfloat16, float32, float64], title: a dtype}
+      op: {declared: ops, title: "an op, such as gemm or transpose"}
+      dtype: {declared: dtypes, title: a dtype}
       shapes:
         title: "a list of shapes, such as [1024, {m: 1024, n: 512, k: 256}]"
         type: array
@@ -177,4 +178,4 @@ $defs:
         title: "a list of back ends, such as [cuda, vulkan]"
         type: array
         minItems: 1
-        items: {enum: [cuda, opencl, vulkan, cpu], title: a back end}
+        items: {declared: backends, title: a back end}

@@ -9,13 +9,13 @@ properties:
   entry: {type: string, pattern: "^[A-Za-z_][A-Za-z0-9_]*$", title: a function's name}
   launcher: {type: string, pattern: "^([^.]*/)?[A-Za-z_][A-Za-z0-9_]*\\.py$", title: "a Python file, such as blocked.py"}
   library: {type: string, title: a peer's name}
-  backend: {enum: [cuda, opencl, vulkan, cpu], title: a back end}
-  op: {enum: [gemm, transpose, transpose_inplace, copy, peak, read], title: "an op (gemm, transpose or transpose_inplace)"}
+  backend: {declared: backends, title: a back end}
+  op: {declared: all_ops, title: "an op, such as gemm or transpose"}
   dtypes:
     title: "a list of dtypes, such as [float32]"
     type: array
     minItems: 1
-    items: {enum: [uint32, int32, float16, bfloat16, float32, float64], title: a dtype}
+    items: {declared: dtypes, title: a dtype}
   params: {$ref: "#/$defs/params"}
   presets:
     title: "a list of {when: …, params: …}"
@@ -52,7 +52,7 @@ properties:
       items: {enum: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc], title: a layout}
   requires: {type: array, title: "a list such as [k % 4 == 0]", items: {type: string, title: a condition}}
   features: {type: array, title: a list of device features, items: {type: string, title: a feature's name}}
-  accuracy: {enum: [tf32, half], title: a lower accuracy class}
+  accuracy: {declared: lower_classes, title: a lower accuracy class}
   engine: {enum: [vector, matrix], title: an engine}
   ceiling:
     title: "a list such as [{unit: matrix_float16, products: 3}]"
@@ -69,6 +69,9 @@ properties:
                  matrix_tf32, matrix_float64, none]
         products: {type: number, minimum: 0.01, maximum: 1000, title: a number from 0.01 to 1000}
         when: {type: string, title: a condition}
+  builds_on: {type: string, title: the name of the variant that it improves on}
+  pays_when: {type: [string, boolean], title: a condition}
+  label: {type: string, title: a peer's name in sentences}
   memory: {enum: [device, managed], title: a kind of memory}
   single_thread_too: {$ref: "#/$defs/switch"}
 $defs:

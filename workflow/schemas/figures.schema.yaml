@@ -28,8 +28,9 @@ properties:
           minItems: 1
           items:
             type: string
-            pattern: "^(.+/)?(cuda|opencl|vulkan|cpu)(:[0-9]+)?$"
-            title: "a back end (cuda, opencl, vulkan, cpu) or one device (vulkan:0)"
+            declared: backends
+            declared_pattern: "^(.+/)?({})(:[0-9]+)?$"
+            title: "a back end (cuda) or one device (vulkan:0)"
         shapes:
           title: "a list such as [1024, {m: 1024, n: 512, k: 256}]"
           type: array

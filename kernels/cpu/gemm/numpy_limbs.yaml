@@ -1,5 +1,6 @@
 backend: cpu
 library: numpy_limbs
+label: NumPy limbs
 op: gemm
 dtypes: [uint32, int32]
 layouts: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc]

@@ -1,6 +1,7 @@
 source: packed.c
 launcher: packed.py
 op: gemm
+builds_on: tiled
 dtypes: [uint32, int32, float16, bfloat16, float32, float64]
 layouts: any
 args: [alpha, beta]

@@ -1,4 +1,5 @@
 backend: cpu
 library: numpy
+label: NumPy
 op: transpose
 dtypes: [uint32, int32, float16, bfloat16, float32, float64]

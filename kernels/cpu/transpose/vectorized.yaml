@@ -1,6 +1,7 @@
 source: vectorized.c
 entry: transpose
 op: transpose
+builds_on: tiled
 dtypes: [uint32, int32, float32, float64]
 args: [m, n, a, b]
 params: {TILE: 128, STREAM_ROWS: 64, STREAM_COLUMNS: 128, AHEAD: 8}

@@ -1,6 +1,7 @@
 source: vectorized.c
 entry: transpose
 op: transpose_inplace
+builds_on: tiled
 dtypes: [uint32, int32, float32, float64]
 args: [n, a]
 params: {TILE: 128}

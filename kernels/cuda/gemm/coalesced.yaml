@@ -1,6 +1,7 @@
 source: coalesced.cu
 entry: gemm
 op: gemm
+builds_on: naive
 dtypes: [uint32, int32, float32, float64]
 layouts: any
 block: [32, 8]

@@ -1,6 +1,7 @@
 # At full precision. half/cublas.yaml is the same peer for 16-bit inputs.
 backend: cuda
 library: cublas
+label: cuBLAS
 op: gemm
 dtypes: [float32, float64]
 layouts: any

@@ -1,5 +1,6 @@
 backend: cuda
 library: cublas_tf32
+label: cuBLAS TF32
 op: gemm
 dtypes: [float32]
 layouts: any

@@ -1,5 +1,7 @@
 backend: cuda
 library: cupy
+label: CuPy
+pays_when: false  # any other peer is faster
 op: gemm
 dtypes: [uint32, int32, float32, float64]
 layouts: any

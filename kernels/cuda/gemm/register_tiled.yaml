@@ -1,6 +1,7 @@
 source: register_tiled.cu
 entry: gemm
 op: gemm
+builds_on: tiled
 dtypes: [uint32, int32, float32, float64]
 layouts: any
 params: {BM: 128, BN: 128, BK: 16, TM: 8, TN: 8, BLOCKS_PER_SM: 2}

@@ -1,6 +1,7 @@
 source: tensor.cu
 launcher: tensor.py
 op: gemm
+builds_on: warp_tiled
 dtypes: [uint32, int32]
 layouts: any
 args: [alpha, beta]

@@ -1,6 +1,7 @@
 source: tensor_half.cu
 launcher: tensor_half.py
 op: gemm
+builds_on: warp_tiled
 dtypes: [float16, bfloat16]
 layouts: any
 args: [alpha, beta]

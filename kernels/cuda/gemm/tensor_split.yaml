@@ -1,6 +1,7 @@
 source: tensor_split.cu
 launcher: tensor_split.py
 op: gemm
+builds_on: warp_tiled
 dtypes: [float32]
 layouts: any
 args: [alpha, beta]

@@ -1,6 +1,7 @@
 source: tiled.cu
 entry: gemm
 op: gemm
+builds_on: coalesced
 dtypes: [uint32, int32, float32, float64]
 layouts: any
 params: {TILE: 32}

@@ -2,6 +2,8 @@
 source: tiled.cu
 entry: gemm
 op: gemm
+builds_on: tiled
+pays_when: false
 dtypes: [uint32, int32, float32, float64]
 layouts: any
 params: {TILE: 32}

@@ -1,6 +1,7 @@
 source: warp_tiled.cu
 launcher: warp_tiled.py
 op: gemm
+builds_on: register_tiled
 dtypes: [uint32, int32, float32]
 layouts: any
 args: [alpha, beta]

@@ -1,6 +1,7 @@
 source: tiled.cu
 entry: transpose
 op: transpose
+builds_on: naive
 dtypes: [uint32, int32, float32, float64]
 params: {TILE: 32}
 tuning: {TILE: [8, 16, 32]}

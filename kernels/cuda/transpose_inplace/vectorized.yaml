@@ -1,6 +1,7 @@
 source: vectorized.cu
 entry: transpose
 op: transpose_inplace
+builds_on: tiled
 dtypes: [uint32, int32, float32, float64]
 params: {TILE: 64, THREADS: 256}
 presets:

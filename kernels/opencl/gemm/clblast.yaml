@@ -1,5 +1,6 @@
 backend: opencl
 library: clblast
+label: CLBlast
 op: gemm
 dtypes: [float32, float64]
 args: [alpha, beta]

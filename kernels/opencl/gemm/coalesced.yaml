@@ -1,6 +1,7 @@
 source: coalesced.cl
 entry: gemm
 op: gemm
+builds_on: naive
 dtypes: [uint32, int32, float32, float64]
 params: {COLUMNS: 32, ROWS: 8}
 presets:

@@ -1,6 +1,7 @@
 source: register_tiled.cl
 entry: gemm
 op: gemm
+builds_on: tiled
 dtypes: [uint32, int32, float32, float64]
 params: {BM: 128, BN: 128, BK: 8, TM: 8, TN: 8}
 presets:

@@ -1,6 +1,7 @@
 source: tiled.cl
 entry: gemm
 op: gemm
+builds_on: coalesced
 dtypes: [uint32, int32, float32, float64]
 params: {TILE: 32}
 presets:

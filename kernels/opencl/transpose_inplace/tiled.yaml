@@ -1,6 +1,7 @@
 source: tiled.cl
 entry: transpose
 op: transpose_inplace
+builds_on: naive
 dtypes: [uint32, int32, float32, float64]
 params: {TILE: 32, ROWS: 8}
 presets:

@@ -9,9 +9,19 @@ from typing import Any
 import jsonschema
 import yaml
 
+from matmark.declared_backends import BACKENDS
+from matmark.dtypes import DTYPES
 from matmark.errors import InputError
+from matmark.ops import OPS
 from matmark.paths import SCHEMAS
 
+_DECLARED = {
+    "ops": [name for name, op in OPS.items() if not op.role],
+    "all_ops": list(OPS),
+    "dtypes": list(DTYPES),
+    "lower_classes": list(dict.fromkeys(name for each in DTYPES.values() for name in each.lower_classes)),
+    "backends": list(BACKENDS),
+}
 _INVISIBLE = {"\t": "a tab", "\u00a0": "a no-break space"}
 
 
@@ -78,7 +88,19 @@ def validate(document: Any, schema_name: str) -> None:
 
 @cache
 def _validator(schema_name: str) -> Any:
-    return jsonschema.Draft202012Validator(read_yaml(SCHEMAS / f"{schema_name}.schema.yaml"))
+    return jsonschema.Draft202012Validator(_expanded(read_yaml(SCHEMAS / f"{schema_name}.schema.yaml")))
+
+
+def _expanded(schema: Any) -> Any:
+    """`declared` names a list of the package's, which becomes an enum, or else the {} of `declared_pattern`."""
+    if not isinstance(schema, dict):
+        return [_expanded(each) for each in schema] if isinstance(schema, list) else schema
+    if "declared_pattern" in schema:
+        return schema | {
+            "pattern": schema["declared_pattern"].format("|".join(_DECLARED[schema["declared"]]))
+        }
+    listed = {"enum": _DECLARED[schema["declared"]]} if "declared" in schema else {}
+    return {key: _expanded(value) for key, value in schema.items()} | listed
 
 
 def _urgency(fault: jsonschema.ValidationError) -> bool:

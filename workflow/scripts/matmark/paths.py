@@ -12,6 +12,7 @@ ROOT = _BUNDLED if _BUNDLED.is_dir() else PACKAGE.parents[2]
 BUILTIN_KERNEL_DIRS = (ROOT / "kernels", ROOT / "shaders")
 DEFAULT_CONFIG = ROOT / "config" / "config.yaml"
 SCHEMAS = ROOT / "workflow" / "schemas"
+STARTERS = PACKAGE / "author" / "starters"
 TEMPLATES = ROOT / "report" / "templates"
 
 

@@ -1,5 +1,6 @@
 backend: cuda
 library: cublas
+label: cuBLAS
 op: gemm
 dtypes: [float16, bfloat16]
 layouts: any

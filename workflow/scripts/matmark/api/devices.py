@@ -11,7 +11,8 @@ from typing import Any
 from matmark.api.arrays import is_cupy
 from matmark.api.runners import CopyingRunner, CupyRunner, HostRunner, Runner
 from matmark.backends import load_backend
-from matmark.catalog.device import BACKENDS, Device
+from matmark.catalog.device import Device
+from matmark.declared_backends import BACKENDS
 from matmark.documents import suggestion
 from matmark.errors import Unavailable, Unsupported
 from matmark.measure.discovery import best_device, discover

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from matmark.api import arrays
 from matmark.api.arrays import CupyArray
 from matmark.api.devices import run, runners_for
+from matmark.dtypes import DTYPES
 from matmark.problems.case import Problem
-from matmark.problems.dtypes import DTYPES
 
 _NAME_OF_DTYPE = {dtype.element: name for name, dtype in DTYPES.items()}
 

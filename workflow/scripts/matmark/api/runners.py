@@ -18,7 +18,7 @@ from matmark.backends.cuda.driver import call, context_of
 from matmark.backends.host import usable_cores
 from matmark.catalog.descriptors import load_catalog
 from matmark.catalog.device import Device
-from matmark.catalog.ranking import fastest_first, for_shape
+from matmark.catalog.ladder import fastest_first
 from matmark.catalog.recipe import Recipe, make_recipe
 from matmark.catalog.variant import Variant
 from matmark.errors import BuildError, Unsupported
@@ -39,11 +39,11 @@ class Runner(ABC):
         self.prepare = lru_cache(_REMEMBERED_PROBLEMS)(self._prepare)
 
     def variants(self, op: str, dtype: str) -> list[Variant]:
-        return fastest_first(_catalog(), self.device, op, dtype)
+        return fastest_first(_catalog(), self.device, Problem(op, dtype, 1, 1, 1))
 
     def _prepare(self, problem: Problem) -> Run:
         reason = f"it has none for {problem.dtype}"
-        for variant in for_shape(self.variants(problem.op, problem.dtype), problem):
+        for variant in fastest_first(_catalog(), self.device, problem):
             try:
                 params = variant.default_params(problem, self.device)
                 return self._load(make_recipe(variant, problem, self.device, params, self._threads))

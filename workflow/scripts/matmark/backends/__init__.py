@@ -3,9 +3,9 @@
 import importlib
 from typing import cast
 
-from matmark.backends.base import Backend
+from matmark.backends.base import BackendModule
 
 
-def load_backend(name: str) -> Backend:
-    """`name` is one of catalog.device.BACKENDS. Its binding is imported no sooner than it is used."""
-    return cast(Backend, importlib.import_module(f"matmark.backends.{name}"))
+def load_backend(name: str) -> BackendModule:
+    """`name` is one of BACKENDS. Its binding is imported no sooner than it is used."""
+    return cast(BackendModule, importlib.import_module(f"matmark.backends.{name}"))

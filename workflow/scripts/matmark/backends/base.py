@@ -7,16 +7,19 @@ Faults arrive as the types in matmark.errors.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass
+from matmark.errors import Unsupported
 from matmark.problems.case import Problem
 
 # A region that is bound to a kernel starts at a multiple of this, which suits every API.
 ALIGNMENT_BYTES = 4096
+
+Binder = TypeVar("Binder")
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,14 @@ class Session(ABC):
         """Ends the session, once its launches are closed and its memory is freed."""
 
 
-class Backend(Protocol):
+def binder_of(peers: Mapping[tuple[str, str], Binder], name: str, problem: Problem) -> Binder:
+    """`peers` is a back end's table of them, by peer and op."""
+    if (name, problem.op) not in peers:
+        raise Unsupported(f"the peer {name} has no call for {problem.op}")
+    return peers[name, problem.op]
+
+
+class BackendModule(Protocol):
     """The module matmark.backends.<name>."""
 
     def list_devices(self) -> list[Device]:

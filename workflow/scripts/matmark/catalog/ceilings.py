@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import evaluate
-from matmark.catalog.variant import Bound, Variant, expression_variables
+from matmark.catalog.variant import Ceiling, Variant, expression_variables
+from matmark.dtypes import DTYPES
 from matmark.errors import BuildError, InputError
+from matmark.ops import OPS
 from matmark.problems.case import Case, Problem, Values, default_values
-from matmark.problems.dtypes import DTYPES
 
 _SEED = 41
 _COLUMNS = 256
@@ -32,6 +33,10 @@ class Unit:
     repeats: int = 1
     values: Values | None = None
 
+    @property
+    def is_arithmetic(self) -> bool:
+        return OPS[self.op].is_arithmetic
+
 
 UNITS = {
     "memory_read": Unit("read"),
@@ -47,27 +52,27 @@ UNITS = {
 }
 
 
-def declared_bounds(variant: Variant, dtype: str) -> tuple[Bound, ...]:
+def declared_ceilings(variant: Variant, dtype: str) -> tuple[Ceiling, ...]:
     """The descriptor's, and then the one that follows from its engine and the dtype."""
-    if variant.op != "gemm":
+    if not OPS[variant.op].is_arithmetic:
         return ()
     if variant.engine == "vector":
         unit = "vector_uint32" if DTYPES[dtype].is_integer else f"vector_{DTYPES[dtype].product.name}"
     else:  # nothing says how a matrix unit is given a type that it lacks
         unit = f"matrix_{'tf32' if variant.accuracy == 'tf32' else dtype}"
-    return (*variant.ceiling, Bound(unit))
+    return (*variant.ceiling, Ceiling(unit))
 
 
-def bound_of(
-    bounds: tuple[Bound, ...], problem: Problem, device: Device, params: Mapping[str, int]
-) -> Bound | None:
+def ceiling_of(
+    declared: tuple[Ceiling, ...], problem: Problem, device: Device, params: Mapping[str, int]
+) -> Ceiling | None:
     """The first that holds, if its unit is a known one. Raises BuildError if a condition has no value."""
     variables = expression_variables(problem, device) | dict(params)
     try:
-        bound = next((each for each in bounds if evaluate(each.when, variables)), None)
+        ceiling = next((each for each in declared if evaluate(each.when, variables)), None)
     except InputError as error:
         raise BuildError(f"ceiling: at {problem.shape_text}, {error}") from None
-    return bound if bound and bound.unit in UNITS else None
+    return ceiling if ceiling and ceiling.unit in UNITS else None
 
 
 def is_probe_of(variant: Variant, unit: Unit) -> bool:
@@ -76,11 +81,11 @@ def is_probe_of(variant: Variant, unit: Unit) -> bool:
 
 def probe_case(unit: Unit, device: Device, threads: int) -> Case:
     kind = "cpu" if device.kind == "cpu" else "gpu"
-    if unit.op == "peak":
+    if unit.is_arithmetic:
         gpu_rows = _GPU_ROWS_PER_UNIT * (device.compute_units or _ASSUMED_COMPUTE_UNITS)
         rows = _CPU_ROWS_PER_THREAD * threads if kind == "cpu" else gpu_rows
         repeats = unit.repeats // 4 if kind == "cpu" else unit.repeats
-        problem = Problem("peak", unit.dtype, rows, _COLUMNS, unit.depth, "rcr", repeats)
+        problem = Problem(unit.op, unit.dtype, rows, _COLUMNS, unit.depth, "rcr", repeats)
     else:
         least, most = _STREAM_BYTES[kind]
         wanted = min(max(_CACHES_PER_STREAM[kind] * device.cache_bytes, least), most)

@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from matmark.catalog.expressions import names_in
-from matmark.catalog.sources import BACKEND_OF_SUFFIX
-from matmark.catalog.variant import VARIABLES, Bound, Preset, Variant
+from matmark.catalog.ladder import rungs_below
+from matmark.catalog.variant import VARIABLES, Ceiling, Preset, Variant
+from matmark.declared_backends import BACKEND_OF_SUFFIX, BACKENDS
 from matmark.documents import read_yaml, suggestion, validate
+from matmark.dtypes import DTYPES
 from matmark.errors import InputError
+from matmark.ops import OPS
 from matmark.paths import BUILTIN_KERNEL_DIRS
 from matmark.problems.case import Problem
 
-_OWN_FEATURES = ("float16", "bfloat16", "float64", "subnormals", "tf32")
-_PROBE_OPS = ("peak", "read")
-_DTYPES_OF_CLASS = {"tf32": ("float32",), "half": ("float16", "bfloat16")}
+_OWN_FEATURES = (*filter(None, (each.feature for each in DTYPES.values())), "subnormals", "tf32")
 
 
 def load_catalog(kernel_dirs: Iterable[str | Path] = ()) -> list[Variant]:
@@ -28,6 +29,8 @@ def load_catalog(kernel_dirs: Iterable[str | Path] = ()) -> list[Variant]:
             variant = _checked_variant(path.resolve(), document)
             check_name_is_free(variant, catalog)
             catalog.append(variant)
+    for variant in catalog:
+        rungs_below(variant, catalog)
     return catalog
 
 
@@ -39,8 +42,8 @@ def load_probes() -> list[Variant]:
 
 def check_name_is_free(variant: Variant, catalog: Iterable[Variant]) -> None:
     for other in catalog:
-        same_experiments = other.op == variant.op or (
-            "gemm" not in (ops := {other.op, variant.op}) and "copy" in ops
+        same_experiments = (
+            other.op in (variant.op, OPS[variant.op].limit) or variant.op == OPS[other.op].limit
         )
         # One peer may have a descriptor for each group of dtypes, where its class or engine differs.
         if variant.role == other.role == "peer" and not set(variant.dtypes) & set(other.dtypes):
@@ -93,16 +96,16 @@ def _is_config(document: Any) -> bool:
 def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
     fields = dict(document)
     is_builtin = _is_builtin(path)
-    if fields["op"] in _PROBE_OPS and not _is_probe(path):
-        raise InputError(
-            f"op: only built-in probes have '{fields['op']}'. Use gemm, transpose or transpose_inplace"
-        )
+    op = OPS[fields["op"]]
+    if op.role == "probe" and not _is_probe(path):
+        choices = ", ".join(name for name, each in OPS.items() if not each.role)
+        raise InputError(f"op: only built-in probes have '{op.name}'. Choose from: {choices}")
     if not is_builtin and (reserved := [key for key in ("library", "backend") if key in fields]):
         raise InputError(f"{reserved[0]}: only built-in peers have this key. Name a source instead")
     if "source" in fields:
         suffix = Path(fields["source"]).suffix
         if suffix not in BACKEND_OF_SUFFIX:
-            raise InputError(f"source: '{suffix}' names no back end. Use .cu, .cl, .comp or .c")
+            raise InputError(f"source: '{suffix}' names no back end. Use {', '.join(BACKEND_OF_SUFFIX)}")
         fields["backend"] = BACKEND_OF_SUFFIX[suffix]
     elif "library" not in fields:
         raise InputError("source: this key is missing. Give it the kernel's file, such as blocked.cl")
@@ -111,11 +114,11 @@ def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
     for key in ("dtypes", "block", "grid", "args", "layouts", "requires", "features"):
         if key in fields:
             fields[key] = tuple(str(item) for item in fields[key])
+    fields["pays_when"] = str(fields.get("pays_when", 1))
     fields["presets"] = tuple(Preset(str(each["when"]), each["params"]) for each in fields.get("presets", ()))
     fields["tuning"] = {name: tuple(values) for name, values in fields.get("tuning", {}).items()}
-    fields["ceiling"] = tuple(Bound(**each) for each in fields.get("ceiling", ()))
-    role_of_op = {"copy": "limit"} | dict.fromkeys(_PROBE_OPS, "probe")
-    builtin_role = role_of_op.get(fields["op"], "peer" if "library" in fields else "own")
+    fields["ceiling"] = tuple(Ceiling(**each) for each in fields.get("ceiling", ()))
+    builtin_role = op.role or ("peer" if "library" in fields else "own")
     return Variant(name=path.stem, descriptor=path, role=builtin_role if is_builtin else "user", **fields)
 
 
@@ -128,31 +131,34 @@ def _check_files(variant: Variant) -> None:
 
 
 def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
+    op, backend = OPS[variant.op], BACKENDS[variant.backend]
     problem = Problem(variant.op, variant.dtypes[0], 1, 1, 1)
-    arguments = ["m", "n", *problem.operands, *(["k", "alpha", "beta"] if problem.is_product else [])]
+    arguments = [*op.axes, *problem.operands, *op.scalars]
     for name in variant.args:
         if name not in arguments:
             raise InputError(f"args: {variant.op} has no '{name}'. Choose from: {', '.join(arguments)}")
-    if variant.accuracy and set(variant.dtypes) - set(_DTYPES_OF_CLASS[variant.accuracy]):
-        fitting = " and ".join(_DTYPES_OF_CLASS[variant.accuracy])
-        raise InputError(f"accuracy: {variant.accuracy} is a class for {fitting} alone. Change dtypes")
-    if variant.ceiling and variant.op != "gemm":
+    fitting = [name for name, each in DTYPES.items() if variant.accuracy in each.lower_classes]
+    if variant.accuracy and set(variant.dtypes) - set(fitting):
+        raise InputError(
+            f"accuracy: {variant.accuracy} is a class for {' and '.join(fitting)} alone. Change dtypes"
+        )
+    if variant.ceiling and not op.is_arithmetic:
         raise InputError("ceiling: only a product uses an arithmetic unit. Remove the key")
-    if variant.memory == "managed" and variant.backend != "cuda":
-        raise InputError("memory: only CUDA has managed memory. Remove the key")
-    if variant.backend == "cpu" and (geometry := [key for key in ("block", "grid") if key in document]):
+    if variant.memory not in backend.memories:
+        offering = " and ".join(each.label for each in BACKENDS.values() if variant.memory in each.memories)
+        raise InputError(f"memory: only {offering} has {variant.memory} memory. Remove the key")
+    if geometry := [key for key in ("block", "grid") if key in document and key not in backend.launch_keys]:
         raise InputError(f"{geometry[0]}: a C function is called once, and has none. Remove the key")
-    if variant.backend == "vulkan" and variant.entry != "main":
+    if "entry" not in backend.launch_keys and variant.entry != "main":
         raise InputError("entry: a shader's entry is main. Remove the key")
     if variant.launcher or not variant.source:
         return
-    needed = {"cpu": ["entry"], "vulkan": ["block", "grid"]}.get(variant.backend, ["entry", "block", "grid"])
     examples = {
         "entry": "gemm, if that is the function's name",
         "block": "[16, 16]",
         "grid": "[n / 16, m / 16]",
     }
-    for key in (*needed, "args"):
+    for key in (*backend.launch_keys, "args"):
         if key not in document:
             example = examples.get(key, f"[{', '.join(arguments)}]")
             raise InputError(f"{key}: this key is missing. For example: {example}")
@@ -180,6 +186,7 @@ def _check_names(variant: Variant) -> None:
         "block": variant.block,
         "grid": variant.grid,
         "requires": variant.requires,
+        "pays_when": (variant.pays_when,),
         "presets": tuple(each.when for each in variant.presets),
         "ceiling": tuple(each.when for each in variant.ceiling),
     }

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-BACKENDS = ("cuda", "opencl", "vulkan", "cpu")
+from matmark.declared_backends import BACKENDS
+
 KINDS = ("discrete", "integrated", "virtual", "cpu")  # best first
 
 
@@ -57,8 +58,12 @@ class Device:
         return (self.backend, self.name, self.kind, self.api_version, self.driver_version)
 
     @property
+    def is_host(self) -> bool:
+        return BACKENDS[self.backend].is_host
+
+    @property
     def is_software(self) -> bool:
-        return self.kind == "cpu" and self.backend != "cpu"
+        return self.kind == "cpu" and not self.is_host
 
     def is_same_gpu(self, other: "Device") -> bool:
         """Whether the two are one GPU, perhaps under different APIs."""

@@ -16,19 +16,11 @@ import numpy as np
 
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import ceil_div, round_up
+from matmark.declared_backends import BACKENDS
 from matmark.errors import Unsupported
 from matmark.problems.case import Problem
 
 __all__ = ["Buffer", "Call", "Pass", "TensorMap", "Unsupported", "ceil_div", "round_up"]
-
-# How each language spells an element type. One that lacks a 16-bit float gets its bits.
-_TYPE_NAMES = {
-    "cuda": {"uint32": "unsigned", "float16": "__half", "bfloat16": "__nv_bfloat16"},
-    "opencl": {"uint32": "uint", "float16": "half", "bfloat16": "ushort"},
-    "vulkan": {"uint32": "uint", "float16": "float16_t", "bfloat16": "uint16_t"},
-    "cpu": {"uint32": "unsigned", "float16": "_Float16", "bfloat16": "unsigned short"},
-}
-_COMMON_TYPE_NAMES = {"int32": "int", "float32": "float", "float64": "double"}
 
 
 @dataclass(frozen=True)
@@ -122,7 +114,7 @@ class Call:
         return Pass(self.folder / source, entry, macros, arguments, block_3d, grid_3d, shared_bytes)
 
     def _standard_macros(self, block: tuple[int, int, int]) -> dict[str, int | str]:
-        problem, type_names = self.problem, _COMMON_TYPE_NAMES | _TYPE_NAMES[self.device.backend]
+        problem, type_names = self.problem, BACKENDS[self.device.backend].type_names
         product = problem.output.element.name
         macros: dict[str, int | str] = {
             "T": type_names[problem.dtype],
@@ -131,7 +123,7 @@ class Call:
             f"DTYPE_{problem.dtype.upper()}": 1,
         }
         macros |= {f"BLOCK_{axis}": size for axis, size in zip("XYZ", block, strict=True)}
-        if problem.op == "gemm":
+        if problem.operation.has_layouts:
             macros |= {f"{name.upper()}_COL_MAJOR": x.column_major for name, x in problem.operands.items()}
         return macros
 

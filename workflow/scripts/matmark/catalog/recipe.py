@@ -14,6 +14,8 @@ from matmark.catalog.device import Device
 from matmark.catalog.expressions import evaluate
 from matmark.catalog.launch import Buffer, Call, Pass
 from matmark.catalog.variant import Variant, expression_variables
+from matmark.declared_backends import BACKENDS
+from matmark.dtypes import DTYPES
 from matmark.errors import BuildError, InputError, Unsupported
 from matmark.files import fingerprint
 from matmark.problems.case import Problem
@@ -55,11 +57,10 @@ def make_recipe(
 
 
 def _check_problem(variant: Variant, problem: Problem) -> None:
-    if problem.op == "transpose_inplace" and problem.m != problem.n:
-        raise Unsupported(f"a transpose in place needs a square matrix, not {problem.shape_text}")
+    problem.operation.check(problem)
     if "any" not in variant.layouts and problem.layout not in variant.layouts:
         raise Unsupported(f"it takes the layouts {', '.join(variant.layouts)}, not {problem.layout}")
-    for name, plain in (("alpha", 1), ("beta", 0)):
+    for name, plain in problem.operation.scalars.items():
         if getattr(problem, name) != plain and name not in variant.args:
             raise Unsupported(f"it takes no {name}")
     for operand in problem.operands.values():
@@ -68,8 +69,11 @@ def _check_problem(variant: Variant, problem: Problem) -> None:
 
 
 def _check_device(variant: Variant, problem: Problem, device: Device) -> None:
-    optional_type = [problem.dtype] if problem.dtype in ("float16", "bfloat16", "float64") else []
-    if missing := [each for each in (*variant.features, *optional_type) if each not in device.features]:
+    dtypes = [operand.element.name for operand in problem.operands.values()]
+    if unnamed := [each for each in dtypes if each not in BACKENDS[device.backend].type_names]:
+        raise Unsupported(f"{BACKENDS[device.backend].label} has no type for {unnamed[0]}")
+    needed = dict.fromkeys([*variant.features, *(DTYPES[each].feature for each in dtypes)])
+    if missing := [each for each in needed if each and each not in device.features]:
         raise Unsupported(f"the device lacks {', '.join(missing)}")
     if variant.library and variant.library not in device.libraries:
         raise Unsupported(f"the library behind {variant.library} is not installed")

@@ -6,8 +6,6 @@ from pathlib import Path
 from matmark.errors import BuildError
 from matmark.files import fingerprint
 
-BACKEND_OF_SUFFIX = {".cu": "cuda", ".cl": "opencl", ".comp": "vulkan", ".c": "cpu"}
-
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)".*$', re.MULTILINE)
 _LINE_MARKER = re.compile(r'#line (\d+) "(.*)"')
 _PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b.*$", re.MULTILINE)

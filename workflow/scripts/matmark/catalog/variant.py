@@ -7,9 +7,10 @@ from pathlib import Path
 
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import evaluate
+from matmark.dtypes import DTYPES
 from matmark.errors import BuildError, InputError
+from matmark.ops import OPS
 from matmark.problems.case import Problem
-from matmark.problems.dtypes import DTYPES
 
 # Each is a field of Device, and a variable in expressions.
 _DEVICE_VARIABLES = (
@@ -32,7 +33,7 @@ class Preset:
 
 
 @dataclass(frozen=True)
-class Bound:
+class Ceiling:
     """Where a condition holds, a variant multiplies on this unit, `products` times for each of the problem's."""
 
     unit: str
@@ -68,11 +69,14 @@ class Variant:
     engine: str = "vector"
     memory: str = "device"
     single_thread_too: bool = False
-    ceiling: tuple[Bound, ...] = ()
+    ceiling: tuple[Ceiling, ...] = ()
+    builds_on: str | None = None
+    pays_when: str = "1"
+    label: str | None = None
 
     def serves(self, op: str, dtype: str) -> bool:
-        """Whether it belongs in such an experiment. A copy is the limit of both transposes."""
-        return dtype in self.dtypes and (self.op == op or (self.op == "copy" and op != "gemm"))
+        """Whether it belongs in such an experiment."""
+        return dtype in self.dtypes and self.op in (op, OPS[op].limit)
 
     def default_params(self, problem: Problem, device: Device) -> dict[str, int]:
         return self._defaults_by_preset(problem, device)[0]

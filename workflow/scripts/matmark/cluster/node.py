@@ -12,9 +12,9 @@ from pathlib import Path
 from matmark.catalog.device import Device
 from matmark.config.nodes import NodeClass
 from matmark.errors import InputError
-from matmark.measure.allotment import is_nvidia
 from matmark.measure.discovery import Discovery
 from matmark.measure.messages import HardwareChanged
+from matmark.measure.visible_gpus import is_nvidia
 from matmark.measure.worker import find_planned
 
 _NVIDIA_DRIVER = Path("/dev/nvidiactl")

@@ -28,32 +28,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--alone", action="store_true", help="leave out the peer and our best")
     add("--device", help="as opencl:1; by default the best of the kernel's back end")
     add("--param", type=_param, action="append", default=[], metavar="NAME=VALUE", help="may be repeated")
-    add(
-        "--tune",
-        type=_seconds,
-        nargs="?",
-        const=30.0,
-        default=0.0,
-        metavar="SECONDS",
-        help="search its tuning space first, by default for 30 s",
-    )
-    add(
-        "--sample-s",
-        type=_seconds,
-        default=0.5,
-        help="the most time to spend sampling one row; by default 0.5",
-    )
-    add(
-        "--timeout-s",
-        type=_seconds,
-        default=120.0,
-        help="a launch that takes longer is killed; by default 120",
-    )
+    tuning = "search its tuning space first, by default for 30 s"
+    add("--tune", type=_seconds, nargs="?", const=30.0, default=0.0, metavar="SECONDS", help=tuning)
+    add("--sample-s", type=_seconds, default=0.5, help="the most time to sample one row; by default 0.5")
+    add("--timeout-s", type=_seconds, default=120.0, help="a longer launch is killed; by default 120")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from matmark.author.contest import Terms, hold_contest, result_text
-    from matmark.author.rivals import Entrant, rivals_of
+    from matmark.author.lineup import lineup_for
+    from matmark.author.side_by_side import Lane, measure_side_by_side, result_text
     from matmark.backends.host import usable_cores
     from matmark.catalog.descriptors import check_name_is_free, load_catalog, load_variant
     from matmark.measure.bench import Settings
@@ -65,11 +48,16 @@ def run(arguments: argparse.Namespace) -> int:
         check_name_is_free(variant, catalog)
     _check_params(variant, arguments)
     case, settings = _case(variant, arguments), Settings(arguments.sample_s, arguments.timeout_s)
-    terms = Terms(case, settings, usable_cores(), dict(arguments.param), arguments.tune)
-    mine = Entrant(variant, _device(variant, arguments.device))
-    placings = hold_contest(mine, () if arguments.alone else rivals_of(mine, case.problem, catalog), terms)
-    print(result_text(placings, case))
-    return 0 if placings[0].outcome.status == "ok" else 1
+    device, threads = _device(variant, arguments.device), usable_cores()
+    mine = Lane(variant, device, case, settings, threads, dict(arguments.param))
+    mine.tune_s = arguments.tune
+    lineup = () if arguments.alone else lineup_for(variant, device, case.problem, catalog)
+    print(
+        result_text(
+            measure_side_by_side(mine, (Lane(*each, case, settings, threads, {}) for each in lineup)), case
+        )
+    )
+    return 0 if mine.time else 1
 
 
 def _check_params(variant: "Variant", arguments: argparse.Namespace) -> None:
@@ -87,6 +75,7 @@ def _check_params(variant: "Variant", arguments: argparse.Namespace) -> None:
 def _case(variant: "Variant", arguments: argparse.Namespace) -> "Case":
     from matmark.config.experiment import read_experiment
     from matmark.documents import read_yaml, suggestion
+    from matmark.ops import OPS
     from matmark.paths import DEFAULT_CONFIG
     from matmark.problems.case import LAYOUTS
 
@@ -96,12 +85,12 @@ def _case(variant: "Variant", arguments: argparse.Namespace) -> "Case":
     layouts = LAYOUTS if "any" in variant.layouts else variant.layouts
     if (layout := arguments.layout or layouts[0]) not in layouts:
         raise InputError(f"--layout: '{layout}' is not in its layouts. Choose from: {', '.join(layouts)}")
-    axes = "mnk" if variant.op == "gemm" else "mn"
+    axes = "".join(OPS[variant.op].axes)
     if len(sizes) not in (1, len(axes)):
         raise InputError(f"--size: {variant.op} takes N or {'x'.join(axes.upper())}")
     entry = {
         "name": "bench",
-        "op": "transpose" if variant.op == "copy" else variant.op,
+        "op": next((name for name, op in OPS.items() if op.limit == variant.op), variant.op),
         "dtype": dtype,
         "shapes": sizes if len(sizes) == 1 else [dict(zip(axes, sizes, strict=True))],
         "layouts": [layout],

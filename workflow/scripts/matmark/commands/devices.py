@@ -44,7 +44,7 @@ def _facts(device: "Device") -> dict[str, str]:
         "memory": f"{format_bytes(device.memory_bytes)}, largest buffer {format_bytes(device.max_buffer_bytes)}",
         "compute units": str(device.compute_units or ""),
     }
-    if device.backend != "cpu":
+    if not device.is_host:
         block, grid = ("×".join(map(str, sizes)) for sizes in (device.max_block, device.max_grid))
         facts["largest block"] = (
             f"{block}, {device.max_block_threads} threads, {device.shared_bytes:,} bytes shared"
@@ -55,7 +55,5 @@ def _facts(device: "Device") -> dict[str, str]:
     facts["matrix shapes"] = ", ".join(
         f"{each.element} {each.m}×{each.n}×{each.k}" for each in device.matrix_shapes
     )
-    facts["libraries"] = "; ".join(
-        f"{name} {version}" for name, version in device.libraries.items() if name != "copy"
-    )
+    facts["libraries"] = "; ".join(f"{name} {version}" for name, version in device.libraries.items())
     return facts | device.details

@@ -7,15 +7,15 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from matmark.catalog.device import BACKENDS
 from matmark.catalog.variant import Variant
+from matmark.declared_backends import BACKENDS
 from matmark.documents import suggestion
+from matmark.dtypes import DTYPES
 from matmark.errors import InputError
 from matmark.files import file_sha256
 from matmark.matrices.matrix_files import read_matrix, values_sha256
 from matmark.paths import expand_home
 from matmark.problems.case import Case, MatrixFile, Problem, Values, default_values
-from matmark.problems.dtypes import DTYPES
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Experiment:
     sample_s: float
     tune_s: float  # 0 for no tuning
     sittings: int | None = None  # None leaves it to the device
-    backends: tuple[str, ...] = BACKENDS
+    backends: tuple[str, ...] = tuple(BACKENDS)
 
     def select(self, catalog: Sequence[Variant]) -> list[Variant]:
         fitting = (
@@ -184,7 +184,7 @@ def _check_variants(experiment: Experiment, catalog: Sequence[Variant]) -> None:
             if name not in fitting:
                 what = f"a variant for {experiment.op} on {experiment.dtype}"
                 raise InputError(f"{key}[{index}]: '{name}' is not {what}. {suggestion(name, fitting)}")
-    if not selected and experiment.backends != BACKENDS:
+    if not selected and experiment.backends != tuple(BACKENDS):
         raise InputError("backends: none of the variants is for one of these. Add a back end, or a variant")
     parameters = {name for variant in selected for name in variant.params}
     for name in experiment.sweep:

@@ -3,8 +3,8 @@
 import ml_dtypes
 import numpy as np
 
+from matmark.dtypes import DTYPES
 from matmark.errors import InputError
-from matmark.problems.dtypes import DTYPES
 
 
 def fit_matrix(matrix: np.ndarray, dtype: str) -> np.ndarray:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from matmark.dtypes import DTYPES
 from matmark.errors import InputError, placing
 from matmark.matrices.fitting import fit_matrix
 from matmark.matrices.matrix_market import BANNER, parse_matrix_market
 from matmark.matrices.text_numbers import parse_table
 from matmark.matrices.text_table import find_table
-from matmark.problems.dtypes import DTYPES
 
 _BIN_HEADER = struct.Struct("<II")
 _FORMATS = "Save the matrix as .npy, .bin, .mtx, .csv or .tsv"

@@ -7,10 +7,10 @@ from itertools import chain, islice
 
 import numpy as np
 
+from matmark.dtypes import DTYPES
 from matmark.errors import InputError, placing
 from matmark.matrices.fitting import cast, misfit_text
 from matmark.matrices.text_table import Table
-from matmark.problems.dtypes import DTYPES
 
 _BLOCK_CELLS = 1 << 14
 _MARK_NAMES = {".": "point", ",": "comma"}

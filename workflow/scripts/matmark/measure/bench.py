@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from matmark.catalog.device import Device
@@ -12,16 +13,15 @@ from matmark.errors import BuildError, Unsupported
 from matmark.files import fingerprint
 from matmark.measure.capacity import check_capacity
 from matmark.measure.isolation import IsolatedWorker
-from matmark.measure.messages import Ran, Run
+from matmark.measure.messages import Launched, Launches
 from matmark.measure.outcome import EXPECTED_ERRORS, Outcome, outcome_of_error
 from matmark.measure.stopping import StoppingRule
 from matmark.measure.suite import suite_for
 from matmark.problems.case import Case, Problem
 from matmark.problems.generate import generate_inputs
-from matmark.problems.limits import tolerance_for
 from matmark.problems.reference import Reference, compute_reference
 from matmark.problems.storage import load_inputs, load_reference, save_matrix
-from matmark.problems.verify import verify
+from matmark.problems.verify import tolerance_for, verify
 
 _LIBRARY_FIRST_CALL_S = 120.0  # it may compile its kernels inside a launch
 
@@ -62,7 +62,10 @@ class Bench:
         return self
 
     def __exit__(self, error_type: type | None, *_: object) -> None:
-        self._end_worker(gently=error_type is None)
+        self.close(gently=error_type is None)
+
+    def close(self, gently: bool = True) -> None:
+        self._end_worker(gently)
         sys.stderr.write(self.printed)
 
     def measure(self, trial: Trial) -> Outcome:
@@ -90,7 +93,7 @@ class Bench:
             return Outcome("ok")
         trial = replace(trial, params=self.params(trial))
         problem = trial.case.problem
-        suite = suite_for(problem, lambda shaped: self._accepts(trial, shaped), trial.variant.role == "peer")
+        suite = suite_for(problem, partial(self._accepts, trial), trial.variant.role == "peer")
         key = fingerprint(repr(trial.variant), trial.params, suite)
         if key not in self._qualified:
             outcomes = (
@@ -101,7 +104,7 @@ class Bench:
             self._qualified[key] = next((each for each in outcomes if each.status != "ok"), passed)
         return self._qualified[key]
 
-    def probe(self, trial: Trial) -> float | None:
+    def time_once(self, trial: Trial) -> float | None:
         """The seconds of one warm launch, unverified: good for a prediction alone. None if it fails."""
         try:
             return self._run(trial, None).last_launch_s
@@ -137,9 +140,9 @@ class Bench:
             self._end_worker(gently=False)
         return outcome
 
-    def _run(self, trial: Trial, rule: StoppingRule | None) -> Ran:
+    def _run(self, trial: Trial, rule: StoppingRule | None) -> Launched:
         recipe, settings = self.recipe(trial), trial.settings or self.settings
-        request = Run(
+        request = Launches(
             self.device,
             recipe,
             trial.case,
@@ -153,19 +156,19 @@ class Bench:
         first_call_s = _LIBRARY_FIRST_CALL_S if may_compile else 0.0
         self._called.add(recipe.library)
         self._worker = self._worker or IsolatedWorker(self.threads)
-        ran: Ran = self._worker.ask(request, max(settings.timeout_s, first_call_s))
-        return ran
+        launched: Launched = self._worker.ask(request, max(settings.timeout_s, first_call_s))
+        return launched
 
-    def _judge(self, trial: Trial, ran: Ran) -> Outcome:
+    def _judge(self, trial: Trial, launched: Launched) -> Outcome:
         assert self._worker is not None
         problem, reference = trial.case.problem, self._reference(trial)
         keeps_subnormals = "subnormals" in self.device.features
         tolerance = tolerance_for(trial.case, trial.variant.accuracy, reference.is_exact, keeps_subnormals)
-        images = self._worker.outputs(ran.outputs, problem.output.size_bytes)
+        images = self._worker.outputs(launched.outputs, problem.output.size_bytes)
         outputs = [problem.output.matrix_of(image) for image in images]
         verdicts = [verify(problem, output, reference, tolerance, self.threads) for output in outputs]
         worst = max(verdicts, key=lambda verdict: (bool(verdict.mismatch), verdict.error))
-        faults = [f"at {problem.shape_text}, {ran.damage}"] if ran.damage else []
+        faults = [f"at {problem.shape_text}, {launched.damage}"] if launched.damage else []
         faults += [f"wrong at {worst.mismatch}"] if worst.mismatch else []
         if faults:
             return Outcome(
@@ -173,11 +176,11 @@ class Bench:
             )
         if trial.keep_output:
             save_matrix(trial.keep_output, outputs[0])
-        return Outcome("ok", accuracy=tolerance.accuracy, error=worst.error, timing=ran.timing)
+        return Outcome("ok", accuracy=tolerance.accuracy, error=worst.error, timing=launched.timing)
 
     def _reference(self, trial: Trial) -> Reference:
         case = trial.case
-        if trial.reference and case.problem.op != "copy":
+        if trial.reference and case.problem.operation.role != "limit":  # a limit shares its op's inputs alone
             return load_reference(trial.reference)
         key = fingerprint(case.data_id, case.problem.op, str(trial.inputs))
         if self._last_reference is None or self._last_reference[0] != key:

@@ -25,7 +25,7 @@ def flush_bytes(device: Device) -> int:
 def host_bytes(problem: Problem) -> int:
     """The most that any job on this problem takes of the host's memory."""
     operands = sum(operand.size_bytes for operand in problem.operands.values())
-    result = problem.output.size_bytes if problem.op == "transpose_inplace" else 0
+    result = problem.output.size_bytes if len(problem.operands) == 1 else 0  # in place
     return 4 * (operands + result) + _PROCESS_BYTES
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from matmark.catalog.device import BACKENDS, KINDS, Device
+from matmark.catalog.device import KINDS, Device
+from matmark.declared_backends import BACKENDS
 from matmark.errors import DeviceError, InputError, Unavailable
-from matmark.measure.allotment import given_devices, witnesses_for
 from matmark.measure.isolation import IsolatedWorker, Timeout
 from matmark.measure.messages import ListDevices
+from matmark.measure.visible_gpus import given_devices, witnesses_for
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def backends_for(wanted: Sequence[str]) -> list[str]:
 def best_device(devices: Iterable[Device]) -> Device:
     """By kind. Among equals the earlier back end, but the CPU's own before a software driver."""
     return min(
-        devices, key=lambda each: (KINDS.index(each.kind), each.is_software, BACKENDS.index(each.backend))
+        devices, key=lambda each: (KINDS.index(each.kind), each.is_software, BACKENDS[each.backend].rank)
     )
 
 

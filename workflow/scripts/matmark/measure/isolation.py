@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from matmark.errors import DeviceError
-from matmark.measure.messages import LAUNCHING, PULSE_INTERVAL_S, ListDevices, Run
+from matmark.measure.messages import LAUNCHING, PULSE_INTERVAL_S, Launches, ListDevices
 from matmark.paths import PACKAGE
 
 _PREPARATION_TIMEOUT_S = 300.0  # compiling, and copying large operands
@@ -32,6 +32,14 @@ _THREAD_VARIABLES = (
 
 class Timeout(Exception):
     """The worker fell silent."""
+
+
+class Died(DeviceError):
+    """The worker's process ended."""
+
+    def __init__(self, message: str, signal_number: int = 0) -> None:
+        super().__init__(message)
+        self.signal = signal_number
 
 
 class IsolatedWorker:
@@ -58,8 +66,8 @@ class IsolatedWorker:
         theirs.close()
         os.close(their_lifeline)
 
-    def ask(self, request: ListDevices | Run, launch_timeout_s: float) -> Any:
-        """The worker's answer. Raises what it raised, Timeout, or DeviceError if it died."""
+    def ask(self, request: ListDevices | Launches, launch_timeout_s: float) -> Any:
+        """The worker's answer. Raises what it raised, Timeout, or Died."""
         phase = ""
         try:
             self._connection.send(request)
@@ -74,13 +82,13 @@ class IsolatedWorker:
                     break
                 phase = reply
         except (EOFError, ConnectionError):
-            raise DeviceError(self._cause_of_death()) from None
+            raise Died(self._cause_of_death(), max(0, -(self._process.returncode or 0))) from None
         if isinstance(reply, Exception):
             raise reply
         return reply
 
     def outputs(self, count: int, size_bytes: int) -> np.ndarray:
-        """One row of bytes for each output of the last Run, valid until the next."""
+        """One row of bytes for each output of the last Launches, valid until the next."""
         return np.asarray(np.memmap(self._outputs, np.uint8, "r", shape=(count, size_bytes)))
 
     def close(self, gently: bool = True) -> str:

@@ -24,7 +24,7 @@ class ListDevices:
 
 
 @dataclass(frozen=True)
-class Run:
+class Launches:
     device: Device
     recipe: Recipe
     case: Case
@@ -36,7 +36,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Ran:
+class Launched:
     outputs: int  # how many distinct ones lie, end to end, in the shared file
     damage: str
     last_launch_s: float

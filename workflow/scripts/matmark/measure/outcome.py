@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from matmark.errors import BuildError, DeviceError, Unsupported
-from matmark.measure.isolation import Timeout
+from matmark.measure.isolation import Died, Timeout
 from matmark.measure.loop import Timing
 from matmark.problems.verify import ErrorMap
 from matmark.statuses import Status
@@ -26,8 +26,9 @@ class Outcome:
     error_map: ErrorMap | None = None
     timing: Timing | None = None  # only ever with the status ok
     warnings: list[str] = field(default_factory=list)
+    signal: int = 0  # that ended the worker
 
 
 def outcome_of_error(error: Exception) -> Outcome:
     status = next(status for kind, status in _STATUS_OF_ERROR.items() if isinstance(error, kind))
-    return Outcome(status, str(error).strip())
+    return Outcome(status, str(error).strip(), signal=error.signal if isinstance(error, Died) else 0)

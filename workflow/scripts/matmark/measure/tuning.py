@@ -94,7 +94,7 @@ def _cache_file(bench: Bench, trial: Trial, untuned: dict[str, int]) -> Path:
     shape_class = [
         (size - 1).bit_length() for size in (problem.m, problem.n, problem.k)
     ]  # up to each power of two
-    machine = (device.identity, device.compute_units, bench.threads if device.backend == "cpu" else None)
+    machine = (device.identity, device.compute_units, bench.threads if device.is_host else None)
     key = fingerprint(machine, sorted(sources), code, untuned, problem.dtype, problem.layout, shape_class)
     return cache_dir() / "tuning" / f"{key}.json"
 

@@ -26,9 +26,9 @@ from matmark.measure.messages import (
     PREPARING,
     PULSE_INTERVAL_S,
     HardwareChanged,
+    Launched,
+    Launches,
     ListDevices,
-    Ran,
-    Run,
 )
 from matmark.measure.sampler import Sampler
 from matmark.measure.workspace import Workspace, first_difference
@@ -63,7 +63,7 @@ class Worker:
                 self._session.free(self._flush.memory)
             self._session.close()
 
-    def _run(self, request: Run) -> Ran:
+    def _run(self, request: Launches) -> Launched:
         session, recipe, case = self._open(request.device), request.recipe, request.case
         inputs = load_inputs(case, request.input_folder) if request.input_folder else generate_inputs(case)
         if request.flush_cache and self._flush is None:
@@ -98,9 +98,9 @@ class Worker:
                     hand_over,
                     # A library may compile on its first call, and managed pages migrate on theirs.
                     cold_launch_may_count=request.expected_slow and not (recipe.library or recipe.managed),
-                    needs_copies=request.device.backend != "cpu",
+                    needs_copies=not request.device.is_host,
                 )
-        return Ran(self._output_count, damage, last_launch_s, timing)
+        return Launched(self._output_count, damage, last_launch_s, timing)
 
     def _open(self, planned: Device) -> Session:
         if self._session is None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from matmark.catalog.ceilings import UNITS, bound_of, is_probe_of, probe_case
+from matmark.catalog.ceilings import UNITS, ceiling_of, is_probe_of, probe_case
 from matmark.catalog.descriptors import load_probes
 from matmark.catalog.device import Device
 from matmark.catalog.variant import Variant
@@ -43,7 +43,7 @@ def probe_rows(
 def _units_of(row: PlannedRow, device: Device) -> set[str]:
     if row.op != "gemm":
         return {"memory_copy"}
-    bound = bound_of(row.bounds, row.case.problem, device, row.params)
+    bound = ceiling_of(row.bounds, row.case.problem, device, row.params)
     return {bound.unit, "memory_read"} if bound else set()
 
 

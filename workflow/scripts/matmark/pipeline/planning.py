@@ -197,7 +197,7 @@ class _Prober:
             path = self._folder.probe(probe.id)
             if path.is_file():
                 return read_json(path, float)
-            launch_s = bench.probe(Trial(variant, case, probe.params))
+            launch_s = bench.time_once(Trial(variant, case, probe.params))
             if not (failed := launch_s is None):  # the benchmark will say why; one hang here is enough
                 write_json(path, launch_s)
             return launch_s

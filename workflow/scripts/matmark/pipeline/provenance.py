@@ -14,8 +14,9 @@ from matmark import __version__
 from matmark.backends.host import processor_name, usable_cores
 from matmark.catalog.device import Device
 from matmark.catalog.recipe import Recipe
-from matmark.catalog.sources import BACKEND_OF_SUFFIX, source_files
+from matmark.catalog.sources import source_files
 from matmark.catalog.variant import Variant
+from matmark.declared_backends import BACKEND_OF_SUFFIX
 from matmark.errors import BuildError
 from matmark.files import code_fingerprint, file_sha256, fingerprint
 from matmark.paths import PACKAGE, ROOT

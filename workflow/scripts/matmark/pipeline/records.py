@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from matmark.catalog.device import Device
-from matmark.catalog.variant import Bound
+from matmark.catalog.variant import Ceiling
 from matmark.config.load import Config
 from matmark.config.nodes import NodeClass
 from matmark.measure.bench import Settings
@@ -50,7 +50,7 @@ class PlannedRow:
     predicted_s: float | None = None
     settled: Outcome | None = None  # for a row that will not run
     sittings: int = 1  # at most
-    bounds: tuple[Bound, ...] = ()  # the first that holds names its arithmetic unit
+    bounds: tuple[Ceiling, ...] = ()  # the first that holds names its arithmetic unit
 
     @property
     def has_stored_inputs(self) -> bool:

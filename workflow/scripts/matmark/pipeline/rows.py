@@ -4,11 +4,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from matmark.catalog.ceilings import bound_of, declared_bounds
+from matmark.catalog.ceilings import ceiling_of, declared_ceilings
 from matmark.catalog.device import Device
 from matmark.catalog.recipe import make_recipe
 from matmark.catalog.variant import Variant
 from matmark.config.experiment import Experiment
+from matmark.dtypes import DTYPES
 from matmark.errors import BuildError, Unsupported
 from matmark.files import fingerprint
 from matmark.measure.bench import Settings
@@ -19,7 +20,6 @@ from matmark.pipeline.folder import file_name
 from matmark.pipeline.provenance import device_fingerprint, kernel_files, recipe_fingerprint
 from matmark.pipeline.records import PlannedRow
 from matmark.problems.case import Case
-from matmark.problems.dtypes import DTYPES
 
 
 def rows_of(
@@ -62,12 +62,12 @@ def make_row(
     if variant.op == "copy":
         case = replace(case, problem=replace(case.problem, op="copy"))
     recipe, settled, params = None, None, variant.params | overrides
-    bounds = declared_bounds(variant, experiment.dtype)
+    bounds = declared_ceilings(variant, experiment.dtype)
     try:
         params = variant.params_with(overrides, case.problem, device)
         recipe = make_recipe(variant, case.problem, device, params, threads)
         check_capacity(recipe, device)
-        bound_of(bounds, case.problem, device, params)  # so that a faulty condition costs this row alone
+        ceiling_of(bounds, case.problem, device, params)  # so that a faulty condition costs this row alone
     except (Unsupported, BuildError) as error:
         settled = outcome_of_error(error)
     sources = kernel_files(variant, recipe)

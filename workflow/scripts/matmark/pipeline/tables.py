@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from matmark import __version__
-from matmark.catalog.ceilings import bound_of
+from matmark.catalog.ceilings import ceiling_of
 from matmark.cells import protect
 from matmark.errors import BuildError
 from matmark.files import read_json, replacing, write_json
@@ -120,7 +120,7 @@ def _summary_cells(line: _Line) -> dict[str, Any]:
         "measured_at": line.result.measured_at,
     }
     with suppress(BuildError):  # the plan has not tried the conditions on tuned parameters
-        if timing and (bound := bound_of(row.bounds, problem, device, line.result.params)):
+        if timing and (bound := ceiling_of(row.bounds, problem, device, line.result.params)):
             cells |= {"bound_by": bound.unit, "products": bound.products}
     if timing:
         median = estimate(timing.rounds, timing.resolution_s)

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from matmark.dtypes import as_bits
 from matmark.problems.case import Case, Operand, Values
-from matmark.problems.dtypes import as_bits
 
 _CHUNK_ELEMENTS = 1 << 16
 

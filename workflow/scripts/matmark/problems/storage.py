@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from matmark.dtypes import DTYPES
 from matmark.errors import InputError
 from matmark.files import file_sha256, read_json, replacing, write_json
 from matmark.matrices.matrix_files import read_matrix, values_sha256
 from matmark.problems.case import Case, Problem
-from matmark.problems.dtypes import DTYPES
 from matmark.problems.generate import generate_input
 from matmark.problems.reference import Reference
 

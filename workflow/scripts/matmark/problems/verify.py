@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matmark.problems.case import Problem
-from matmark.problems.dtypes import as_bits
-from matmark.problems.limits import LEAST_LIMIT, Tolerance
+from matmark.dtypes import as_bits
+from matmark.ops.limits import LEAST_LIMIT, Tolerance
+from matmark.problems.case import Case, Problem
 from matmark.problems.reference import Reference
 
 _MAP_SIDE = 64
@@ -28,6 +28,10 @@ class Verdict:
     error: float
     mismatch: str = ""  # empty if the output is right
     error_map: ErrorMap | None = None
+
+
+def tolerance_for(case: Case, declared: str | None, is_exact: bool, keeps_subnormals: bool) -> Tolerance:
+    return case.problem.operation.tolerance(case.problem, case.values, declared, is_exact, keeps_subnormals)
 
 
 def verify(

@@ -3,12 +3,11 @@
 import os
 import platform
 
-import numpy as np
 import psutil
-import threadpoolctl
 
 from matmark.backends import host
 from matmark.backends.base import Session
+from matmark.backends.cpu import peers
 from matmark.backends.cpu.compiler import find_compiler
 from matmark.backends.cpu.session import CpuSession
 from matmark.catalog.device import Device
@@ -16,8 +15,7 @@ from matmark.catalog.device import Device
 
 def list_devices() -> list[Device]:
     compiler, memory_bytes = find_compiler(), int(psutil.virtual_memory().total)
-    numpy_version = ", ".join([np.__version__, *_blas_versions()])
-    libraries = dict.fromkeys(("numpy", "numpy_limbs", "copy"), numpy_version)
+    libraries = peers.versions()
     if compiler:
         libraries["cc"] = " ".join([compiler.version, *compiler.options])
     features = {"float64", "bfloat16", "subnormals"}
@@ -44,10 +42,3 @@ def list_devices() -> list[Device]:
 
 def open_session(device: Device, threads: int) -> Session:
     return CpuSession(threads)
-
-
-def _blas_versions() -> list[str]:
-    pools = (pool for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas")
-    return [
-        " ".join(filter(None, map(pool.get, ("internal_api", "version", "architecture")))) for pool in pools
-    ]

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import threadpoolctl
 
-from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session
+from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session, binder_of
 from matmark.backends.cpu.compiler import build_library
-from matmark.backends.cpu.peers import peer_call
+from matmark.backends.cpu.peers import PEERS
 from matmark.catalog.launch import Argument, Buffer, Pass
 from matmark.errors import BuildError, DeviceError, Unsupported
 from matmark.problems.case import Problem
@@ -85,10 +85,8 @@ class CpuSession(Session):
 
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
         self._blas_limit = self._blas_limit or threadpoolctl.threadpool_limits(self._threads, "blas")
-        matrices = {
-            key: operand.matrix_of(_bytes_of(regions[key])) for key, operand in problem.operands.items()
-        }
-        return CpuLaunch([peer_call(name, problem, matrices)])
+        matrices = (operand.matrix_of(_bytes_of(regions[key])) for key, operand in problem.operands.items())
+        return CpuLaunch([partial(binder_of(PEERS, name, problem), *matrices)])
 
     def close(self) -> None:
         if self._blas_limit:

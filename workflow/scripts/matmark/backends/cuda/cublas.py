@@ -6,6 +6,7 @@ It is column-major throughout: a row-major matrix is the transpose of what it se
 import ctypes
 from collections.abc import Callable, Mapping
 from ctypes import byref, c_int, c_size_t, c_void_p
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,79 +24,72 @@ _DEFAULT_ALGORITHM = -1
 
 def version() -> str:
     """Empty if the library is missing."""
-    library = load_library("cublas")
-    if library is None:
+    if load_library("cublas") is None:
         return ""
     parts = [c_int() for _ in range(3)]
     for index, part in enumerate(parts):
-        library.cublasGetProperty(index, byref(part))
+        library().cublasGetProperty(index, byref(part))
     return ".".join(str(part.value) for part in parts)
 
 
-class Cublas:
-    def __init__(self) -> None:
-        library = load_library("cublas")
-        if library is None:
-            raise Unsupported("cuBLAS is not installed")
-        self._library, self._handle = library, c_void_p()
-        library.cublasGetStatusString.restype = ctypes.c_char_p
-        self._call("cublasCreate_v2", byref(self._handle))
-        self._workspace = load_cupy().cuda.Memory(_WORKSPACE_BYTES)
-        self._stream: int | None = None
-
-    def bind_gemm(
-        self, problem: Problem, addresses: Mapping[str, int], allow_tf32: bool
-    ) -> Callable[[int], None]:
-        first, second = addresses["a"], addresses["b"]
-        if not problem.output.column_major:
-            problem, first, second = problem.transposed(), second, first
-        a, b, c = problem.operands.values()
-        element, product = _DATA_TYPES[problem.dtype], _DATA_TYPES[c.element.name]
-        single = _COMPUTE_TF32 if allow_tf32 else _COMPUTE_FLOAT32
-        return self._bind(
-            "cublasGemmEx",
-            *(_AS_STORED if each.column_major else _TRANSPOSED for each in (a, b)),
-            *(problem.m, problem.n, problem.k),
-            _by_reference(problem.scalar("alpha")),
-            *(c_void_p(first), element, a.rows if a.column_major else a.columns),
-            *(c_void_p(second), element, b.rows if b.column_major else b.columns),
-            _by_reference(problem.scalar("beta")),
-            *(c_void_p(addresses["c"]), product, c.rows),
-            _COMPUTE_FLOAT64 if problem.dtype == "float64" else single,
-            _DEFAULT_ALGORITHM,
-        )
-
-    def bind_transpose(self, problem: Problem, addresses: Mapping[str, int]) -> Callable[[int], None]:
-        """b = 1·aᵀ + 0·b, by `geam`."""
-        name, real = (
-            ("cublasDgeam", np.float64) if problem.dtype == "float64" else ("cublasSgeam", np.float32)
-        )
-        m, n, a, b = problem.m, problem.n, c_void_p(addresses["a"]), c_void_p(addresses["b"])
-        one, zero = _by_reference(real(1)), _by_reference(real(0))
-        return self._bind(name, _TRANSPOSED, _AS_STORED, m, n, one, a, n, zero, b, m, b, m)
-
-    def close(self) -> None:
-        self._call("cublasDestroy_v2", self._handle)
-
-    def _bind(self, name: str, *arguments: Any) -> Callable[[int], None]:
-        def enqueue(stream: int) -> None:
-            if stream != self._stream:
-                self._use(stream)
-            self._call(name, self._handle, *arguments)
-
-        return enqueue
-
-    def _use(self, stream: int) -> None:
-        # In this order, since setting the stream drops the workspace.
-        self._call("cublasSetStream_v2", self._handle, c_void_p(stream))
-        workspace = c_void_p(self._workspace.ptr)
-        self._call("cublasSetWorkspace_v2", self._handle, workspace, c_size_t(_WORKSPACE_BYTES))
-        self._stream = stream
-
-    def _call(self, name: str, *arguments: Any) -> None:
-        if status := getattr(self._library, name)(*arguments):
-            raise DeviceError(f"{name}: {self._library.cublasGetStatusString(status).decode()}")
+@cache
+def library() -> ctypes.CDLL:
+    if (loaded := load_library("cublas")) is None:
+        raise Unsupported("cuBLAS is not installed")
+    loaded.cublasGetStatusString.restype = ctypes.c_char_p
+    return loaded
 
 
-def _by_reference(scalar: np.generic) -> Any:
+def bind(name: str, *arguments: Any) -> Callable[[int], None]:
+    """A call of the library, whose first argument is a handle for the stream that it is given."""
+    return lambda stream: _call(name, _handle(stream)[0], *arguments)
+
+
+def bind_gemm(
+    problem: Problem, addresses: Mapping[str, int], allow_tf32: bool = False
+) -> Callable[[int], None]:
+    first, second = addresses["a"], addresses["b"]
+    if not problem.output.column_major:
+        problem, first, second = problem.transposed(), second, first
+    a, b, c = problem.operands.values()
+    element, product = _DATA_TYPES[problem.dtype], _DATA_TYPES[c.element.name]
+    single = _COMPUTE_TF32 if allow_tf32 else _COMPUTE_FLOAT32
+    return bind(
+        "cublasGemmEx",
+        *(_AS_STORED if each.column_major else _TRANSPOSED for each in (a, b)),
+        *(problem.m, problem.n, problem.k),
+        by_reference(problem.scalar("alpha")),
+        *(c_void_p(first), element, a.leading_dimension),
+        *(c_void_p(second), element, b.leading_dimension),
+        by_reference(problem.scalar("beta")),
+        *(c_void_p(addresses["c"]), product, c.leading_dimension),
+        _COMPUTE_FLOAT64 if problem.dtype == "float64" else single,
+        _DEFAULT_ALGORITHM,
+    )
+
+
+def bind_transpose(problem: Problem, addresses: Mapping[str, int]) -> Callable[[int], None]:
+    """b = 1·aᵀ + 0·b, by `geam`."""
+    name = "cublasDgeam" if problem.dtype == "float64" else "cublasSgeam"
+    m, n, a, b = problem.m, problem.n, c_void_p(addresses["a"]), c_void_p(addresses["b"])
+    one, zero = (by_reference(problem.output.element.type(value)) for value in (1, 0))
+    return bind(name, _TRANSPOSED, _AS_STORED, m, n, one, a, n, zero, b, m, b, m)
+
+
+def by_reference(scalar: np.generic) -> Any:
     return ctypes.create_string_buffer(scalar.tobytes(), 16)
+
+
+@cache
+def _handle(stream: int) -> tuple[c_void_p, Any]:
+    """With its workspace. A process measures on one device, so they last as long as it does."""
+    handle, workspace = c_void_p(), load_cupy().cuda.Memory(_WORKSPACE_BYTES)
+    _call("cublasCreate_v2", byref(handle))
+    _call("cublasSetStream_v2", handle, c_void_p(stream))  # first, since it drops the workspace
+    _call("cublasSetWorkspace_v2", handle, c_void_p(workspace.ptr), c_size_t(_WORKSPACE_BYTES))
+    return handle, workspace
+
+
+def _call(name: str, *arguments: Any) -> None:
+    if status := getattr(library(), name)(*arguments):
+        raise DeviceError(f"{name}: {library().cublasGetStatusString(status).decode()}")

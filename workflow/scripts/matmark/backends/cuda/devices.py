@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from matmark.backends.cuda import cublas, driver
+from matmark.backends.cuda import driver, peers
 from matmark.backends.cuda.binding import load_cupy, one_line
 from matmark.backends.cuda.compiler import nvrtc_version
 from matmark.catalog.device import Device
@@ -21,9 +21,7 @@ def list_devices() -> list[Device]:
         raise Unavailable(f"CUDA finds no GPU ({one_line(error)}){advice}") from None
     api_version = "{}.{}".format(*divmod(runtime.driverGetVersion() // 10, 100))
     driver_version = _driver_version() or api_version
-    libraries = {"nvrtc": nvrtc_version(), "cupy": cupy.__version__, "copy": driver_version}
-    if cublas_version := cublas.version():
-        libraries |= {"cublas": cublas_version, "cublas_tf32": cublas_version}
+    libraries = {"nvrtc": nvrtc_version()} | peers.versions(driver_version)
     return [
         _describe(index, runtime.getDeviceProperties(index), api_version, driver_version, libraries)
         for index in range(count)

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from matmark.backends.base import Launch, Region, Session
+from matmark.backends.base import Launch, Region, Session, binder_of
 from matmark.backends.cuda.binding import device_errors
-from matmark.backends.cuda.cublas import Cublas
-from matmark.backends.cuda.cupy_peer import bind_cupy
 from matmark.backends.cuda.driver import DEFAULT_STREAM, call, context_of, library
 from matmark.backends.cuda.kernels import KernelCache
+from matmark.backends.cuda.peers import PEERS
 from matmark.backends.cuda.stopwatch import RESOLUTION_S, Stopwatch
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass
@@ -61,10 +60,6 @@ class CudaSession(Session):
     def stopwatch(self) -> Stopwatch:
         return Stopwatch(self.kernels)
 
-    @cached_property
-    def _cublas(self) -> Cublas:
-        return Cublas()
-
     def allocate(self, size_bytes: int, managed: bool = False) -> Any:
         if not managed:
             return Allocation(int(call("cuMemAlloc", size_bytes)))
@@ -100,23 +95,12 @@ class CudaSession(Session):
 
     @device_errors()
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> CudaLaunch:
-        at = _addresses(regions)
-        if name == "copy":
-            size_bytes = problem.output.size_bytes
-            return CudaLaunch(
-                self, lambda stream: call("cuMemcpyAsync", at["b"], at["a"], size_bytes, stream)
-            )
-        if name == "cupy":
-            return CudaLaunch(self, bind_cupy(problem, at))
-        if problem.op == "transpose":
-            return CudaLaunch(self, self._cublas.bind_transpose(problem, at))
-        return CudaLaunch(self, self._cublas.bind_gemm(problem, at, allow_tf32=name == "cublas_tf32"))
+        return CudaLaunch(self, binder_of(PEERS, name, problem)(problem, _addresses(regions)))
 
     @device_errors()
     def close(self) -> None:
-        for name in ("stopwatch", "_cublas"):
-            if created := vars(self).pop(name, None):
-                created.close()
+        if stopwatch := vars(self).pop("stopwatch", None):
+            stopwatch.close()
 
     def _transfer(self, target: int, source: int, region: Region) -> None:
         if region.memory.managed:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyopencl as cl
 
-from matmark.backends.opencl.clblast_library import CLBlast
+from matmark.backends.opencl.clblast_library import find_clblast
 from matmark.backends.opencl.launch import EventLaunch, Runway
 from matmark.errors import BuildError, DeviceError, Unsupported
 from matmark.problems.case import Problem
@@ -19,10 +19,10 @@ _BEYOND_THE_DEVICE = (-54, -55, -2046)
 
 
 class CLBlastGemm(EventLaunch):
-    def __init__(
-        self, runway: Runway, library: CLBlast, problem: Problem, buffers: Mapping[str, Any]
-    ) -> None:
+    def __init__(self, runway: Runway, problem: Problem, buffers: Mapping[str, Any]) -> None:
         super().__init__(runway)
+        if (library := find_clblast()) is None:
+            raise Unsupported("the library behind clblast is not installed")
         queue, self._buffers = runway.queue, dict(buffers)
         self._queue_handle = c_void_p(queue.int_ptr)
         letter, scalar = {"float32": ("S", c_float), "float64": ("D", c_double)}[problem.dtype]
@@ -34,7 +34,7 @@ class CLBlastGemm(EventLaunch):
         ]
         # Each matrix is a buffer, an offset and a leading dimension.
         a, b, c = (
-            [c_void_p(buffers[name].int_ptr), c_size_t(0), c_size_t(x.rows if x.column_major else x.columns)]
+            [c_void_p(buffers[name].int_ptr), c_size_t(0), c_size_t(x.leading_dimension)]
             for name, x in operands.items()
         )
         size = c_size_t()

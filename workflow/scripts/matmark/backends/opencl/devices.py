@@ -9,7 +9,7 @@ from typing import Any
 import pyopencl as cl
 
 from matmark.backends.drivers import caveat_for, estimated_cache_bytes
-from matmark.backends.opencl.clblast_library import find_clblast
+from matmark.backends.opencl import peers
 from matmark.catalog.device import KINDS, Device
 from matmark.errors import Unavailable
 
@@ -52,9 +52,6 @@ def _describe(handle: Any, index: int) -> Device:
         "float64": "cl_khr_fp64" in extensions,
         "subnormals": handle.single_fp_config & cl.device_fp_config.DENORM,
     }
-    libraries = {"copy": handle.driver_version.strip()}
-    if clblast := find_clblast():
-        libraries["clblast"] = clblast.version
     x, y, z = handle.max_work_item_sizes[:3]
     return Device(
         backend="opencl",
@@ -74,7 +71,7 @@ def _describe(handle: Any, index: int) -> Device:
         shared_bytes=handle.local_mem_size,
         subgroup_size=1 if kind == "cpu" else _subgroup_size(handle, extensions),
         features=frozenset(extensions | {name for name, held in holds.items() if held}),
-        libraries=libraries,
+        libraries=peers.versions(handle.driver_version.strip()),
         uuid=_raw_info(handle, _CL_DEVICE_UUID_KHR, 16).hex() if "cl_khr_device_uuid" in extensions else "",
         pci_address=_pci_address(handle, extensions),
         caveat=caveat_for("OpenCL", kind, translated_to),

@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from matmark.backends.base import Launch, Region, Session
-from matmark.backends.opencl.clblast import CLBlastGemm
-from matmark.backends.opencl.clblast_library import find_clblast
+from matmark.backends.base import Launch, Region, Session, binder_of
 from matmark.backends.opencl.compiler import build_program, program_text
 from matmark.backends.opencl.launch import (
     BoundKernel,
-    CopyLaunch,
     KernelLaunch,
     Runway,
     WatchedLaunch,
     device_errors,
 )
+from matmark.backends.opencl.peers import PEERS
 from matmark.backends.slicing import watchdog_for
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Buffer, Pass
@@ -83,12 +81,7 @@ class OpenCLSession(Session):
 
     @device_errors()
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
-        buffers = _sub_buffers(regions)
-        if name == "copy":
-            return CopyLaunch(self._runway, buffers["a"], buffers["b"], regions["a"].size_bytes)
-        if name == "clblast" and (library := find_clblast()):
-            return CLBlastGemm(self._runway, library, problem, buffers)
-        raise Unsupported(f"the library behind {name} is not installed")
+        return binder_of(PEERS, name, problem)(self._runway, problem, _sub_buffers(regions))
 
     def close(self) -> None:
         self.finish()

@@ -14,6 +14,7 @@ from matmark.backends.vulkan.instance import (
     PhysicalDevice,
     instance,
 )
+from matmark.backends.vulkan.peers import PEERS
 from matmark.catalog.device import KINDS, Device, MatrixShape
 from matmark.errors import Unavailable
 
@@ -103,7 +104,7 @@ def _describe(physical: PhysicalDevice, index: int) -> Device:
         max_loop_iterations=_LAVAPIPE_LOOP_ITERATIONS if is_lavapipe else Device.max_loop_iterations,
         features=features,
         matrix_shapes=_matrix_shapes(physical, features) if COOPERATIVE_MATRIX in features else (),
-        libraries={"copy": driver, "glslc": glslc_version()},
+        libraries={peer: driver for peer, _ in PEERS} | {"glslc": glslc_version()},
         uuid=bytes(core_1_1.deviceUUID).hex(),
         pci_address=_pci_address(physical),
         caveat=caveat_for("Vulkan", kind, _TRANSLATORS.get(core_1_2.driverID, "")),

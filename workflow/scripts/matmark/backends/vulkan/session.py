@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import vulkan as vk
 
-from matmark.backends.base import Launch, Region, Session
+from matmark.backends.base import Launch, Region, Session, binder_of
 from matmark.backends.slicing import watchdog_for
 from matmark.backends.vulkan import buffers
 from matmark.backends.vulkan.compiler import compile_shader, shader_text
 from matmark.backends.vulkan.instance import PhysicalDevice, device_errors
 from matmark.backends.vulkan.launch import ShaderLaunch, TimedLaunch
+from matmark.backends.vulkan.peers import PEERS
 from matmark.backends.vulkan.pipeline import Dispatch, Pipeline, check_interface
 from matmark.backends.vulkan.queue import Queue
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass
-from matmark.errors import Unsupported
 from matmark.problems.case import Problem
 
 
@@ -68,9 +68,7 @@ class VulkanSession(Session):
 
     @device_errors()
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
-        if name != "copy":
-            raise Unsupported(f"the library behind {name} is not installed")
-        return TimedLaunch(self._queue, [partial(buffers.record_copy, regions["a"], regions["b"])])
+        return TimedLaunch(self._queue, [binder_of(PEERS, name, problem)(problem, regions)])
 
     def close(self) -> None:
         for pipeline in self._pipelines.values():
