@@ -11,7 +11,10 @@ BIN := $(ENV)/bin
 CHOSEN_CUDA := $(filter 12 13,$(patsubst $(ENV)/.ready-cuda-%,%,$(wildcard $(ENV)/.ready-cuda-*)))
 DRIVER_CUDA := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\).*/\1/p' \
 	| awk '{ print ($$1 >= 13 ? 13 : $$1 == 12 ? 12 : "none") }')
-CUDA ?= $(firstword $(CHOSEN_CUDA) $(DRIVER_CUDA) none)
+# CUDA 13 compiles for compute capability 7.5 and later, yet its driver runs older cards too.
+OLD_GPUS := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | awk '/^[0-9]/ && $$1 < 7.5')
+FITTING_CUDA := $(if $(OLD_GPUS),$(subst 13,12,$(DRIVER_CUDA)),$(DRIVER_CUDA))
+CUDA ?= $(firstword $(CHOSEN_CUDA) $(FITTING_CUDA) none)
 ifeq ($(filter 12 13 none,$(CUDA)),)
 $(error CUDA=$(CUDA) is not a choice. Use CUDA=12, CUDA=13 or CUDA=none)
 endif
@@ -35,10 +38,11 @@ lint: env
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
+# The solver is not shown the driver, or it would refuse NVRTC beside one that is older.
 .conda/$(READY): environment.yml pyproject.toml tools/select-packages.sh
 	rm -rf .conda
 	tools/select-packages.sh "$$(uname -s)" "$$(uname -m)" $(CUDA) > .environment.yml
-	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/.conda" --file .environment.yml
+	CONDA_OVERRIDE_CUDA= "$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/.conda" --file .environment.yml
 	rm .environment.yml
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@

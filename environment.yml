@@ -28,7 +28,7 @@ dependencies:
 
   # OpenCL
   - pyopencl=2026.1
-  - clblast=1.5
+  - clblast=1.5  # [x86_64]
   - intel-opencl-rt=2026.2  # [linux-64]
   - ocl-icd-system=1.0  # [linux]
   # - ocl_icd_wrapper_apple  # [osx]

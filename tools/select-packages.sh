@@ -16,9 +16,10 @@ Linux)
     exit 1
     ;;
 esac
+tags="$tags $2"
 
 awk -v tags=" $tags " '
-    match($0, /  # \[[a-z0-9-]+\]$/) {
+    match($0, /  # \[[a-z0-9_-]+\]$/) {
         if (!index(tags, " " substr($0, RSTART + 5, RLENGTH - 6) " ")) next
         $0 = substr($0, 1, RSTART - 1)
         sub(/# - /, "- ")
