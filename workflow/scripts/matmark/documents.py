@@ -28,12 +28,11 @@ _INVISIBLE = {"\t": "a tab", "\u00a0": "a no-break space"}
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         """PyYAML would keep the last of two equal keys, and say nothing."""
-        keys = [key for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
-        for at, key in enumerate(keys):
-            if any(key.value == earlier.value for earlier in keys[:at]):
-                raise yaml.MarkedYAMLError(
-                    problem=f"the key '{key.value}' comes twice. Remove one", problem_mark=key.start_mark
-                )
+        first: dict[str, yaml.Node] = {}
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and first.setdefault(key.value, key) is not key:
+                problem = f"the key '{key.value}' comes twice. Remove one"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
         return super().construct_mapping(node, deep)
 
 
@@ -81,9 +80,9 @@ def validate(document: Any, schema_name: str) -> None:
 
     A schema's `title` completes the sentence "this is not …", and the `refusal` beside a `not` follows the value.
     """
-    faults = sorted(_validator(schema_name).iter_errors(document), key=_urgency)
-    if faults:
-        raise InputError(_explain(faults[0]))
+    if faults := list(_validator(schema_name).iter_errors(document)):
+        # A misspelt key also shows as a missing one.
+        raise InputError(_explain(min(faults, key=lambda fault: fault.validator != "additionalProperties")))
 
 
 @cache
@@ -101,10 +100,6 @@ def _expanded(schema: Any) -> Any:
         }
     listed = {"enum": _DECLARED[schema["declared"]]} if "declared" in schema else {}
     return {key: _expanded(value) for key, value in schema.items()} | listed
-
-
-def _urgency(fault: jsonschema.ValidationError) -> bool:
-    return fault.validator != "additionalProperties"  # a misspelt key also shows as a missing one
 
 
 def _key(path: Sequence[str | int]) -> str:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from matmark.catalog.descriptors import load_catalog
 from matmark.catalog.variant import Variant
 from matmark.config.experiment import Experiment, read_experiment
@@ -28,7 +30,7 @@ class Config:
     kernel_dirs: tuple[str, ...]
     budget_s: float
     settings: Settings
-    retry_failed: bool
+    retry: str | None  # which finished rows to measure again
     experiments: tuple[Experiment, ...]  # those to run now
     document: dict[str, Any]  # every key, resolved, and all experiments
     ceilings: bool = False  # whether the hardware's are measured
@@ -53,22 +55,15 @@ def load_config(
                 f"only: '{document['only']}' is not an experiment. {suggestion(document['only'], names)}"
             )
         check_figures(document["figures"], names, [variant.name for variant in catalog])
-        config = Config(
-            run=f"{document['run']}-{document['size']}" if document["size"] else document["run"],
-            devices=tuple(document["devices"]),
-            each_gpu=document["each_gpu"],
-            cluster=read_cluster(document),
-            kernel_dirs=folders,
-            budget_s=float(document["budget_s"]),
-            settings=Settings(
-                float(document["sample_s"]), float(document["timeout_s"]), document["flush_cache"]
-            ),
-            retry_failed=document["retry"] == "failed",
-            experiments=tuple(_selected_experiments(document, catalog)),
-            document=document,
-            ceilings=document["ceilings"],
-        )
-    return config, catalog
+        resolved = {
+            "run": f"{document['run']}-{document['size']}" if document["size"] else document["run"],
+            "cluster": read_cluster(document),
+            "kernel_dirs": folders,
+            "settings": document,
+            "experiments": list(_selected_experiments(document, catalog)),
+            "document": document,
+        }
+    return msgspec.convert(document | resolved, Config), catalog
 
 
 def with_nodes_file(given: Mapping[str, Any], path: Path) -> dict[str, Any]:

@@ -23,9 +23,9 @@ def fit_matrix(matrix: np.ndarray, dtype: str) -> np.ndarray:
     return converted
 
 
+@np.errstate(all="ignore")
 def cast(values: np.ndarray, dtype: str) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        return values.astype(DTYPES[dtype].element, copy=False)
+    return values.astype(DTYPES[dtype].element, copy=False)
 
 
 def misfit_text(value: object, dtype: str) -> str:

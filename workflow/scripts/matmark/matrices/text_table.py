@@ -5,9 +5,10 @@ Nothing that could be a row or column of the matrix is dropped on a guess.
 
 import csv
 import re
-from collections import Counter
+import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from matmark.errors import InputError
@@ -68,12 +69,11 @@ def find_table(text: str) -> Table:
     declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0].text)  # Excel's hint
     separator = declared[1] if declared else _find_separator(lines[-_SAMPLE_LINES:])
     sample = [cells for line in lines[-_SAMPLE_LINES:] if _is_numeric(cells := _cells(line, separator))]
-    width = _find_width(sample)
+    # The width of most rows. A column that is empty throughout comes from a separator at each line's end.
+    usual = statistics.mode(map(len, sample)) if sample else 1
+    width = max((_used_width(row) for row in sample if len(row) == usual), default=1)
     has_labels = bool(sample) and _is_word(sample[-1][0])
-    start = next(
-        (at for at, line in enumerate(lines) if not _is_heading(_cells(line, separator), width, has_labels)),
-        len(lines),
-    )
+    start = len(list(takewhile(lambda line: _is_heading(_cells(line, separator), width, has_labels), lines)))
     if start == len(lines):
         raise InputError("it holds no row of numbers. Separate them by commas, semicolons, tabs or spaces")
     return _without_labels(Table(lines[start:], separator, width), lines[start - 1] if start else None)
@@ -131,14 +131,6 @@ def _find_separator(lines: Sequence[Line]) -> str:
             "Separate them by semicolons"
         )
     return best
-
-
-def _find_width(rows: Sequence[Sequence[str]]) -> int:
-    """That of most rows. A column that is empty throughout comes from a separator at each line's end."""
-    if not rows:
-        return 1
-    ((common, _),) = Counter(map(len, rows)).most_common(1)
-    return max(_used_width(row) for row in rows if len(row) == common)
 
 
 def _is_heading(cells: Sequence[str], width: int, has_labels: bool) -> bool:

@@ -88,7 +88,7 @@ class Invocation:
     @cached_property
     def stamp(self) -> str:
         """Names the plan, and changes with all that could change the plan. A new plan keeps the old rows."""
-        once = time.time_ns() if self.config.retry_failed or self.remeasure else None
+        once = time.time_ns() if self.config.retry or self.remeasure else None
         code = code_fingerprint(*(PACKAGE / name for name in _PLANNING_CODE))
         # A cluster's plans do not depend on which of its login nodes this is.
         machine = package_versions() if self._cluster else machine_fingerprint()

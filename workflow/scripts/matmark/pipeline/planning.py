@@ -139,7 +139,7 @@ def _forget_unwanted(rows: Iterable[PlannedRow], request: Request, folder: RunFo
         if not path.is_file():
             continue
         result, config = read_json(path, KeptOutcome), request.config
-        retried = config.retry_failed and result.outcome.status in _RETRIED_STATUSES
+        retried = config.retry == "failed" and result.outcome.status in _RETRIED_STATUSES
         has_more_time = result.outcome.status == "timeout" and config.settings.timeout_s > result.timeout_s
         if retried or has_more_time or request.remeasure:
             path.unlink()
