@@ -52,7 +52,11 @@ INLINE void load_fragments(unsigned (&fragments)[4], unsigned smem) {
 }
 
 // What the tensor cores multiply: bytes for the integer types, bfloat16 for itself, else float16.
-#if defined(DTYPE_UINT32) || defined(DTYPE_INT32)
+#if defined(DTYPE_UINT32) && SIGNED_BYTES
+#define MMA_TYPES "k32.row.col.s32.s8.s8.s32"
+#define WGMMA_TYPES "k32.s32.s8.s8"
+#define SUM_REGISTER "+r"
+#elif defined(DTYPE_UINT32) || defined(DTYPE_INT32)
 #define MMA_TYPES "k32.row.col.s32.u8.u8.s32"
 #define WGMMA_TYPES "k32.s32.u8.u8"
 #define SUM_REGISTER "+r"
