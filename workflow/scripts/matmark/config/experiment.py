@@ -1,17 +1,18 @@
 """One entry of `experiments`, expanded into its cases. Messages begin with the key at fault."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import ml_dtypes
+import msgspec
 import numpy as np
 
 from matmark.catalog.variant import Variant
 from matmark.declared_backends import BACKENDS
 from matmark.documents import suggestion
 from matmark.dtypes import DTYPES
-from matmark.errors import InputError
+from matmark.errors import InputError, placing
 from matmark.files import file_sha256
 from matmark.matrices.matrix_files import read_matrix, values_sha256
 from matmark.paths import expand_home
@@ -23,157 +24,122 @@ class Experiment:
     name: str
     op: str
     dtype: str
-    cases: tuple[Case, ...]
-    variants: tuple[str, ...] | None  # None for all that fit
-    always: tuple[str, ...]
-    sweep: dict[str, tuple[int, ...]]
-    keep_outputs: bool
     sample_s: float
-    tune_s: float  # 0 for no tuning
+    cases: tuple[Case, ...] = ()
+    variants: tuple[str, ...] | None = None  # None for all that fit
+    always: tuple[str, ...] = ()
+    sweep: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    keep_outputs: bool = False
+    tune_s: float = 0  # 0 for no tuning
     sittings: int | None = None  # None leaves it to the device
     backends: tuple[str, ...] = tuple(BACKENDS)
 
     def select(self, catalog: Sequence[Variant]) -> list[Variant]:
-        fitting = (
-            each for each in catalog if each.serves(self.op, self.dtype) and each.backend in self.backends
+        named = (
+            each for each in catalog if self.variants is None or each.name in self.variants + self.always
         )
-        return [
-            each for each in fitting if self.variants is None or each.name in (*self.variants, *self.always)
-        ]
+        return [each for each in named if each.serves(self.op, self.dtype) and each.backend in self.backends]
 
 
 def read_experiment(entry: dict[str, Any], catalog: Sequence[Variant], config: dict[str, Any]) -> Experiment:
     """`entry` is one of the experiments of `config`, which has passed the schema."""
-    template = Problem(
-        entry["op"], entry["dtype"], 1, 1, 1, "rrr", entry.get("alpha", 1), entry.get("beta", 0)
-    )
-    _check_options(entry, template)
+    template = _template(entry)
     cases = [_case_of_files(entry, template)] if "inputs" in entry else _generated_cases(entry, template)
-    sittings = entry.get("sittings", config.get("sittings", "auto"))
-    experiment = Experiment(
-        name=entry["name"],
-        op=entry["op"],
-        dtype=entry["dtype"],
-        cases=tuple(
-            replace(case, problem=replace(case.problem, layout=layout))
-            for case in cases
-            for layout in entry.get("layouts", ["rrr"])
-        ),
-        variants=tuple(entry["variants"]) if "variants" in entry else None,
-        always=tuple(entry.get("always", ())),
-        sweep={name: tuple(values) for name, values in entry.get("sweep", {}).items()},
-        keep_outputs=entry.get("keep_outputs", config["keep_outputs"]),
-        sample_s=float(entry.get("sample_s", config["sample_s"])),
-        tune_s=float(config["tune_s"] if entry.get("tune") else 0),
-        sittings=None if sittings == "auto" else sittings,
-        backends=tuple(entry.get("backends", BACKENDS)),
-    )
+    layouts = entry.get("layouts", ["rrr"])
+    settings = config | entry  # the conversion takes the keys that an Experiment has
+    settings["cases"] = [
+        replace(case, problem=replace(case.problem, layout=each)) for case in cases for each in layouts
+    ]
+    settings["tune_s"] = config["tune_s"] if entry.get("tune") else 0
+    settings["sittings"] = None if settings["sittings"] == "auto" else settings["sittings"]
+    experiment = msgspec.convert(settings, Experiment)
     _check_variants(experiment, catalog)
     return experiment
 
 
-def _check_options(entry: dict[str, Any], problem: Problem) -> None:
-    if problem.op != "gemm":
-        for key, plain in (("layouts", ["rrr"]), ("alpha", 1), ("beta", 0)):
-            if entry.get(key, plain) != plain:
-                raise InputError(f"{key}: a transpose has none. Remove the key")
-        return
-    dtype = DTYPES[problem.dtype]
-    for key in ("alpha", "beta"):
-        value = getattr(problem, key)
-        if dtype.is_integer and (value % 1 or not -(2**31) <= value < 2**32):
-            raise InputError(f"{key}: {value} does not fit {problem.dtype}. Use a whole number of 32 bits")
-        if not dtype.is_integer:
-            info = np.finfo(dtype.product)
-            if value != 0 and not float(info.smallest_normal) <= abs(value) <= float(info.max):
-                raise InputError(f"{key}: {value} does not fit {dtype.product}. Use a number nearer to 1")
+def _template(entry: dict[str, Any]) -> Problem:
+    """A problem with all but its sizes and layout."""
+    problem = Problem(entry["op"], entry["dtype"], 0, 0)
+    op, dtype = problem.operation, DTYPES[problem.dtype]
+    if not op.has_layouts and entry.get("layouts", ["rrr"]) != ["rrr"]:
+        raise InputError(f"layouts: a {op.noun} has none. Remove the key")
+    scalars = {key: entry.get(key, getattr(problem, key)) for key in ("alpha", "beta")}
+    for key, value in scalars.items():
+        if key not in op.scalars and value != getattr(problem, key):
+            raise InputError(f"{key}: a {op.noun} has none. Remove the key")
+        if dtype.is_integer:
+            if value % 1 or not -(2**31) <= value < 2**32:
+                raise InputError(
+                    f"{key}: {value} does not fit {problem.dtype}. Use a whole number of 32 bits"
+                )
+        elif value and not float((info := np.finfo(dtype.product)).tiny) <= abs(value) <= float(info.max):
+            raise InputError(f"{key}: {value} does not fit {dtype.product}. Use a number nearer to 1")
+    return replace(problem, **scalars)
 
 
-def _generated_cases(entry: dict[str, Any], template: Problem) -> list[Case]:
+def _generated_cases(entry: dict[str, Any], template: Problem) -> Iterator[Case]:
     if "shapes" not in entry:
         raise InputError("shapes: this key is missing. Give it a list such as [1024], or name `inputs`")
-    values, seeds = _values(entry, template), entry.get("seeds", 0)
-    if isinstance(seeds, int):
-        seeds = {"a": seeds}
-    seeds = {name: seeds.get(name, seeds["a"]) for name in template.inputs}
-    problems: list[Problem] = []
+    op, values, seeds, seen = template.operation, _values(entry, template), entry.get("seeds", 0), set()
+    seeds = {
+        name: seeds if isinstance(seeds, int) else seeds.get(name, seeds["a"]) for name in template.inputs
+    }
     for index, shape in enumerate(entry["shapes"]):
-        is_gemm = template.op == "gemm"
-        if isinstance(shape, int):
-            shape = {"m": shape, "n": shape} | ({"k": shape} if is_gemm else {})
-        if is_gemm and "k" not in shape:
-            raise InputError(f"shapes[{index}].k: this key is missing. A is m×k and B is k×n: give all three")
-        if not is_gemm and "k" in shape:
-            raise InputError(f"shapes[{index}].k: a transpose reads m×n, and has no k. Remove the key")
-        problem = replace(template, m=shape["m"], n=shape["n"], k=shape.get("k", 0))
-        if problem in problems:
+        sizes = dict.fromkeys(op.axes, shape) if isinstance(shape, int) else shape
+        for axis in set(sizes) ^ set(op.axes):
+            fault = f"this key is missing. A {op.noun} has" if axis in op.axes else f"a {op.noun} reads"
+            raise InputError(f"shapes[{index}].{axis}: {fault} {'×'.join(op.axes)}. Give just these")
+        if (problem := replace(template, **sizes)) in seen:
             raise InputError(f"shapes[{index}]: {problem.shape_text} is listed twice. Remove one")
-        problems.append(problem)
-    return [Case(problem, values, seeds) for problem in problems]
+        seen.add(problem)
+        yield Case(problem, values, seeds)
 
 
 def _values(entry: dict[str, Any], problem: Problem) -> Values:
-    given, dtype = entry.get("values"), DTYPES[problem.dtype]
+    given, name, dtype = entry.get("values"), problem.dtype, DTYPES[problem.dtype]
     if given is None:
-        return default_values(problem.dtype)
-    kind, bounds = (given, ()) if isinstance(given, str) else next(iter(given.items()))
+        return default_values(name)
+    kind, bounds = (given, []) if isinstance(given, str) else next(iter(given.items()))
     if dtype.is_integer and kind in ("uniform", "normal"):
+        raise InputError(f"values: {kind} gives fractions, which {name} has not. Use full or integers")
+    if not dtype.is_integer and kind == "full" and problem.operation.is_arithmetic:
+        raise InputError(f"values: full is an integer type's range. For {name}, use uniform or normal")
+    if bounds != sorted(bounds):
+        raise InputError(f"values.{kind}: {bounds} runs backwards. Put the lower bound first")
+    info = np.iinfo(dtype.element) if dtype.is_integer else ml_dtypes.finfo(dtype.element)
+    widest = 2**53 if kind == "integers" else 1e307
+    low, high = max(float(info.min), -widest), min(float(info.max), widest)
+    if not all(low <= each <= high for each in bounds):
         raise InputError(
-            f"values: {kind} gives fractions, which {problem.dtype} has not. Use full or integers"
+            f"values.{kind}: {bounds} does not fit {name}. Keep within {low:.10g} and {high:.10g}"
         )
-    if not dtype.is_integer and kind == "full" and problem.op == "gemm":
-        raise InputError(
-            f"values: full is an integer type's range. For {problem.dtype}, use uniform or normal"
-        )
-    if bounds:
-        info = np.iinfo(dtype.element) if dtype.is_integer else ml_dtypes.finfo(dtype.element)
-        widest = 2**53 if kind == "integers" else 1e307
-        least, most = max(float(info.min), -widest), min(float(info.max), widest)
-        if bounds[0] > bounds[1]:
-            raise InputError(f"values.{kind}: {list(bounds)} runs backwards. Put the lower bound first")
-        if not least <= bounds[0] <= bounds[1] <= most:
-            raise InputError(
-                f"values.{kind}: {list(bounds)} does not fit {problem.dtype}. Keep within {least:.10g} and {most:.10g}"
-            )
     return Values(kind, *bounds)
 
 
 def _case_of_files(entry: dict[str, Any], template: Problem) -> Case:
     if clashing := [key for key in ("shapes", "seeds", "values") if key in entry]:
-        raise InputError(
-            f"{clashing[0]}: the files in `inputs` settle this already. Remove one of the two keys"
-        )
-    paths = {name: expand_home(text) for name, text in entry["inputs"].items()}
-    if missing := [name for name in template.inputs if name not in paths]:
-        raise InputError(
-            f"inputs.{missing[0]}: this key is missing. Give it the file of {missing[0].upper()}"
-        )
-    if unused := [name for name in paths if name not in template.inputs]:
-        why = (
-            "beta is 0. Set beta, or remove the key" if template.op == "gemm" else "a transpose reads only a"
-        )
-        raise InputError(f"inputs.{unused[0]}: it would not be used, as {why}")
-    shapes, files = {}, {}
-    for name, path in paths.items():
-        try:
-            matrix = read_matrix(path, template.operands[name].element.name)
-        except InputError as error:
-            raise InputError(f"inputs.{name}: {error}") from None
-        shapes[name], files[name] = (
-            matrix.shape,
-            MatrixFile(str(path), file_sha256(path), values_sha256(matrix)),
-        )
-    problem = replace(template, m=shapes["a"][0], n=shapes["a"][1], k=0)
-    if template.op == "gemm":
-        problem = replace(problem, k=shapes["a"][1], n=shapes["b"][1])
-    for name, (rows, columns) in shapes.items():
-        needed = problem.operands[name]
-        if (rows, columns) != (needed.rows, needed.columns):
-            raise InputError(
-                f"inputs.{name}: {paths[name]} is {rows}×{columns}, but {paths['a']} is {problem.m}×{problem.k}. "
-                f"Give a {name.upper()} of {needed.rows}×{needed.columns}"
+        raise InputError(f"{clashing[0]}: the files in `inputs` settle this already. Remove one of the two")
+    op, paths = template.operation, {name: expand_home(text) for name, text in entry["inputs"].items()}
+    for name in sorted(set(paths) ^ set(template.inputs)):
+        if name not in paths:
+            raise InputError(f"inputs.{name}: this key is missing. Give it the file of {name.upper()}")
+        why = "beta is 0. Set beta, or remove the key" if op.scalars else f"a {op.noun} does not read it"
+        raise InputError(f"inputs.{name}: it would not be used, as {why}")
+    # Asked about a problem whose sizes are the axes' names, the op says which axes an operand has.
+    axes_of: Any = op.shapes(replace(template, **{axis: axis for axis in op.axes}))  # type: ignore[arg-type]
+    sizes, files, known = {}, {}, ""
+    for name in template.inputs:
+        with placing(f"inputs.{name}: "):
+            matrix = read_matrix(paths[name], template.operands[name].element.name)
+            sizes = dict(zip(axes_of[name], matrix.shape, strict=True)) | sizes
+            found, needed = (
+                "×".join(map(str, each)) for each in (matrix.shape, map(sizes.get, axes_of[name]))
             )
-    return Case(problem, files=files)
+            if found != needed:
+                raise InputError(f"{paths[name]} is {found}, but {known}. Give a {name.upper()} of {needed}")
+        known += f"{' and ' if known else ''}{paths[name]} is {found}"
+        files[name] = MatrixFile(str(paths[name]), file_sha256(paths[name]), values_sha256(matrix))
+    return Case(replace(template, **sizes), files=files)
 
 
 def _check_variants(experiment: Experiment, catalog: Sequence[Variant]) -> None:
@@ -186,9 +152,6 @@ def _check_variants(experiment: Experiment, catalog: Sequence[Variant]) -> None:
                 raise InputError(f"{key}[{index}]: '{name}' is not {what}. {suggestion(name, fitting)}")
     if not selected and experiment.backends != tuple(BACKENDS):
         raise InputError("backends: none of the variants is for one of these. Add a back end, or a variant")
-    parameters = {name for variant in selected for name in variant.params}
-    for name in experiment.sweep:
-        if name not in parameters:
-            raise InputError(
-                f"sweep.{name}: none of the variants has this parameter. {suggestion(name, parameters)}"
-            )
+    known = {name for variant in selected for name in variant.params}
+    for name in sorted(set(experiment.sweep) - known):
+        raise InputError(f"sweep.{name}: none of the variants has this parameter. {suggestion(name, known)}")

@@ -14,9 +14,7 @@ __all__ = ["LAYOUTS", "Case", "MatrixFile", "Operand", "Problem", "Values", "def
 class MatrixFile:
     path: str
     sha256: str
-    values_sha256: (
-        str  # of the matrix as it was read, so that neither its format nor the reader's code counts
-    )
+    values_sha256: str  # of what was read, so that neither the format nor the reader counts
 
 
 @dataclass(frozen=True)
