@@ -5,7 +5,7 @@ import itertools
 import json
 import zlib
 
-from matmark.cells import protect
+from matmark.results.csv_files import protect
 
 COLUMNS = """experiment op dtype m n k layout alpha beta values seeds backend device_id device device_kind
 threads variant params role accuracy engine status reason samples median_s ci_low_s ci_high_s first_launch_s

@@ -1,14 +1,16 @@
 """`matmark publish`."""
 
 import csv
+import gzip
 import json
 from pathlib import Path
 
 import pytest
 
 from matmark.cli import main
-from matmark.report.privacy import Scrubber
-from matmark.report.run import load_run
+from matmark.results.csv_files import read_samples
+from matmark.results.privacy import Scrubber
+from matmark.results.run import load_run
 from report_samples import default_rows, row, write_run
 
 PUBLISHED = Path("results/published/paper")
@@ -25,13 +27,34 @@ def test_published_run_has_the_same_rows_and_no_matrices():
     (source / "inputs").mkdir()
     assert main(["publish", "mine", "paper"]) == 0
     names = sorted(path.name for path in PUBLISHED.iterdir())
-    assert names == ["error_maps.json", "manifest.json", "summary.csv", "timings.csv"]
-    for name in ("summary.csv", "timings.csv"):
-        before, after = (
-            list(csv.reader((each / name).read_text().splitlines())) for each in (source, PUBLISHED)
-        )
-        assert before == after
+    assert names == ["error_maps.json", "manifest.json", "summary.csv", "timings.csv.gz"]
+    before, after = (
+        list(csv.reader((x / "summary.csv").read_text().splitlines())) for x in (source, PUBLISHED)
+    )
+    assert before == after
+    assert (
+        gzip.decompress((PUBLISHED / "timings.csv.gz").read_bytes()) == (source / "timings.csv").read_bytes()
+    )
     assert load_run(PUBLISHED).name == "paper"
+
+
+def test_compressed_samples_are_the_same_bytes_whenever_and_from_whichever_form(monkeypatch):
+    write_run(Path("results/mine"), [row("naive", 1.0)])
+    assert main(["publish", "mine", "paper"]) == 0
+    monkeypatch.setattr("time.time", lambda: 1e9)
+    assert main(["publish", "paper", "again"]) == 0
+    assert (PUBLISHED / "timings.csv.gz").read_bytes() == (
+        PUBLISHED.parent / "again/timings.csv.gz"
+    ).read_bytes()
+
+
+def test_compressed_samples_that_are_cut_short_are_refused(capsys):
+    write_run(Path("results/mine"), [row("naive", 1.0)])
+    assert main(["publish", "mine", "paper"]) == 0
+    packed = PUBLISHED / "timings.csv.gz"
+    packed.write_bytes(packed.read_bytes()[:-9])
+    assert main(["publish", "paper", "again"]) == 2
+    assert "timings.csv.gz: it is damaged" in capsys.readouterr().err
 
 
 def test_hosts_users_and_absolute_paths_are_gone(tmp_path):
@@ -44,7 +67,8 @@ def test_hosts_users_and_absolute_paths_are_gone(tmp_path):
         kernel_sources={"/srv/secret/a/k.cl": "1", "/srv/secret/b/k.cl": "2", "kernels/cuda/x.cu": "3"},
     )
     assert main(["publish", "mine", "paper"]) == 0
-    everything = "".join(path.read_text() for path in PUBLISHED.iterdir())
+    everything = "".join(path.read_text() for path in PUBLISHED.iterdir() if path.suffix != ".gz")
+    everything += read_samples(PUBLISHED).decode()
     for private in (
         "bench7",
         "example.org",

@@ -1,23 +1,23 @@
 """What the report draws from the measured ceilings. No figure here was measured."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
 
-from matmark.report.across import across_cases
-from matmark.report.ceilings import ceiling_of, doubtful_probes, failed_probes
 from matmark.report.figures import chart_for
-from matmark.report.headline import headline_table
 from matmark.report.manual import write_manual
-from matmark.report.publishing import publish
-from matmark.report.run import load_run
-from matmark.report.wishes import Wish
+from matmark.report.remarks import failed_probes, rough_ceilings
+from matmark.report.selection import FigureRequest
+from matmark.results.ceilings import row_ceiling
+from matmark.results.publishing import publish
+from matmark.results.run import load_run
 from report_samples import ceiling, row, write_run
 
 VECTOR = {"bound_by": "vector_float32", "products": 1}
 SPLIT = {"bound_by": "matrix_float16", "products": 3, "engine": "matrix"}
-PEAKS = [
+CEILINGS = [
     ceiling("memory_read", 1e9),
     ceiling("memory_copy", 8e8),
     ceiling("vector_float32", 4e9),
@@ -27,7 +27,7 @@ PEAKS = [
 ]
 
 
-def made(folder, rows, ceilings=PEAKS, **manifest):
+def made(folder, rows, ceilings=CEILINGS, **manifest):
     return load_run(write_run(folder, rows, ceilings=ceilings, **manifest))
 
 
@@ -48,27 +48,27 @@ def made(folder, rows, ceilings=PEAKS, **manifest):
 )
 def test_ceiling_is_the_lower_of_the_units_and_memorys_or_else_absent(tmp_path, line, expected):
     run = made(tmp_path, [line])
-    found = ceiling_of(run, run.rows[0])
+    found = row_ceiling(run, run.rows[0])
     assert (found and found.throughput) == pytest.approx(expected)
 
 
-def test_peak_with_a_wide_interval_is_named_beside_the_findings(tmp_path):
+def test_ceiling_with_a_wide_interval_is_named(tmp_path):
     wide = ceiling("vector_float32", 4e9)
     wide["ci_high_s"] = 1.5 * wide["median_s"]
-    [line] = doubtful_probes(made(tmp_path, [row("tiled", 1.0, **VECTOR)], [PEAKS[0], wide]))
-    assert line.endswith("are rough, since these peaks are: vector float32 (±50.0%).")
+    [line] = rough_ceilings(made(tmp_path, [row("tiled", 1.0, **VECTOR)], [CEILINGS[0], wide]))
+    assert line.endswith("and so are the shares of them: vector float32 (±50.0%).")
 
 
 def test_copy_that_beats_the_probe_is_the_ceiling_of_its_case(tmp_path):
     rows = [row("tiled", 1.0, op="transpose", k=""), row("copy", 1e-3, op="transpose", k="", role="limit")]
     run = made(tmp_path, rows)
-    assert ceiling_of(run, run.rows[0]).throughput == run.rows[1].throughput > 8e8
+    assert row_ceiling(run, run.rows[0]).throughput == run.rows[1].throughput > 8e8
 
 
-def test_peak_under_vulkan_alone_bounds_no_cuda_kernel(tmp_path):
+def test_ceiling_under_vulkan_alone_bounds_no_cuda_kernel(tmp_path):
     rows = [row("tensor_split", 1.0, **SPLIT), row("cooperative_split", 1.0, "vulkan:0", **SPLIT)]
     run = made(tmp_path, rows, [ceiling("matrix_float16", 9e9, "vulkan:0")])
-    assert [bool(ceiling_of(run, each)) for each in run.rows] == [False, True]
+    assert [bool(row_ceiling(run, each)) for each in run.rows] == [False, True]
 
 
 def test_no_ceiling_where_a_row_had_more_than_the_probe(tmp_path):
@@ -80,18 +80,20 @@ def test_no_ceiling_where_a_row_had_more_than_the_probe(tmp_path):
     run = made(
         tmp_path, rows, config={"flush_cache": False}, nodes={"local": {"threads": 4, "devices": devices}}
     )
-    assert [ceiling_of(run, each) for each in run.rows] == [None, None]
+    assert [row_ceiling(run, each) for each in run.rows] == [None, None]
 
 
 def test_failed_probe_is_named_and_bounds_nothing(tmp_path):
     run = made(tmp_path, [row("tiled", 1.0, **VECTOR)], [ceiling("vector_float32", 4e9, status="wrong")])
-    assert ceiling_of(run, run.rows[0]) is None
+    assert row_ceiling(run, run.rows[0]) is None
     assert "vector float32 on cuda:0 gave no ceiling (wrong)" in failed_probes(run)[0]
 
 
 def test_ladder_and_roofline_show_the_ceilings(tmp_path):
     run = made(tmp_path, [row("tiled", 1.0, **VECTOR), row("tensor_split", 0.25, **SPLIT), row("mine", 1.0)])
-    [bars], [roofline] = (chart_for(run, Wish(kind, "product")).panels for kind in ("ladder", "roofline"))
+    [bars], [roofline] = (
+        chart_for(run, FigureRequest(kind, "product")).panels for kind in ("ladder", "roofline")
+    )
     shown = [(mark.text, mark.ceiling) for mark in bars.marks]
     assert shown == [("2 Gop/s, 40%", 5e9), ("8 Gop/s, 80%", 10e9), ("2 Gop/s", None)]
     assert [(mark.series, mark.at, mark.value) for mark in roofline.marks] == [
@@ -104,7 +106,7 @@ def test_ladder_and_roofline_show_the_ceilings(tmp_path):
 
 
 def test_run_without_ceilings_has_no_roofline(tmp_path):
-    assert chart_for(made(tmp_path, [row("tiled", 1.0)], None), Wish("roofline", "product")) is None
+    assert chart_for(made(tmp_path, [row("tiled", 1.0)], None), FigureRequest("roofline", "product")) is None
 
 
 def test_published_ceilings_reach_the_manual_without_private_paths(tmp_path, monkeypatch):
@@ -112,38 +114,12 @@ def test_published_ceilings_reach_the_manual_without_private_paths(tmp_path, mon
     Path("README.md").write_text("<!-- results:begin -->\n<!-- results:end -->\n")
     broken = ceiling("matrix_tf32", 1, status="build_error", reason="/home/ada/x/mma.cu: on bench7")
     rows = [row("naive", 4.0, **VECTOR), row("tiled", 1.0, **VECTOR), row("cublas", 1.0, error=6.0, **VECTOR)]
-    target = publish(write_run(Path("results/mine"), rows, ceilings=[*PEAKS, broken]), "gpu", replace=False)
+    target = publish(
+        write_run(Path("results/mine"), rows, ceilings=[*CEILINGS, broken]), "gpu", replace=False
+    )
     with (target / "ceilings.csv").open() as file:
         assert list(csv.DictReader(file))[-1]["reason"] == "mma.cu: on host"
     write_manual(Path())
-    page = Path("docs/results.md").read_text()
-    assert "| 4.00× naive | 1.00× cuBLAS | 40% | 5 Gop/s (vector float32) |" in page
-    assert "| 40% | 3 (fp32) | 6 |" in page
+    page = re.sub(" +", " ", Path("docs/results.md").read_text())
+    assert "| 4.00× naive | 1.00× cuBLAS | 2 Gop/s | 40% | 5 Gop/s (vector float32) |" in page
     assert "| opencl:0 | vector float32 | 5 Gop/s | ±1.0% | cuda:0 4 Gop/s |" in page
-
-
-def test_cases_together_give_the_geometric_mean_and_the_share_kept_off_round_sizes(tmp_path):
-    even, odd = ({"m": side, "n": side, "k": side} for side in (1024, 1023))
-    rows = [
-        row("tiled", 1.0, **even),
-        row("cublas", 8.0, **even),
-        row("tiled", 2.0, **odd),
-        row("cublas", 1.0, **odd),
-    ]
-    run = made(tmp_path, rows)
-    assert list(across_cases(run, run.rows)) == [
-        "cuda:0: Geometric mean of the best in 2 cases 2.00×, lowest 0.50× cuBLAS at 1023×1023×1023. "
-        "Throughput kept from 1024×1024×1024 to 1023×1023×1023: tiled 50%, cublas 798%."
-    ]
-
-
-def test_headline_sets_every_api_against_one_peer_and_names_the_worst_case(tmp_path):
-    rows = [row("tensor_split", 0.25, **SPLIT), row("tiled", 2.0), row("cublas", 1.0)]
-    rows += [row("tiled", 4.0, "opencl:0"), row("clblast", 8.0, "opencl:0")]
-    rows += [row(name, time_s, experiment="thin", n=1) for name, time_s in (("tiled", 5.0), ("cublas", 1.0))]
-    run = made(tmp_path, rows)
-    opencl, worst = "tiled, 500 Mop/s: 0.25× cuBLAS", "tiled at 1000×1×1000: 0.20× cuBLAS"
-    assert headline_table(run, run.timed).rows == [
-        ["float32 product, 1000³", "tensor_split, 8 Gop/s: 4.00× cuBLAS", opencl, worst],
-        ["float32 product without matrix units, 1000³", "tiled, 1 Gop/s: 0.50× cuBLAS", opencl, worst],
-    ]

@@ -11,9 +11,9 @@ from matmark.config.figures import check_figures
 from matmark.errors import InputError
 from matmark.report.drawing import draw, drawing_style
 from matmark.report.figures import choose_figures
-from matmark.report.run import load_run
+from matmark.report.selection import read_requests
 from matmark.report.style import palette
-from matmark.report.wishes import read_wishes
+from matmark.results.run import load_run
 from report_samples import ceiling, cluster_rows, default_rows, row, write_run
 
 
@@ -36,14 +36,14 @@ def default_run(tmp_path_factory):
     return load_run(write_run(tmp_path_factory.mktemp("run"), default_rows()))
 
 
-def figures_of(run, wishes=()):
-    return {figure.name: figure for figure in choose_figures(run, read_wishes(list(wishes)))[0]}
+def figures_of(run, requests=()):
+    return {figure.name: figure for figure in choose_figures(run, read_requests(list(requests)))[0]}
 
 
 def test_figures_follow_from_the_structure_of_the_data(default_run):
     kinds = {}
     for figure in figures_of(default_run).values():
-        kinds.setdefault(figure.wish.experiment, []).append(figure.wish.kind)
+        kinds.setdefault(figure.request.experiment, []).append(figure.request.kind)
     assert kinds == {
         None: ["ratios"],
         "words": ["ladder", "apis", "gpu_cpu"],
@@ -63,7 +63,9 @@ def test_caption_names_shape_dtype_values_and_device(default_run):
 
 def test_each_of_twenty_devices_gets_one_panel(tmp_path):
     figures = figures_of(load_run(write_run(tmp_path, cluster_rows())))
-    panels = [panel for each in figures.values() if each.wish.kind == "ladder" for panel in each.chart.panels]
+    panels = [
+        panel for each in figures.values() if each.request.kind == "ladder" for panel in each.chart.panels
+    ]
     assert len({panel.marks[0].row.device_key for panel in panels}) == len(panels) == 20
 
 
@@ -140,7 +142,7 @@ def test_caption_owns_up_to_what_the_picture_hides(tmp_path):
 def test_panels_of_many_shapes_do_not_share_a_figure_taller_than_a_page(tmp_path):
     rows = [row("tiled", 1.0, device_id, n=n) for n in range(1, 41) for device_id in ("cuda:0", "cpu:0")]
     figures = figures_of(load_run(write_run(tmp_path, rows))).values()
-    assert [len(each.chart.panels) for each in figures if each.wish.kind == "shapes"] == [1, 1]
+    assert [len(each.chart.panels) for each in figures if each.request.kind == "shapes"] == [1, 1]
 
 
 def label_faults(sheet):
@@ -175,7 +177,7 @@ def test_no_label_touches_another_or_leaves_the_figure(tmp_path, make_rows, widt
         for unit, rate in (("memory_read", 4e12), ("vector_float32", 6e13), ("matrix_float32", 5e14))
     ]
     run = load_run(write_run(tmp_path, rows, ceilings=peaks))
-    one_of_each = {(each.wish.kind, each.chart.form): each for each in reversed(figures_of(run).values())}
+    one_of_each = {(each.request.kind, each.chart.form): each for each in reversed(figures_of(run).values())}
     assert len(one_of_each) >= 6
     assert ("roofline", "roofline") in one_of_each
     with drawing_style():
@@ -186,23 +188,29 @@ def test_no_label_touches_another_or_leaves_the_figure(tmp_path, make_rows, widt
 
 
 def test_config_chooses_rows_labels_and_width(default_run):
-    wish = {"name": "mine", "kind": "ladder", "experiment": "squares", "shapes": [512], "devices": ["vulkan"]}
-    wish |= {
+    request = {
+        "name": "mine",
+        "kind": "ladder",
+        "experiment": "squares",
+        "shapes": [512],
+        "devices": ["vulkan"],
+    }
+    request |= {
         "variants": ["tiled", "cublas"],
         "labels": {"tiled": "Ours", "vulkan:0": "Card"},
         "width": "page",
     }
-    figures = figures_of(default_run, [wish])
+    figures = figures_of(default_run, [request])
     (panel,) = figures["mine"].chart.panels
     assert panel.title == "Card"
     assert [(mark.series, mark.row.m) for mark in panel.marks] == [("Ours", 512), ("cublas (CUDA)", 512)]
-    assert figures["mine"].wish.width_in == 7
+    assert figures["mine"].request.width_in == 7
     assert len(figures["squares-ladder"].chart.panels) == 4
 
 
-def test_wish_without_a_name_replaces_the_usual_figure(default_run):
+def test_request_without_a_name_replaces_the_usual_figure(default_run):
     figures = figures_of(default_run, [{"kind": "scaling", "experiment": "squares", "devices": ["cpu:0"]}])
-    assert [len(each.chart.panels) for each in figures.values() if each.wish.kind == "scaling"] == [1]
+    assert [len(each.chart.panels) for each in figures.values() if each.request.kind == "scaling"] == [1]
 
 
 @pytest.mark.parametrize(
@@ -221,9 +229,9 @@ def test_wish_without_a_name_replaces_the_usual_figure(default_run):
         "outcomes",
     ],
 )
-def test_wish_without_rows_is_reported_and_not_drawn(default_run, kind):
-    wishes = read_wishes([{"name": "none", "kind": kind, "experiment": "squares", "devices": ["cuda:9"]}])
-    figures, unmet = choose_figures(default_run, wishes)
+def test_request_without_rows_is_reported_and_not_drawn(default_run, kind):
+    requests = read_requests([{"name": "none", "kind": kind, "experiment": "squares", "devices": ["cuda:9"]}])
+    figures, unmet = choose_figures(default_run, requests)
     assert "none" not in [figure.name for figure in figures]
     assert len(unmet) == 1
     assert unmet[0].startswith("figures[0] is not drawn")
@@ -245,15 +253,15 @@ def test_wish_without_rows_is_reported_and_not_drawn(default_run, kind):
     ],
 )
 def test_bad_figure_is_refused_naming_the_key(change, message):
-    wish = {
+    request = {
         key: value
         for key, value in ({"kind": "ladder", "experiment": "sgemm"} | change).items()
         if value is not None
     }
     with pytest.raises(InputError, match=message):
-        check_figures([wish], ["sgemm"], ["tiled"])
+        check_figures([request], ["sgemm"], ["tiled"])
 
 
 def test_two_figures_cannot_share_a_name():
     with pytest.raises(InputError, match=r"figures\[1\].name: 'Top' names two figures"):
-        read_wishes([{"kind": "ratios", "name": "top"}, {"kind": "ratios", "name": "Top"}])
+        read_requests([{"kind": "ratios", "name": "top"}, {"kind": "ratios", "name": "Top"}])

@@ -40,7 +40,7 @@ def test_citation_names_this_version():
 
 def test_readme_shows_the_gpu_runs_wins_and_losses_and_keeps_its_own_text(checkout):
     readme = (checkout / "README.md").read_text()
-    assert readme.startswith("# Title\n\n<!-- results:begin -->\n![")
+    assert readme.startswith("# Title\n\n<!-- results:begin -->\nOn Example GPU 100")
     assert readme.endswith("<!-- results:end -->\n\nThe rest.\n")
     assert "2.00× cuBLAS" in readme
     assert "0.25× cuBLAS" in readme
@@ -48,7 +48,7 @@ def test_readme_shows_the_gpu_runs_wins_and_losses_and_keeps_its_own_text(checko
 
 def test_results_page_has_every_run_with_hardware_command_and_gains(checkout):
     page = (checkout / "docs/results.md").read_text()
-    for fact in ("3.00× NumPy", "Example GPU 100", "snakemake --cores 7", "5.00× naive", "slower"):
+    for fact in ("3.00× NumPy", "Example GPU 100", "snakemake --cores 7", "5.00× naive", "loss"):
         assert fact in page
 
 

@@ -12,9 +12,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from matmark.report.markup import latex_text, markdown_text
 from matmark.report.page import build_report
-from matmark.report.run import load_run
+from matmark.results.run import load_run
+from matmark.results.table import latex_text, markdown_text
 from report_samples import row, write_run
 
 pytestmark = pytest.mark.xdist_group("report_page")
@@ -69,8 +69,8 @@ def test_same_tables_give_the_same_bytes_and_stale_figures_go(report, tmp_path):
 
 def test_page_opens_with_failures_in_the_compilers_words(report):
     page = unescape((report / "index.html").read_text())
-    assert page.index(COMPILER) < page.index("Findings")
-    assert page.index("C[9, 0]: expected 1, got 0") < page.index("Findings")
+    assert page.index(COMPILER) < page.index('id="overview"')
+    assert page.index("C[9, 0]: expected 1, got 0") < page.index('id="overview"')
     assert "snakemake --cores 4" in page
 
 
@@ -200,4 +200,4 @@ def test_page_alone_shows_in_a_browser(report, tmp_path, width_px):
     assert facts["images"] == [True] * len(list(report.glob("figures/*.svg")))
     assert not facts["injected"]
     assert facts["overflow"] == 0
-    assert f"{MARKUP} on cuda:0 reaches 16 Gop/s" in facts["text"]
+    assert f"{MARKUP}\t2.00× cuBLAS" in facts["text"]

@@ -34,7 +34,7 @@ from matmark.problems.case import Case, Problem, default_values
 from matmark.problems.generate import generate_inputs
 from matmark.problems.reference import compute_reference
 from matmark.problems.storage import load_inputs, save_inputs, save_reference
-from matmark.report.markup import Table, as_markdown
+from matmark.results.table import Table, as_markdown
 from matmark.units import format_seconds
 
 KERNELS = {

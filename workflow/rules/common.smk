@@ -30,7 +30,7 @@ PUBLISHED = sorted(summary.parent.name for summary in Path("results/published").
 
 # Snakemake does not see imported code, so the rules carry its hash as a parameter.
 REFERENCE_CODE = code_fingerprint(PACKAGE / "problems")
-REPORT_CODE = code_fingerprint(PACKAGE / "report", TEMPLATES)
+REPORT_CODE = code_fingerprint(PACKAGE / "report", PACKAGE / "results", TEMPLATES)
 
 
 @contextmanager

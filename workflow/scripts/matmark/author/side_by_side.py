@@ -13,7 +13,8 @@ from matmark.measure.sittings import Schedule, sittings_on
 from matmark.measure.statistics import Estimate, estimate
 from matmark.measure.turns import Measurement, take_turns
 from matmark.problems.case import Case
-from matmark.report.markup import Table, as_plain, one_line, printable
+from matmark.results.table import Table, as_plain
+from matmark.text import one_line, printable
 from matmark.units import format_seconds, with_prefix
 
 _ROLES = {"user": "yours", "own": "our best", "peer": "peer", "limit": "limit"}

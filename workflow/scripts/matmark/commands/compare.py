@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from matmark.report.comparison import compare
-    from matmark.report.comparison_text import blind_spot_lines, comparison_lines, regression_lines
-    from matmark.report.run import find_run, load_run
+    from matmark.results.comparison import compare
+    from matmark.results.comparison_text import blind_spot_lines, comparison_lines, regression_lines
+    from matmark.results.run import find_run, load_run
 
     percent = arguments.fail_slower
     if percent is not None and not 0 <= percent < math.inf:

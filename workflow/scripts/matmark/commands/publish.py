@@ -14,9 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from matmark.report.findings import tally
-    from matmark.report.publishing import publish
-    from matmark.report.run import find_run, load_run
+    from matmark.results.publishing import publish
+    from matmark.results.run import find_run, load_run, tally
 
     target = publish(find_run(arguments.source), arguments.name, arguments.force)
     published = load_run(target)

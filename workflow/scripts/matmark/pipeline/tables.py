@@ -1,41 +1,25 @@
 """The CSV files, error_maps.json and manifest.json: all that a run leaves for its readers."""
 
-import csv
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from matmark import __version__
 from matmark.catalog.ceilings import ceiling_of
-from matmark.cells import protect
+from matmark.catalog.descriptors import load_catalog
 from matmark.errors import BuildError
-from matmark.files import read_json, replacing, write_json
+from matmark.files import read_json, write_bytes, write_json
 from matmark.measure.statistics import estimate
+from matmark.paths import expand_home
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.records import KeptOutcome, Plan, PlannedRow, Request
 from matmark.problems.storage import INPUTS_INDEX
-
-FORMAT_VERSION = 1
-_SAMPLE_COLUMNS = ("row_id", "round", "sample", "seconds", "node_class")
-SUMMARY_COLUMNS = (
-    *("experiment", "op", "dtype", "m", "n", "k", "layout", "alpha", "beta", "values", "seeds"),
-    *("backend", "device_id", "device", "device_kind", "threads"),
-    *("variant", "params", "role", "accuracy", "engine", "status", "reason"),
-    *("samples", "median_s", "ci_low_s", "ci_high_s", "first_launch_s", "wall_s", "end_to_end_s"),
-    *("throughput", "unit", "error", "stopped_by", "warnings"),
-    *("row_id", "node_class", "hardware", "rounds", "clock_mhz", "predicted_s", "measured_at", "output"),
-    *("bound_by", "products"),
-)
-CEILING_COLUMNS = (
-    *("ceiling", "op", "dtype", "m", "n", "k", "alpha", "values"),
-    *("backend", "device_id", "device", "device_kind", "threads", "node_class", "hardware"),
-    *("status", "reason", "samples", "median_s", "ci_low_s", "ci_high_s", "throughput", "unit", "error"),
-    *("stopped_by", "warnings", "clock_mhz", "measured_at", "row_id"),
-)
+from matmark.results.csv_files import SAMPLES, csv_text, write_rows
+from matmark.results.manifest import variant_records
+from matmark.results.row import CEILING_COLUMNS, FORMAT_VERSION, SAMPLE_COLUMNS, Row
 
 
 @dataclass(frozen=True)
@@ -48,15 +32,13 @@ class _Line:
 def write_tables(request: Request, plans: Sequence[Plan], folder: RunFolder) -> None:
     lines = [line for plan in plans for line in _lines(plan, plan.rows, folder)]
     probes = [line for plan in plans for line in _lines(plan, plan.ceilings, folder)]
-    _write_csv(folder.root / "ceilings.csv", CEILING_COLUMNS, map(_ceiling_cells, probes))
-    outcomes = {line.row.id: line.result.outcome for line in lines}
-    _write_csv(
-        folder.root / "timings.csv", _SAMPLE_COLUMNS, (each for line in lines for each in _samples(line))
-    )
-    error_maps = {row_id: outcome.error_map for row_id, outcome in outcomes.items() if outcome.error_map}
+    write_rows(folder.root / "ceilings.csv", map(_summary_row, probes), CEILING_COLUMNS)
+    samples = (each for line in lines for each in _samples(line))
+    write_bytes(folder.root / SAMPLES, csv_text(SAMPLE_COLUMNS, samples).encode())
+    error_maps = {line.row.id: found for line in lines if (found := line.result.outcome.error_map)}
     write_json(folder.root / "error_maps.json", error_maps)
     write_json(folder.root / "manifest.json", _manifest(request, plans, [*lines, *probes], folder))
-    _write_csv(folder.root / "summary.csv", SUMMARY_COLUMNS, map(_summary_cells, lines))
+    write_rows(folder.root / "summary.csv", map(_summary_row, lines))
     _drop_superseded_outputs(plans, folder)
 
 
@@ -79,67 +61,58 @@ def _lines(plan: Plan, rows: Sequence[PlannedRow], folder: RunFolder) -> Iterato
             yield _Line(plan, row, read_json(folder.result(row.id), KeptOutcome))
 
 
-def _samples(line: _Line) -> Iterator[dict[str, Any]]:
+def _samples(line: _Line) -> Iterator[tuple[object, ...]]:
     timing = line.result.outcome.timing
     for round_index, samples_s in enumerate(timing.rounds if timing else ()):
         for index, seconds in enumerate(samples_s):
-            cells = (line.row.id, round_index, index, seconds, line.plan.node_class)
-            yield dict(zip(_SAMPLE_COLUMNS, cells, strict=True))
+            yield line.row.id, round_index, index, f"{seconds:.7g}", line.plan.node_class
 
 
-def _summary_cells(line: _Line) -> dict[str, Any]:
-    row, outcome, problem = line.row, line.result.outcome, line.row.case.problem
-    device, timing = line.plan.node.device(row.device_id), outcome.timing
-    params = line.result.params | ({"threads": 1} if row.single_threaded else {})
-    warnings = [device.caveat, *outcome.warnings, *timing.warnings] if timing else []
-    cells = {
-        "experiment": row.experiment,
-        "op": row.op,
+def _summary_row(line: _Line) -> Row:
+    planned, outcome, problem = line.row, line.result.outcome, line.row.case.problem
+    device, timing = line.plan.node.device(planned.device_id), outcome.timing
+    params = line.result.params | ({"threads": 1} if planned.single_threaded else {})
+    row = Row(
+        **{name: getattr(planned, name) for name in ("experiment", "op", "variant", "role", "engine")},
         **{name: getattr(problem, name) for name in ("dtype", "m", "n", "layout", "alpha", "beta", "unit")},
-        "k": problem.k or None,
-        "values": row.case.values_text,
-        "seeds": row.case.seeds_text,
-        "backend": device.backend,
-        "device_id": device.id,
-        "device": device.name,
-        "device_kind": device.kind,
-        "threads": row.threads if device.backend == "cpu" else None,
-        "variant": row.variant,
-        "params": json.dumps(params, sort_keys=True),
-        "role": row.role,
-        "accuracy": outcome.accuracy or row.accuracy,
-        "engine": row.engine,
-        "status": outcome.status,
-        "reason": outcome.reason,
-        "error": outcome.error,
-        "warnings": "; ".join(filter(None, warnings)),
-        "row_id": row.id,
-        "node_class": line.plan.node_class,
-        "hardware": line.plan.node.hardware(device),
-        "predicted_s": row.predicted_s if outcome.status == "skipped" else None,
-        "measured_at": line.result.measured_at,
-    }
+        k=problem.k or None,
+        values=planned.case.values_text,
+        seeds=planned.case.seeds_text,
+        backend=device.backend,
+        device_id=device.id,
+        device=device.name,
+        device_kind=device.kind,
+        threads=planned.threads if device.is_host else None,
+        params=json.dumps(params, sort_keys=True),
+        accuracy=outcome.accuracy or planned.accuracy,
+        status=outcome.status,
+        reason=outcome.reason,
+        error=outcome.error,
+        row_id=planned.id,
+        node_class=line.plan.node_class,
+        hardware=line.plan.node.hardware(device),
+        predicted_s=planned.predicted_s if outcome.status == "skipped" else None,
+        measured_at=line.result.measured_at,
+    )
+    if timing is None:
+        return row
     with suppress(BuildError):  # the plan has not tried the conditions on tuned parameters
-        if timing and (bound := ceiling_of(row.bounds, problem, device, line.result.params)):
-            cells |= {"bound_by": bound.unit, "products": bound.products}
-    if timing:
-        median = estimate(timing.rounds, timing.resolution_s)
-        copied = ("first_launch_s", "wall_s", "end_to_end_s", "stopped_by", "clock_mhz")
-        cells |= {name: getattr(timing, name) for name in copied} | {
-            "samples": sum(map(len, timing.rounds)),
-            "rounds": len(timing.rounds),
-            "median_s": median.median_s,
-            "ci_low_s": median.low_s,
-            "ci_high_s": median.high_s,
-            "throughput": problem.work / median.median_s,
-            "output": row.keep_output,
-        }
-    return cells
-
-
-def _ceiling_cells(line: _Line) -> dict[str, Any]:
-    cells = _summary_cells(line) | {"ceiling": line.row.variant}
-    return {column: cells.get(column) for column in CEILING_COLUMNS}
+        if ceiling := ceiling_of(planned.bounds, problem, device, line.result.params):
+            row = replace(row, bound_by=ceiling.unit, products=ceiling.products)
+    median = estimate(timing.rounds, timing.resolution_s)
+    copied = ("first_launch_s", "wall_s", "end_to_end_s", "stopped_by", "clock_mhz")
+    return replace(
+        row,
+        **{name: getattr(timing, name) for name in copied},
+        samples=sum(map(len, timing.rounds)),
+        rounds=len(timing.rounds),
+        median_s=median.median_s,
+        ci_low_s=median.low_s,
+        ci_high_s=median.high_s,
+        throughput=problem.work / median.median_s,
+        warnings="; ".join(filter(None, [device.caveat, *outcome.warnings, *timing.warnings])),
+        output=planned.keep_output or "",
+    )
 
 
 def _manifest(
@@ -152,6 +125,8 @@ def _manifest(
             # Under `only`, an earlier experiment's rows can stem from another version of a file.
             if sources.setdefault(path, sha256) != sha256:
                 sources[f"{path} (in {line.row.experiment})"] = sha256
+    catalog = load_catalog(map(expand_home, request.config.kernel_dirs))
+    measured = {(line.row.op, line.row.variant) for line in lines}
     return {
         "format_version": FORMAT_VERSION,
         "matmark_version": __version__,
@@ -169,21 +144,9 @@ def _manifest(
         },
         "input_files": {file.path: file.sha256 for line in lines for file in line.row.case.files.values()},
         "kernel_sources": sources,
+        "variants": [each for each in variant_records(catalog) if (each.op, each.name) in measured],
     }
 
 
 def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def _write_csv(path: Path, columns: Sequence[str], lines: Iterable[dict[str, Any]]) -> None:
-    with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, columns, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows({column: _cell(column, value) for column, value in line.items()} for line in lines)
-
-
-def _cell(column: str, value: Any) -> Any:
-    if isinstance(value, float) and column not in ("alpha", "beta"):
-        return f"{value:.7g}"
-    return protect(value) if isinstance(value, str) else value

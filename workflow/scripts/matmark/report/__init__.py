@@ -1,1 +1,1 @@
-"""Tables in; figures, the page and comparisons out. Nothing here runs a kernel."""
+"""The figures and the page of a run. Nothing here runs a kernel."""

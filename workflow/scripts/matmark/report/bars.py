@@ -24,9 +24,9 @@ def plain_bars(
 ) -> None:
     values = [mark.value for mark in marks]
     # A wild interval ends in an arrowhead, so that it does not flatten every bar.
-    ends = [min(mark.bounds[1], 1.5 * max(values)) for mark in marks]
-    _bars(axes, marks, values, [(mark.bounds[0], end) for mark, end in zip(marks, ends, strict=True)], inks)
-    if cut := [place for place, mark in enumerate(marks) if ends[place] < mark.bounds[1]]:
+    ends = [min(mark.extent[1], 1.5 * max(values)) for mark in marks]
+    _bars(axes, marks, values, [(mark.extent[0], end) for mark, end in zip(marks, ends, strict=True)], inks)
+    if cut := [place for place, mark in enumerate(marks) if ends[place] < mark.extent[1]]:
         axes.plot([ends[place] for place in cut], cut, "k", linestyle="none", marker=CARETRIGHT, markersize=3)
     if ceilings := {place: mark.ceiling for place, mark in enumerate(marks) if mark.ceiling}:
         axes.barh(list(ceilings), list(ceilings.values()), height=_THICKNESS, color=PALE, zorder=0.8)
@@ -51,12 +51,12 @@ def ratio_bars(
     axes: Axes, span: float, chart: Chart, marks: list[Mark], labels: list[str], inks: dict[str, Ink]
 ) -> None:
     """From 1, in decades: half the speed is as long a bar as twice the speed."""
-    whiskers = [(math.log10(mark.bounds[0]), math.log10(mark.bounds[1])) for mark in marks]
+    whiskers = [(math.log10(mark.extent[0]), math.log10(mark.extent[1])) for mark in marks]
     _bars(axes, marks, [math.log10(mark.value) for mark in marks], whiskers, inks)
     axes.axvline(0, color=GREY, linewidth=0.7)
     kin = chart.on_one_scale(marks)
-    ends = [max(0, math.log10(mark.bounds[1])) for mark in kin]
-    low, high = min(0, *(math.log10(mark.bounds[0]) for mark in kin)), max(ends)
+    ends = [max(0, math.log10(mark.extent[1])) for mark in kin]
+    low, high = min(0, *(math.log10(mark.extent[0]) for mark in kin)), max(ends)
     margin = max(0.04 * (high - low), (_LEAST_DECADES - (high - low)) / 2)
     start = low - margin
     limit = max(high + margin, _limit_for_texts(span, kin, start, ends))
@@ -85,8 +85,8 @@ def _bars(
     inks: dict[str, Ink],
 ) -> None:
     places = list(range(len(marks)))
-    sns.barplot(x=lengths, y=places, orient="y", native_scale=True, errorbar=None, width=_THICKNESS, ax=axes)
     colours = [inks[mark.series].colour for mark in marks]
+    sns.barplot(x=lengths, y=places, orient="y", native_scale=True, errorbar=None, width=_THICKNESS, ax=axes)
     for bar, mark, colour in zip(axes.patches, marks, colours, strict=True):
         bar.set_facecolor(colour)
         if mark.row and mark.row.is_reduced:

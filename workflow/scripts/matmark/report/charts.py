@@ -4,11 +4,17 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from matmark.problems.verify import ErrorMap
-from matmark.report.markup import csv_text
-from matmark.report.rows import Row
+from matmark.results.csv_files import csv_text, rounded
+from matmark.results.row import Row
 
-# The inks of a roofline's lines. The slope passes through its mark, and a roof begins at its own.
-SLOPE, ROOF = "slope", "roof"
+# The inks of a roofline's lines. The slope passes through its mark, and a ceiling begins at its own.
+SLOPE, CEILING = "slope", "ceiling"
+WHISKERS = "Whiskers are 95% intervals."
+SIDE = "Side of the matrices (elements)"
+_ROW_COLUMNS = (
+    *("experiment", "dtype", "m", "n", "k", "layout", "values"),
+    *("device_id", "device", "variant", "params"),
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class Mark:
     ceiling: float | None = None  # the most that a bar could reach
 
     @property
-    def bounds(self) -> tuple[float, float]:
+    def extent(self) -> tuple[float, float]:
         return self.interval or (self.value, self.value)
 
 
@@ -44,8 +50,8 @@ class Chart:
     title: str
     caption: str
     panels: list[Panel]
-    quantity: str
-    unit: str
+    quantity: str = "Throughput"
+    unit: str = ""  # if not that of the rows' throughput
     across: str = ""  # the name of the other axis
     parity: float | None = None  # the value at which a ratio is level
 
@@ -75,34 +81,17 @@ def chart_csv(chart: Chart) -> str:
             for column, share in enumerate(shares)
         ]
         return csv_text(["panel", "cell_row", "cell_column", "share_wrong"], cells)
-    source = [
-        "experiment",
-        "dtype",
-        "m",
-        "n",
-        "k",
-        "layout",
-        "values",
-        "device_id",
-        "device",
-        "variant",
-        "params",
-    ]
     has_ceilings = any(mark.ceiling for panel in chart.panels for mark in panel.marks)
     lines = [
         [
-            *(panel.title, mark.series, mark.at, _rounded(mark.value)),
-            *(map(_rounded, mark.interval) if mark.interval else ("", "")),
-            *[_rounded(mark.ceiling) if mark.ceiling else ""] * has_ceilings,
+            *(panel.title, mark.series, mark.at, rounded(mark.value)),
+            *(map(rounded, mark.interval) if mark.interval else ("", "")),
+            *[rounded(mark.ceiling) if mark.ceiling else ""] * has_ceilings,
             chart.unit,
-            *(getattr(mark.row, column, "") for column in source),
+            *(getattr(mark.row, column, "") for column in _ROW_COLUMNS),
         ]
         for panel in chart.panels
         for mark in panel.marks
     ]
     drawn = ["panel", "series", "at", "value", "low", "high", *["ceiling"] * has_ceilings, "unit"]
-    return csv_text([*drawn, *source], lines)
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.6g}")
+    return csv_text([*drawn, *_ROW_COLUMNS], lines)

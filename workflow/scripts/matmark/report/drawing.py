@@ -17,11 +17,11 @@ import matplotlib.style
 from matplotlib.figure import Figure as Sheet
 from matplotlib.lines import Line2D
 
-from matmark.report.charts import ROOF, Chart
+from matmark.report.charts import CEILING, Chart
 from matmark.report.lettering import GAP, LINE, fit, width, wrap
-from matmark.report.panels import plan_panel
-from matmark.report.rows import distinct, group_by, series_order
-from matmark.report.style import HOLLOW, RC, ROOF_INKS, SPECIAL, Ink
+from matmark.report.panels import lay_out_panel
+from matmark.report.style import CEILING_INKS, HOLLOW, RC, SPECIAL, Ink
+from matmark.results.grouping import distinct, group_by, series_order
 
 _EDGE = 0.03
 _RIGHT = 0.2  # for half of the last tick's label
@@ -48,9 +48,9 @@ def draw(chart: Chart, palette: dict[str, Ink], sheet_width: float) -> Sheet:
     inks = _inks_by_series(chart, palette)
     columns = max(1, min(len(chart.panels), int(sheet_width / _LEAST_PANEL_WIDTH)))
     room = sheet_width / columns
-    plans = [plan_panel(chart, panel, inks, room) for panel in chart.panels]
+    layouts = [lay_out_panel(chart, panel, inks, room) for panel in chart.panels]
     titles = [wrap(panel.title, room - 2 * _EDGE, "bold") for panel in chart.panels]
-    left = max(plan.left for plan in plans)
+    left = max(layout.left for layout in layouts)
 
     keys = {} if chart.form in ("bars", "ratios", "map") else inks
     key_width = min(sheet_width / 2, _KEY_WIDTH + max(map(width, keys), default=0) + 2 * GAP) - _EDGE
@@ -58,9 +58,9 @@ def draw(chart: Chart, palette: dict[str, Ink], sheet_width: float) -> Sheet:
     key_rows = math.ceil(len(keys) / key_columns)
 
     tops, title_heights = [_EDGE + (key_rows * LINE + GAP if keys else 0)], []
-    for start in range(0, len(plans), columns):
+    for start in range(0, len(layouts), columns):
         title_heights.append(LINE * max(map(len, titles[start : start + columns])) + 1.5 * GAP)
-        tallest = max(plan.height for plan in plans[start : start + columns])
+        tallest = max(layout.height for layout in layouts[start : start + columns])
         tops.append(tops[-1] + title_heights[-1] + tallest + _BELOW_AXES)
     height = tops[-1] - GAP
     sheet = Sheet(figsize=(sheet_width, height))
@@ -71,15 +71,17 @@ def draw(chart: Chart, palette: dict[str, Ink], sheet_width: float) -> Sheet:
     for index, (name, ink) in enumerate(keys.items()):
         x, y = _EDGE + index // key_rows * key_width, _EDGE + index % key_rows * LINE
         xs = [(x + step * (_KEY_WIDTH - GAP)) / sheet_width for step in (0, 0.5, 1)]
-        sheet.add_artist(_key(xs, 1 - (y + LINE / 2) / height, ink, any(plan.has_lines for plan in plans)))
+        sheet.add_artist(
+            _key(xs, 1 - (y + LINE / 2) / height, ink, any(layout.has_lines for layout in layouts))
+        )
         write(x + _KEY_WIDTH, y, fit(name, key_width - _KEY_WIDTH - GAP))
-    for index, (plan, title) in enumerate(zip(plans, titles, strict=True)):
+    for index, (layout, title) in enumerate(zip(layouts, titles, strict=True)):
         row, x = index // columns, index % columns * room
         for number, line in enumerate(title):
             write(x + _EDGE, tops[row] + number * LINE, line, "bold")
-        bottom, span = tops[row] + title_heights[row] + plan.height, room - left - _RIGHT
-        box = ((x + left) / sheet_width, 1 - bottom / height, span / sheet_width, plan.height / height)
-        plan.paint(sheet.add_axes(box), span)
+        bottom, span = tops[row] + title_heights[row] + layout.height, room - left - _RIGHT
+        box = ((x + left) / sheet_width, 1 - bottom / height, span / sheet_width, layout.height / height)
+        layout.paint(sheet.add_axes(box), span)
     return sheet
 
 
@@ -96,7 +98,7 @@ def _inks_by_series(chart: Chart, palette: dict[str, Ink]) -> dict[str, Ink]:
     """The series of one variant share its colour, and differ by their markers."""
     marks = [mark for panel in chart.panels for mark in panel.marks]
     inks = {mark.series: SPECIAL.get(mark.ink, SPECIAL["skipped"]) for mark in marks if mark.ink}
-    inks |= zip(distinct(mark.series for mark in marks if mark.ink == ROOF), itertools.cycle(ROOF_INKS))
+    inks |= zip(distinct(mark.series for mark in marks if mark.ink == CEILING), itertools.cycle(CEILING_INKS))
     named = {mark.series: mark.row for mark in marks if mark.row and not mark.ink}
     in_order = sorted(named, key=lambda series: series_order(replace(named[series], params="{}")))
     for variant, same in group_by(in_order, lambda series: named[series].variant).items():

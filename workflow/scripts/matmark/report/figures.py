@@ -1,15 +1,16 @@
-"""Choosing a run's figures from the structure of its data and from the config's wishes."""
+"""Choosing a run's figures, from the structure of its data and from the config's requests."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from matmark.report.charts import Chart, Panel
-from matmark.report.kinds import KINDS, UNTIMED_KINDS
-from matmark.report.markup import Names, listing
-from matmark.report.rows import Row, group_by
-from matmark.report.run import Run
-from matmark.report.tables import describe, shapes_text
-from matmark.report.wishes import Wish
+from matmark.report.kinds import KINDS
+from matmark.report.selection import FigureRequest, Selection
+from matmark.report.wording import FileNames, describe
+from matmark.results.grouping import group_by, groups
+from matmark.results.row import Row
+from matmark.results.run import Run
+from matmark.text import listing
 
 _PANELS_PER_FIGURE = 4  # more would not fit a page; the rest go on in a further figure
 _LINES_PER_FIGURE = 60  # bars or shapes, one under another
@@ -18,47 +19,42 @@ _LINES_PER_FIGURE = 60  # bars or shapes, one under another
 @dataclass(frozen=True)
 class Figure:
     name: str
-    wish: Wish
+    request: FigureRequest
     chart: Chart
     caption: str
 
 
-def chart_for(run: Run, wish: Wish) -> Chart | None:
-    rows = [row for row in run.rows if wish.admits(row)]
-    if wish.kind in KINDS:
-        chart = KINDS[wish.kind](run, wish, [row for row in rows if row.is_ok])
-    else:
-        chart = UNTIMED_KINDS[wish.kind](run, wish, rows)
+def chart_for(run: Run, request: FigureRequest) -> Chart | None:
+    chart = KINDS[request.kind](Selection(run, request))
     panels = [panel for panel in chart.panels if panel.marks]
-    return replace(chart, panels=panels) if panels else None
+    return replace(chart, panels=panels, unit=chart.unit or chart.rows[0].unit) if panels else None
 
 
-def choose_figures(run: Run, wishes: list[Wish]) -> tuple[list[Figure], list[str]]:
-    """The figures, and a sentence for each wish that the data cannot meet.
+def choose_figures(run: Run, requests: list[FigureRequest]) -> tuple[list[Figure], list[str]]:
+    """The figures, and a sentence for each request that the data cannot meet.
 
-    A wish with a name adds a figure. One without takes the place of the usual figure of its kind.
+    A request with a name adds a figure. One without takes the place of the usual figure of its kind.
     """
-    replaced = {(wish.kind, wish.experiment) for wish in wishes if not wish.name}
-    usual = [wish for wish in _usual_wishes(run) if (wish.kind, wish.experiment) not in replaced]
-    names = Names(*(wish.name.lower() for wish in wishes))
+    replaced = {(each.kind, each.experiment) for each in requests if not each.name}
+    usual = [each for each in _usual_requests(run) if (each.kind, each.experiment) not in replaced]
+    names = FileNames(*(each.name.lower() for each in requests))
     figures: list[Figure] = []
     unmet = []
-    for index, wish in enumerate([*wishes, *usual]):
-        if chart := chart_for(run, wish):
-            figures += _paginate(run, wish, chart, names)
-        elif index < len(wishes):
+    for index, request in enumerate([*requests, *usual]):
+        if chart := chart_for(run, request):
+            figures += _paginate(run, request, chart, names)
+        elif index < len(requests):
             unmet.append(
-                f"figures[{index}] is not drawn: the run has no timed rows for this {wish.kind} figure."
+                f"figures[{index}] is not drawn: the run has no timed rows for this {request.kind} figure."
             )
     return figures, unmet
 
 
-def _usual_wishes(run: Run) -> Iterator[Wish]:
-    yield Wish("ratios")
+def _usual_requests(run: Run) -> Iterator[FigureRequest]:
+    yield FigureRequest("ratios")
     for experiment, rows in run.experiments.items():
-        for kind in _usual_kinds([row for row in rows if row.is_ok]):
-            yield Wish(kind, experiment)
-        yield Wish("error_maps", experiment)
+        for kind in [*_usual_kinds([row for row in rows if row.is_ok]), "error_maps"]:
+            yield FigureRequest(kind, experiment)
 
 
 def _usual_kinds(timed: list[Row]) -> list[str]:
@@ -67,21 +63,19 @@ def _usual_kinds(timed: list[Row]) -> list[str]:
         return ["outcomes"]
     copying = {row.device_key for row in timed if row.role == "limit"}
     kinds = ["copy_share"] * bool(copying) + ["ladder"] * any(row.device_key not in copying for row in timed)
-    kinds += ["scaling", *["shapes"] * any(len(set(row.shape)) > 1 for row in timed), "layouts", "sweep"]
+    kinds += ["scaling", *["shapes"] * any(not row.is_square for row in timed), "layouts", "sweep"]
     studies_one_thing = len({row.layout for row in timed}) > 1 or any("=" in row.series for row in timed)
-    return (
-        kinds
-        if studies_one_thing and len({row.shape for row in timed}) == 1
-        else [*kinds, "apis", "error", "roofline", "gpu_cpu"]
-    )
+    if studies_one_thing and len({row.shape for row in timed}) == 1:
+        return kinds
+    return [*kinds, "apis", "error", "roofline", "gpu_cpu"]
 
 
-def _paginate(run: Run, wish: Wish, chart: Chart, names: Names) -> Iterator[Figure]:
-    stem = wish.name or names.claim("-".join(filter(None, [wish.experiment, wish.kind])))
+def _paginate(run: Run, request: FigureRequest, chart: Chart, names: FileNames) -> Iterator[Figure]:
+    stem = request.name or names.claim("-".join(filter(None, [request.experiment, request.kind])))
     for page, panels in enumerate(_pages(chart)):
         part = replace(chart, panels=panels, title=chart.title + (", continued" if page else ""))
         name = names.claim(f"{stem}-{page + 1}") if page else stem
-        yield Figure(name, wish, part, caption_of(part, part.rows or list(filter(wish.admits, run.rows))))
+        yield Figure(name, request, part, _caption(part, part.rows or Selection(run, request).rows))
 
 
 def _pages(chart: Chart) -> list[list[Panel]]:
@@ -98,23 +92,13 @@ def _pages(chart: Chart) -> list[list[Panel]]:
     return pages
 
 
-def caption_of(chart: Chart, rows: list[Row]) -> str:
-    """Names shape, dtype, values and device."""
+def _caption(chart: Chart, rows: list[Row]) -> str:
+    """Names the device, and for one experiment its shapes, dtype and values."""
     named = [*rows, *(row for panel in chart.panels for row in panel.beside)]
     devices = listing((row.device_name + " (software driver)" * row.is_software for row in named), 8)
-    return " ".join(filter(None, [f"{_work(rows)}; on {devices}.", chart.caption, *_cautions(chart)]))
-
-
-def _work(rows: list[Row]) -> str:
-    """Experiments that differ in their shapes alone are described once."""
-    experiments = list(group_by(rows, lambda row: row.experiment).values())
-    alike = group_by(experiments, lambda same: describe(same, with_shapes=False))
-    return "; ".join(
-        f"{group[0][0].experiment}: {describe(group[0])}"
-        if len(group) == 1
-        else f"{work}: {', '.join(f'{same[0].experiment} at {shapes_text(same)}' for same in group)}"
-        for work, group in alike.items()
-    )
+    is_one = len(groups(rows, lambda row: row.experiment)) == 1
+    subject = f"{rows[0].experiment}: {describe(rows)}; on" if is_one else "On"
+    return " ".join(filter(None, [f"{subject} {devices}.", chart.caption, *_cautions(chart)]))
 
 
 def _cautions(chart: Chart) -> Iterator[str]:
@@ -123,11 +107,8 @@ def _cautions(chart: Chart) -> Iterator[str]:
         return
     has_bars, is_ratio = chart.form in ("bars", "ratios"), chart.parity == 1
     if chart.form != "bars":
-        yield (
-            "The scale is logarithmic."
-            if has_bars or chart.form == "profile"
-            else "Both scales are logarithmic."
-        )
+        has_one_scale = has_bars or chart.form == "profile"
+        yield "The scale is logarithmic." if has_one_scale else "Both scales are logarithmic."
     if reduced := [row.variant for row in chart.rows if row.is_reduced]:
         yield f"Less accurate than the inputs{', and hatched' * has_bars}: {listing(reduced)}."
     if not has_bars and not is_ratio:

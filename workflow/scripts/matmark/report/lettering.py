@@ -7,8 +7,8 @@ from functools import cache
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from matmark.report.markup import one_line
 from matmark.report.style import FONT_PT, RC
+from matmark.text import one_line
 
 LINE = FONT_PT * 1.3 / 72
 GAP = 0.05
@@ -71,8 +71,3 @@ def thinned(positions: Sequence[float], labels: Sequence[str]) -> list[str]:
         kept.append(label if fits else "")
         edge = position + width(label) / 2 if fits else edge
     return kept
-
-
-def fit_side_by_side(labels: Sequence[str], room: float) -> bool:
-    slot = room / len(labels)
-    return all(width(label) + GAP <= slot for label in labels)

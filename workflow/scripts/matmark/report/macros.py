@@ -2,9 +2,10 @@
 
 import re
 
-from matmark.report.markup import latex_text
-from matmark.report.ratios import digits, ratios_of, standings_by_device
-from matmark.report.run import Run
+from matmark.results.grouping import by_device
+from matmark.results.ratios import digits, ratios_of, standing
+from matmark.results.run import Run
+from matmark.results.table import latex_text
 from matmark.units import format_seconds
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
@@ -14,7 +15,7 @@ def macros_text(run: Run) -> str:
     lines = [f"% The best kernel of each experiment and device in the run {latex_text(run.name)}."]
     stems: set[str] = set()
     for experiment, rows in run.experiments.items():
-        for best in standings_by_device(run, rows):
+        for best in filter(None, (standing(run, same) for same in by_device(rows))):
             row = best.row
             stem = f"mm{_letters(experiment)}{_letters(row.place)}"
             while stem in stems:
@@ -27,10 +28,11 @@ def macros_text(run: Run) -> str:
                 "Time": format_seconds(row.median_s),
                 "Throughput": row.throughput_text,
             }
-            if ratio := best.headline:
+            if best.ratios:
+                ratio, spread = best.ratios[0], best.spreads[0]
                 values |= {"Peer": ratio.base_name, "Ratio": digits(ratio.value)}
                 values |= {"Interval": ratio.interval_text}
-                values |= {"Mean": digits(best.geometric_mean), "Lowest": digits(best.worst.value)}
+                values |= {"Mean": digits(spread.mean), "Lowest": digits(spread.worst.value)}
             for ratio in ratios_of(run, row):
                 values.setdefault(f"Over{_letters(ratio.base_name)}", digits(ratio.value))
             lines += ["", f"% {latex_text(experiment)} on {latex_text(row.place)}"]

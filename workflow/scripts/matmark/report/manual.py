@@ -1,7 +1,6 @@
 """Writes the measured figures of README.md and docs/ from the runs in results/published/."""
 
 import argparse
-import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -9,26 +8,24 @@ from pathlib import Path
 from matmark.errors import InputError
 from matmark.files import fingerprint, write_bytes
 from matmark.paths import ROOT
-from matmark.report import tables
-from matmark.report.across import across_cases
-from matmark.report.ceilings import ceilings_table, failed_probes
-from matmark.report.charts import chart_csv
+from matmark.report.charts import Chart, chart_csv
 from matmark.report.figures import chart_for
-from matmark.report.findings import driver_caveats, failures, hardware_name, tally
-from matmark.report.headline import headline_table
-from matmark.report.markup import Table, as_markdown, listing, markdown_text, printable
-from matmark.report.rows import Row, by_device, by_hardware, group_by
-from matmark.report.run import PUBLISHED, Run, load_run
+from matmark.report.overview import findings, leading_findings, overview_table
+from matmark.report.selection import FigureRequest
 from matmark.report.style import palette
-from matmark.report.wishes import Wish
+from matmark.report.tables import ceilings_table, ladder_table
+from matmark.report.templating import render
+from matmark.report.wording import values_text
+from matmark.results.grouping import by_device, groups
+from matmark.results.row import Row
+from matmark.results.run import PUBLISHED, Run, load_run
+from matmark.text import listing
 
 COMMAND = "python -m matmark.report.manual"
 README, RESULTS_PAGE, FIGURE = Path("README.md"), Path("docs/results.md"), Path("docs/headline.svg")
 
 _BEGIN, _END = "<!-- results:begin -->", "<!-- results:end -->"
-_NOTHING = "No run is published yet."
-_FEW_CASES = 4
-_HEADLINE_WISH = Wish("ratios", width=8.0)
+_HEADLINE = FigureRequest("ratios", width=8.0)
 
 
 def published_runs(root: Path) -> list[Run]:
@@ -45,8 +42,8 @@ def stale_files(root: Path) -> list[Path]:
     runs = published_runs(root)
     stale = [path for path, text in _texts(root, runs).items() if _read(root / path) != text]
     # A figure's bytes change with matplotlib's version, so it is judged by the data that it names.
-    stamp, drawn = _figure_stamp(runs), _read(root / FIGURE)
-    return stale + [FIGURE] * (stamp not in drawn if stamp else bool(drawn))
+    chart, drawn = _headline_chart(runs), _read(root / FIGURE)
+    return stale + [FIGURE] * (_stamp(chart) not in drawn if chart else bool(drawn))
 
 
 def write_manual(root: Path) -> None:
@@ -55,10 +52,10 @@ def write_manual(root: Path) -> None:
     runs = published_runs(root)
     for path, text in _texts(root, runs).items():
         write_bytes(root / path, text.encode())
-    if runs and (chart := chart_for(_headline_rows(runs[0]), _HEADLINE_WISH)):
+    if chart := _headline_chart(runs):
         with drawing_style():
-            sheet = draw(chart, palette(runs[0].rows), _HEADLINE_WISH.width_in)
-            write_bytes(root / FIGURE, encode(sheet, "svg", _figure_stamp(runs)))
+            sheet = draw(chart, palette(runs[0].rows), _HEADLINE.width_in)
+            write_bytes(root / FIGURE, encode(sheet, "svg", _stamp(chart)))
     else:
         (root / FIGURE).unlink(missing_ok=True)
 
@@ -67,14 +64,15 @@ def _read(path: Path) -> str:
     return path.read_text(encoding="utf-8") if path.exists() else ""
 
 
-def _headline_rows(run: Run) -> Run:
+def _headline_chart(runs: list[Run]) -> Chart | None:
     """Without software drivers, whose speed is no headline."""
-    return replace(run, rows=[row for row in run.rows if not row.is_software])
+    if not runs:
+        return None
+    return chart_for(replace(runs[0], rows=[row for row in runs[0].rows if not row.is_software]), _HEADLINE)
 
 
-def _figure_stamp(runs: list[Run]) -> str:
-    chart = chart_for(_headline_rows(runs[0]), _HEADLINE_WISH) if runs else None
-    return f"data {fingerprint(chart_csv(chart))}" if chart else ""
+def _stamp(chart: Chart) -> str:
+    return f"data {fingerprint(chart_csv(chart))}"
 
 
 def _texts(root: Path, runs: list[Run]) -> dict[Path, str]:
@@ -85,97 +83,34 @@ def _texts(root: Path, runs: list[Run]) -> dict[Path, str]:
         raise InputError(
             f"{root / README}: there is no place for the results. Add the lines {_BEGIN} and {_END}"
         )
-    updated = f"{head}{begin}\n{_readme_region(runs)}\n{end}{tail}" if end else readme
+    updated = f"{head}{begin}\n{_readme_region(runs)}{end}{tail}" if end else readme
     return {README: updated, RESULTS_PAGE: _results_page(runs)}
 
 
 def _readme_region(runs: list[Run]) -> str:
     if not runs:
-        return _NOTHING
-    run = _headline_rows(runs[0])
-    parts = []
-    if chart_for(run, _HEADLINE_WISH):
-        parts.append(f"![Each experiment's best kernels against their peers]({FIGURE.as_posix()})")
-    for rows in by_hardware(run.timed)[:1]:
-        parts.append(
-            f"On {markdown_text(hardware_name(rows))}, every pass included and every result verified:"
-        )
-        parts.append(as_markdown(headline_table(run, rows)).strip())
-    parts.append(
-        f"A ratio below 1 is a loss. Input values: {markdown_text(tables.values_text(run.rows))}. "
-        f"These figures are from the published run `{run.name}`; "
-        f"[{RESULTS_PAGE.as_posix()}]({RESULTS_PAGE.as_posix()}) has all published runs, their hardware and commands."
-    )
-    return "\n\n".join(parts)
+        return "No run is published yet.\n"
+    run, has_figure = runs[0], bool(_headline_chart(runs))
+    found = [x for x in leading_findings(run) if x.rows[0].hardware_key == run.devices[0].hardware_key]
+    shown = {"overview": overview_table(run, "", found), "values": values_text(run.rows)}
+    return render("readme_results.md.j2", run=run, has_figure=has_figure, **shown)
 
 
 def _results_page(runs: list[Run]) -> str:
-    parts = ["# Results", f"`{COMMAND}` writes this page from the runs in `results/published/`."]
-    if runs:
-        parts.append(
-            f"{tables.RATIO_NOTE} Shapes read m×n×k. An error is in units of roundoff, beside its accuracy class. "
-            "[The report](report.md) explains the intervals, and has every row. "
-            "[Ceilings](ceilings.md) explains how the hardware's peaks are measured."
-        )
-    for run in runs:
-        parts += [f"## {markdown_text(run.name)}", *_about(run)]
-        ladders = _telling_ladders(run)
-        for experiment, rows in run.experiments.items():
-            parts += [
-                f"### {markdown_text(experiment)}",
-                *_experiment(run, rows, ladders.get(experiment, [])),
-            ]
-    return "\n\n".join(parts if runs else [*parts, _NOTHING]) + "\n"
-
-
-def _telling_ladders(run: Run) -> dict[str, list[Row]]:
-    """By experiment, the rows of the devices that have several rungs, unless an earlier table has them all."""
-    shown: list[set[tuple[object, ...]]] = []
-    telling: list[Row] = []
-    for rows in run.experiments.values():
-        for own in by_device(row for row in rows if row.is_ok and row.role == "own"):
-            rungs: set[tuple[object, ...]] = {(x.device_key, x.op, x.dtype, x.variant) for x in own}
-            if len(rungs) > 1 and not any(rungs <= earlier for earlier in shown):
-                shown.append(rungs)
-                telling += own
-    return group_by(telling, lambda row: row.experiment)
-
-
-def _experiment(run: Run, rows: list[Row], rungs: list[Row]) -> list[str]:
-    cases = len({row.case for row in rows})
-    parts = [
-        markdown_text(f"{tables.describe(rows)}. {tally(rows)}."),
-        _compact(tables.best_table(run, rows, leaders_only=cases > _FEW_CASES)),
-        "\n".join(f"- {markdown_text(sentence)}" for sentence in across_cases(run, rows)),
-        _compact(tables.ladder_table(run, rungs)),
-    ]
-    if cases == 1 and (table := tables.textbook_table(run, rows)).rows:
-        parts.append(as_markdown(table).strip())
-    return list(filter(None, parts))
-
-
-def _compact(table: Table) -> str:
-    """Without its note, which the page has once for all."""
-    return (
-        as_markdown(tables.without_empty(replace(table, note=""), *table.columns)).strip()
-        if table.rows
-        else ""
+    found = [[each for each in findings(run) if not each.rows[0].is_software] for run in runs]
+    return render(
+        "results.md.j2",
+        command=COMMAND,
+        runs=[(run, overview_table(run, "", each)) for run, each in zip(runs, found, strict=True)],
+        ladders=runs and ladder_table(runs[0], _longest_ladders(runs[0])),
+        ceilings=runs and ceilings_table(runs[0]),
     )
 
 
-def _about(run: Run) -> list[str]:
-    facts = [f"{name}: {value}" for name, value in tables.provenance(run)] + driver_caveats(run)
-    facts += [f"Failed: {failure.title}" for failure in failures(run)] + failed_probes(run)
-    if clouded := [row for row in run.timed if tables.clouds(run, row)]:
-        places = listing(row.place for row in clouded)
-        facts.append(f"Warnings: {len(clouded)} of the {len(run.timed)} timed rows have one, on {places}")
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", run.command))])
-    return [
-        f"{fence}sh\n{printable(run.command)}\n{fence}",
-        "\n".join(f"- {markdown_text(fact)}" for fact in facts),
-        as_markdown(tables.machine_table(run)).strip(),
-        *filter(None, [_compact(ceilings_table(run))]),
-    ]
+def _longest_ladders(run: Run) -> list[Row]:
+    """For each device and op, the rows of the experiment that has the most rungs."""
+    candidates = (groups(same, lambda row: row.experiment) for same in by_device(run.timed, lambda x: x.op))
+    return [row for each in candidates for row in max(each, key=lambda rows: len({x.variant for x in rows}))]
 
 
 def main() -> None:

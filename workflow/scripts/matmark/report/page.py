@@ -1,82 +1,77 @@
 """Building a report's folder: figures, tables, the terminal's summary, and last the page."""
 
 import base64
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
-
 from matmark.files import write_bytes
-from matmark.paths import TEMPLATES
-from matmark.report import ceilings, findings, tables
+from matmark.report import overview, tables
 from matmark.report.charts import chart_csv
 from matmark.report.drawing import draw, drawing_style, encode
 from matmark.report.figures import Figure, choose_figures
 from matmark.report.macros import macros_text
-from matmark.report.markup import Names, Table, as_latex, as_markdown, csv_text, printable
-from matmark.report.rows import group_by
-from matmark.report.run import Run
+from matmark.report.selection import FigureRequest
 from matmark.report.style import palette
+from matmark.report.templating import render
 from matmark.report.terminal import summary_text
-from matmark.report.wishes import Wish
+from matmark.report.wording import FileNames, describe
+from matmark.results.csv_files import csv_text
+from matmark.results.grouping import group_by
+from matmark.results.run import Run, tally
+from matmark.results.table import Table, as_latex, as_markdown, markdown_text
 
 _GENERATED_SUFFIXES = (".svg", ".pdf", ".csv", ".tex", ".md", ".partial")
+_EXPERIMENT_TABLES = {
+    "kernels": tables.kernels_table,
+    "best": tables.best_table,
+    "cpu": tables.textbook_table,
+    "offload": tables.offload_table,
+    "ladder": tables.ladder_table,
+    "rows": tables.full_table,
+}
 
 
 @dataclass(frozen=True)
 class Section:
-    experiment: str
     anchor: str
     description: str
-    tally: str
     tables: dict[str, Table]  # by the name of their files
 
 
-def build_report(run: Run, wishes: list[Wish], folder: Path) -> None:
-    figures, unmet = choose_figures(run, wishes)
-    anchors = Names()
-    sections = [_section(run, name, anchors.claim(name)) for name in run.experiments]
-    devices, peaks = tables.machine_table(run), ceilings.ceilings_table(run)
+def build_report(run: Run, requests: list[FigureRequest], folder: Path) -> None:
+    figures, unmet = choose_figures(run, requests)
+    anchors = FileNames()
+    sections = {name: _section(run, name, anchors.claim(name)) for name in run.experiments}
+    of_run = {
+        "overview": overview.overview_table(run, "Overview", overview.leading_findings(run)),
+        "overview_all": overview.overview_table(run, "Under every API", list(overview.findings(run))),
+        "devices": tables.devices_table(run),
+        "ceilings": tables.ceilings_table(run),
+    }
+    named = of_run | {name: table for each in sections.values() for name, table in each.tables.items()}
 
     figure_files = _figure_files(run, figures)
     _replace_folder(folder / "figures", figure_files)
-    named = {"devices": devices} | {name: table for each in sections for name, table in each.tables.items()}
-    named |= {"ceilings": peaks} if peaks.rows else {}
-    _replace_folder(folder / "tables", _table_files(named) | {"macros.tex": macros_text(run).encode()})
+    texts = [*_table_files(named), ("macros.tex", macros_text(run))]
+    _replace_folder(folder / "tables", {name: text.encode() for name, text in texts})
     write_bytes(folder / "summary.txt", summary_text(run, unmet).encode())
-
-    page = _template().render(
+    page = render(
+        "report.html.j2",
         run=run,
-        failures=findings.failures(run),
-        findings=findings.findings(run),
-        glances=findings.glances(run),
-        trust=findings.trust(run),
-        caveats=ceilings.failed_probes(run)
-        + ceilings.doubtful_probes(run)
-        + findings.driver_caveats(run)
-        + unmet,
-        missing=findings.missing_backends(run),
+        unmet=unmet,
         sections=sections,
-        anchors={each.experiment: each.anchor for each in sections},
-        figures=group_by(figures, lambda figure: figure.wish.experiment),
+        tables=of_run,
+        figures=group_by(figures, lambda figure: figure.request.experiment),
         images={each.name: base64.b64encode(figure_files[f"{each.name}.svg"]).decode() for each in figures},
-        devices=devices,
-        ceilings=peaks,
-        provenance=tables.provenance(run),
     )
     write_bytes(folder / "index.html", page.encode())
 
 
 def _section(run: Run, experiment: str, anchor: str) -> Section:
     rows = run.experiments[experiment]
-    candidates = {
-        "best": tables.best_table(run, rows),
-        "cpu": tables.textbook_table(run, rows),
-        "ladder": tables.ladder_table(run, rows),
-        "rows": tables.full_table(run, rows),
-    }
-    filled = {f"{anchor}-{name}": table for name, table in candidates.items() if table.rows}
-    return Section(experiment, anchor, tables.describe(rows), findings.tally(rows), filled)
+    named = {f"{anchor}-{name}": make(run, rows) for name, make in _EXPERIMENT_TABLES.items()}
+    return Section(anchor, f"{describe(rows)}. {tally(rows)}.", named)
 
 
 def _figure_files(run: Run, figures: list[Figure]) -> dict[str, bytes]:
@@ -84,19 +79,18 @@ def _figure_files(run: Run, figures: list[Figure]) -> dict[str, bytes]:
     inks = palette(run.rows)
     with drawing_style():
         for figure in figures:
-            sheet = draw(figure.chart, inks, figure.wish.width_in)
+            sheet = draw(figure.chart, inks, figure.request.width_in)
             files |= {f"{figure.name}.{suffix}": encode(sheet, suffix) for suffix in ("svg", "pdf")}
             files[f"{figure.name}.csv"] = chart_csv(figure.chart).encode()
     return files
 
 
-def _table_files(named: dict[str, Table]) -> dict[str, bytes]:
-    files = {}
+def _table_files(named: dict[str, Table]) -> Iterator[tuple[str, str]]:
     for name, table in named.items():
-        files[f"{name}.tex"] = as_latex(table).encode()
-        files[f"{name}.md"] = as_markdown(table).encode()
-        files[f"{name}.csv"] = csv_text(table.columns, table.rows).encode()
-    return files
+        if table.rows:
+            yield f"{name}.tex", as_latex(table) + "\n"
+            yield f"{name}.md", f"{as_markdown(table)}\n\n{markdown_text(table.note)}".strip() + "\n"
+            yield f"{name}.csv", csv_text(table.columns, table.rows)
 
 
 def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
@@ -106,16 +100,3 @@ def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
             old.unlink()
     for name, content in files.items():
         write_bytes(folder / name, content)
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["printable"] = printable
-    return environment.get_template("report.html.j2")

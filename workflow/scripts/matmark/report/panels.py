@@ -12,10 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from matmark.report.bars import plain_bars, ratio_bars
-from matmark.report.charts import ROOF, SLOPE, Chart, Mark, Panel
-from matmark.report.lettering import GAP, fit, fit_side_by_side, log_ticks, thinned, width
-from matmark.report.rows import distinct
+from matmark.report.charts import CEILING, SLOPE, Chart, Mark, Panel
+from matmark.report.lettering import GAP, fit, log_ticks, thinned, width
 from matmark.report.style import GREY, HOLLOW, Ink
+from matmark.results.grouping import distinct
 from matmark.units import with_prefix
 
 BAR_PITCH = 0.135
@@ -28,7 +28,7 @@ _MANY_SIZES = 14  # from here on, a tick and a full marker for each would run to
 
 
 @dataclass(frozen=True)
-class Plan:
+class PanelLayout:
     """The room that a panel needs, and how to fill its axes once they have a width."""
 
     left: float
@@ -37,27 +37,27 @@ class Plan:
     has_lines: bool = False
 
 
-def plan_panel(chart: Chart, panel: Panel, inks: dict[str, Ink], room: float) -> Plan:
+def lay_out_panel(chart: Chart, panel: Panel, inks: dict[str, Ink], room: float) -> PanelLayout:
     """`inks` are by series."""
     marks = panel.marks
     if chart.form == "map":
-        return Plan(NUMBERS_WIDTH + 0.15, 1.6, lambda axes, _: _error_map(axes, panel))
+        return PanelLayout(NUMBERS_WIDTH + 0.15, 1.6, lambda axes, _: _error_map(axes, panel))
     if chart.form in ("bars", "ratios"):
         labels = [fit(mark.series, _LONGEST_LABEL * room) for mark in marks]
         left, height = max(map(width, labels)) + 2 * GAP, BAR_PITCH * len(labels) + GAP
         bars = ratio_bars if chart.form == "ratios" else plain_bars
-        return Plan(left, height, lambda axes, span: bars(axes, span, chart, marks, labels, inks))
+        return PanelLayout(left, height, lambda axes, span: bars(axes, span, chart, marks, labels, inks))
     if chart.form == "profile":
         labels = [fit(str(at), _LONGEST_LABEL * room) for at in distinct(mark.at for mark in marks)]
-        if fit_side_by_side(labels, room - NUMBERS_WIDTH - 0.2):
+        if (max(map(width, labels)) + GAP) * len(labels) <= room - NUMBERS_WIDTH - 0.2:
             left, height, side = NUMBERS_WIDTH, PLOT_HEIGHT, "x"
         else:
             left, height, side = max(map(width, labels)) + 0.24, max(1.0, _CATEGORY_PITCH * len(labels)), "y"
-        return Plan(
+        return PanelLayout(
             left, height, lambda axes, _: _profile(axes, chart, marks, labels, inks, side), side == "x"
         )
     paint = _roofline if chart.form == "roofline" else _curves
-    return Plan(
+    return PanelLayout(
         NUMBERS_WIDTH,
         PLOT_HEIGHT,
         lambda axes, span: paint(axes, span, chart, marks, inks),
@@ -101,7 +101,7 @@ def _lines(
             edgecolor=[ink.colour if ink.is_hollow else "white" for ink in own],
             linewidth=[0.7 if ink.is_hollow else 0.3 for ink in own],
         )
-    lows, highs = zip(*(mark.bounds for mark in marks), strict=True)
+    lows, highs = zip(*(mark.extent for mark in marks), strict=True)
     whiskers = axes.vlines if orient == "x" else axes.hlines
     whiskers(places, lows, highs, colors=[ink.colour for ink in own], linewidths=0.7)
 
@@ -129,7 +129,7 @@ def _log_axis(axes: Axes, side: str, values: list[float], name: str, most: int) 
 
 
 def _value_axis(axes: Axes, side: str, chart: Chart, marks: list[Mark]) -> None:
-    values = [bound for mark in marks for bound in mark.bounds] + [chart.parity] * bool(chart.parity)
+    values = [end for mark in marks for end in mark.extent] + [chart.parity] * bool(chart.parity)
     name = f"{fit(chart.quantity, PLOT_HEIGHT - 0.35)} ({chart.unit})"
     _log_axis(axes, side, [value for value in values if value], name, 6 if side == "y" else 4)
     if chart.parity:
@@ -170,21 +170,21 @@ def _curves(axes: Axes, span: float, chart: Chart, marks: list[Mark], inks: dict
 
 
 def _roofline(axes: Axes, span: float, chart: Chart, marks: list[Mark], inks: dict[str, Ink]) -> None:
-    points, roofs = [mark for mark in marks if mark.row], [mark for mark in marks if mark.ink == ROOF]
+    points, levels = [mark for mark in marks if mark.row], [mark for mark in marks if mark.ink == CEILING]
     slope = next(mark for mark in marks if mark.ink == SLOPE)
     _lines(axes, points, [float(mark.at) for mark in points], inks, "x", joined=False)
-    # Some of the slope and of each roof shows, wherever the points lie.
+    # Some of the slope and of each ceiling shows, wherever the points lie.
     kin = [mark for mark in chart.on_one_scale(marks) if mark.ink != SLOPE]
     reach = [float(mark.at) * step for mark in kin for step in ((1,) if mark.row else (1 / 4, 3))]
     _log_axis(axes, "x", reach, chart.across, max(2, int(span / 0.5)))
     _value_axis(axes, "y", chart, [*kin, replace(slope, value=slope.value * min(reach))])
     left, right = axes.get_xlim()
-    sloping = [left, max(float(roof.at) for roof in roofs)]
+    sloping = [left, max(float(level.at) for level in levels)]
     axes.plot(sloping, [slope.value * x for x in sloping], color=inks[slope.series].colour, linewidth=1)
-    for roof in roofs:
-        ink, ridge = inks[roof.series], float(roof.at)
+    for level in levels:
+        ink, ridge = inks[level.series], float(level.at)
         axes.plot(
-            [ridge, right], [roof.value] * 2, color=ink.colour, linestyle=(0, ink.pattern), linewidth=0.8
+            [ridge, right], [level.value] * 2, color=ink.colour, linestyle=(0, ink.pattern), linewidth=0.8
         )
     _uncover(axes, points, inks)
 

@@ -1,11 +1,13 @@
 """Colours, markers and type. The colours are from Okabe and Ito's and Paul Tol's colour-blind-safe sets."""
 
-import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import cycle, repeat
 from typing import Any
 
-from matmark.report.rows import Row
+from matmark.results.grouping import series_order
+from matmark.results.row import Row
+from matmark.statuses import FAILED_STATUSES
 
 FONT_PT = 7.0
 GREY = "#555555"
@@ -40,49 +42,30 @@ class Ink:
     is_hollow: bool = False  # a peer's marker, so that a kernel level with it shows through
 
 
-# Each marker differs from those of the nearest colours, so that grey print stays legible too.
-_KNOWN = {
-    "naive": Ink("#CC6677", "o"),
-    "coalesced": Ink("#DDCC77", "s"),
-    "reordered": Ink("#EE8866", "s"),
-    "tiled": Ink("#E69F00", "^"),
-    "tiled_managed": Ink("#999933", "v"),
-    "register_tiled": Ink("#56B4E9", "D"),
-    "vectorized": Ink("#44AA99", "<"),
-    "warp_tiled": Ink("#0072B2", "p"),
-    "packed": Ink("#332288", "h"),
-    "tensor": Ink("#117733", "P"),
-    "tensor_split": Ink("#882255", "X"),
-    "tensor_half": Ink("#AA4499", ">"),
-    "cooperative": Ink("#009E73", "P"),
-    "cooperative_split": Ink("#D55E00", "X"),
-    "cooperative_half": Ink("#CC79A7", ">"),
-    "cublas": Ink("#222222", "o", True),
-    "cublas_tf32": Ink("#999999", "v", True),
-    "cupy": Ink("#666666", "s", True),
-    "clblast": Ink("#444444", "D", True),
-    "numpy": Ink("#333333", "^", True),
-    "numpy_limbs": Ink("#777777", "p", True),
-    "copy": Ink("#AAAAAA", "h", True),
-}
-_SPARE_COLOURS = ("#EE3377", "#4477AA", "#CC3311", "#009988", "#AAAA00", "#6699CC", "#997700", "#994455")
-_SPARE_MARKERS = ("*", "d", "H", "8", "s")
+# From the foot of a ladder up. Each marker differs from those of the nearest colours, for grey print.
+_KERNEL_COLOURS = (
+    *("#CC6677", "#E69F00", "#56B4E9", "#117733", "#0072B2", "#882255", "#DDCC77", "#44AA99"),
+    *("#D55E00", "#332288", "#AA4499", "#999933", "#EE3377", "#6699CC", "#997700", "#009E73"),
+)
+_KERNEL_MARKERS = "os^DpPXv<h>*d"
+_PEER_GREYS = ("#222222", "#777777", "#444444", "#999999", "#5A5A5A")
 
 # For marks that stand for something other than a variant.
 SPECIAL = {
     "kernel alone": Ink("#004488", "o"),
     "with copies": Ink("#DDAA33", "s"),
-    **dict.fromkeys(["wrong", "crashed", "timeout", "build_error"], Ink("#BB5566")),
+    **dict.fromkeys(FAILED_STATUSES, Ink("#BB5566")),
     **dict.fromkeys(["skipped", "unsupported"], Ink("#BBBBBB")),
     "ok": Ink("#004488"),
     "slope": Ink("#AAAAAA", ""),
 }
-_ROOF_PATTERNS = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.5, 2.5), (5, 1, 1, 1, 1, 1))
-ROOF_INKS = [Ink("#000000", "", pattern=pattern) for pattern in _ROOF_PATTERNS]
+_CEILING_PATTERNS = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.5, 2.5), (5, 1, 1, 1, 1, 1))
+CEILING_INKS = [Ink("#000000", "", pattern=pattern) for pattern in _CEILING_PATTERNS]
 
 
 def palette(rows: Iterable[Row]) -> dict[str, Ink]:
-    """One ink for each variant of a run, to keep in all its figures."""
-    others = sorted({row.variant for row in rows} - set(_KNOWN))
-    spare = map(Ink, itertools.cycle(_SPARE_COLOURS), itertools.cycle(_SPARE_MARKERS))
-    return _KNOWN | dict(zip(others, spare, strict=False))
+    """One ink for each variant of a run, to keep in all its figures. Peers and limits are grey."""
+    variants = {row.variant: row for row in sorted(rows, key=series_order)}
+    colours = map(Ink, cycle(_KERNEL_COLOURS), cycle(_KERNEL_MARKERS))
+    greys = map(Ink, cycle(_PEER_GREYS), cycle("osD^vph"), repeat(True))
+    return {name: next(colours if row.is_contender else greys) for name, row in variants.items()}

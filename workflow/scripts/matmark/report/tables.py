@@ -1,214 +1,177 @@
-"""The report's tables, as cells of text."""
+"""The tables beside each experiment, and those of the machine."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 
-from matmark.report.ceilings import ceiling_text, share_text
-from matmark.report.markup import NONE, Table, listing, shorten
-from matmark.report.ratios import Ratio, main_ratios, runners_up, standing, times
-from matmark.report.rows import LADDER, Row, by_case, by_device, distinct, fastest, group_by, margin_text
-from matmark.report.run import Run, devices_of
-from matmark.report.speedups import textbook_races
-from matmark.units import format_seconds
-
-RATIO_NOTE = (
-    "A ratio above 1 is a win and one below 1 a loss. The peer is the fastest library of the kernel's own "
-    "accuracy class on its device or, where the device has none, under the same hardware's native API."
+from matmark.report import overview
+from matmark.report.wording import margin_text, percent
+from matmark.results.against_cpu import Offload, break_even_text, offloads, textbook_races
+from matmark.results.ceilings import row_ceiling, unit_text
+from matmark.results.grouping import best_settings, by_case, by_device, by_hardware, groups, series_order
+from matmark.results.ratios import (
+    Ratio,
+    main_ratios,
+    standing,
+    standings_by_kind,
+    times,
 )
-_VALUES_IN_WORDS = {"full": "over the whole range", "files": "from files"}
-_SHARE, _PEER_ERROR = "Of its ceiling", "Peer's error"
-_SIDE_BRANCHES = ("tiled_managed",)  # no later rung builds on these
+from matmark.results.row import Row
+from matmark.results.run import Run
+from matmark.results.table import NONE, Line, Quantity, Table, table_of
+from matmark.text import shorten
+from matmark.units import format_seconds, with_prefix
 
 
-def values_text(rows: Iterable[Row]) -> str:
-    return listing(_VALUES_IN_WORDS.get(row.values, row.values) for row in rows)
+def _where(row: Row) -> Line:
+    return {"Device": row.place, "Case": row.case_text, "Variant": row.series}
 
 
-def shapes_text(rows: Sequence[Row]) -> str:
-    shapes = distinct(row.shape_text for row in sorted(rows, key=lambda row: row.size))
-    return listing(shapes) if len(shapes) <= 4 else f"{len(shapes)} shapes from {shapes[0]} to {shapes[-1]}"
+def _speed(run: Run, row: Row) -> Line:
+    ceiling = row_ceiling(run, row)
+    share = Quantity(percent(row.throughput / ceiling.throughput)) if ceiling else None
+    return {"Throughput": Quantity(row.throughput_text), "Of its ceiling": share}
 
 
-def describe(rows: Sequence[Row], with_shapes: bool = True) -> str:
-    """What was computed: op, dtype, shapes and values."""
-    first = rows[0]
-    words = [
-        f"{listing(row.dtype for row in rows)} {listing(row.op for row in rows)}",
-        *[shapes_text(rows)] * with_shapes,
-        f"values {values_text(rows)}",
-    ]
-    if first.op == "gemm":
-        if len(layouts := distinct(row.layout for row in rows)) > 1 or first.layout != "rrr":
-            words.append(f"layout {first.layout}" if len(layouts) == 1 else f"{len(layouts)} layouts")
-        if first.alpha not in (None, 1) or first.beta:
-            words.append(f"alpha {first.alpha or 0:g}, beta {first.beta or 0:g}")
-    return ", ".join(words)
+def _seconds(row: Row | None) -> Quantity | None:
+    return Quantity(format_seconds(row.median_s)) if row else None
 
 
-def error_text(row: Row) -> str:
-    if row.accuracy == "exact" or row.error is None:
-        return row.accuracy or NONE
-    return f"{row.error:.3g} ({row.accuracy})"
+def _speedup(row: Row | None, base: Row | None) -> Quantity | None:
+    return Quantity(times(Ratio(row, base).value)) if row and base else None
 
 
-def ratio_text(ratio: Ratio) -> str:
-    return ratio.text + (" (less accurate)" if ratio.base.is_reduced and not ratio.row.is_reduced else "")
+def _error(row: Row) -> Quantity:
+    is_exact = row.accuracy == "exact" or row.error is None
+    return Quantity(row.accuracy if is_exact else f"{row.error:.3g} ({row.accuracy})")
 
 
-def _ratio_cells(ratios: list[Ratio]) -> list[str]:
-    if not ratios:
-        return [NONE] * 4
-    first, others = ratios[0], "; ".join(map(ratio_text, ratios[1:])) or NONE
-    return [ratio_text(first), first.interval_text, first.verdict if first.interval else NONE, others]
+def _headline(run: Run, row: Row) -> str | None:
+    return next((ratio.text for ratio in main_ratios(run, row)), None)
 
 
-def best_table(run: Run, rows: Sequence[Row], leaders_only: bool = False) -> Table:
-    """Each device's best kernel in each case, and the best of each kind that it hides."""
-    cells = []
-    for on_device in by_device(rows):
-        for case in by_case(on_device):
-            if leader := standing(run, case):
-                for each in [leader] if leaders_only else [leader, *runners_up(run, case, leader)]:
-                    row = each.row
-                    measured = [row.series, row.throughput_text, share_text(run, row), error_text(row)]
-                    measured.append(_peer_error_text(each.headline))
-                    cells.append([row.place, row.case_text, *measured, *_ratio_cells(each.ratios)])
-    columns = ["Device", "Case", "Kernel", "Throughput", _SHARE, "Error", _PEER_ERROR]
-    columns += ["Ratio", "Interval", "Verdict", "Also"]
-    note = RATIO_NOTE
-    if len({(place, case) for place, case, *_ in cells}) < len(cells):
-        note += (
-            " Below a case's best kernel is the best of each other kind, such as that without matrix units."
-        )
-    table = Table("The best kernels", columns, cells, "lllrrrrllll", note)
-    return without_empty(table, _SHARE, _PEER_ERROR)
+def kernels_table(run: Run, rows: list[Row]) -> Table:
+    kernels = sorted((row for row in rows if row.is_contender and not row.is_one_thread), key=series_order)
+    found = filter(None, (standing(run, same) for same in by_device(kernels, lambda x: (x.dtype, x.series))))
+    lines = ({"Device": best.row.place, **overview.standing_cells(run, best)} for best in found)
+    return table_of("Each kernel over all cases", lines if len(by_case(rows)) > 1 else [], overview.NOTE)
 
 
-def _peer_error_text(ratio: Ratio | None) -> str:
-    has_one = ratio and ratio.base.error is not None and ratio.base.accuracy != "exact"
-    return f"{ratio.base.error:.3g}" if ratio and has_one else NONE
+def best_table(run: Run, rows: list[Row]) -> Table:
+    def line(row: Row, ratios: list[Ratio]) -> Line:
+        cells = {**_where(row), **_speed(run, row), "Error": _error(row)}
+        if not ratios:
+            return cells
+        first, others = ratios[0], "; ".join(each.text for each in ratios[1:])
+        cells |= {"Peer's error": None if first.base.accuracy == "exact" else _error(first.base)}
+        cells |= {"Ratio": first.text, "Interval": first.interval_text}
+        return cells | {"Verdict": first.interval and first.verdict, "Also": others}
+
+    found = (x for same in by_device(rows) for case in by_case(same) for x in standings_by_kind(run, case))
+    note = "Below a case's best kernel is the best of each other kind, such as that without matrix units."
+    return table_of("The best kernels in each case", (line(each.row, each.ratios) for each in found), note)
 
 
-def without_empty(table: Table, *optional: str) -> Table:
-    """Leaves out those of the optional columns that hold nothing."""
-    kept = [
-        index
-        for index, name in enumerate(table.columns)
-        if name not in optional or any(row[index] != NONE for row in table.rows)
-    ]
-    columns, align, *rows = ([each[at] for at in kept] for each in (table.columns, table.align, *table.rows))
-    return replace(table, columns=columns, rows=rows, align="".join(align))
-
-
-def full_table(run: Run, rows: Sequence[Row]) -> Table:
-    cells = []
-    for row in (row for on_device in by_device(rows) for row in on_device):
-        measured = [NONE] * 6
+def full_table(run: Run, rows: list[Row]) -> Table:
+    def line(row: Row) -> Line:
+        cells = {**_where(row), "Status": row.status}
         if row.is_ok:
-            ratios = main_ratios(run, row)
-            measured = [format_seconds(row.median_s), margin_text(row), str(row.samples or NONE)]
-            measured += [row.throughput_text, error_text(row), ratio_text(ratios[0]) if ratios else NONE]
-        note = shorten(row.reason or "; ".join(clouds(run, row)), 160)
-        cells.append([row.place, row.case_text, row.series, row.status, *measured, note])
-    columns = ["Device", "Case", "Variant", "Status", "Median", "95%", "Samples", "Throughput", "Error"]
-    return Table("Every row", [*columns, "Ratio", "Note"], cells, "llllrrrrrll")
+            cells |= {"Median": _seconds(row), "95%": Quantity(margin_text(row))}
+            cells |= {"Samples": Quantity(row.samples or NONE), "Throughput": Quantity(row.throughput_text)}
+            cells |= {"Error": _error(row), "Ratio": _headline(run, row)}
+        return cells | {"Note": shorten(row.reason or "; ".join(run.warnings(row)), 160)}
+
+    return table_of("Every row", (line(row) for same in by_device(rows) for row in same))
 
 
-def caveat(run: Run, row: Row) -> str:
-    """What the manifest holds against the row's driver."""
-    return str(run.device_facts(row).get("caveat") or "")
-
-
-def clouds(run: Run, row: Row) -> list[str]:
-    """A row's warnings but for its driver's caveat, which is said once for all its rows."""
-    return [part for part in row.warnings.replace(caveat(run, row), "").split("; ") if part]
-
-
-def textbook_table(run: Run, rows: Sequence[Row]) -> Table:
-    def seconds(row: Row | None) -> str:
-        return format_seconds(row.median_s) if row else NONE
-
-    def speedup(row: Row | None, base: Row | None) -> str:
-        return times(Ratio(row, base).value) if row and base else NONE
-
-    cells, races = [], list(textbook_races(run, rows))
-    for race in races:
-        a, b, c, best = race.row, race.all_cores, race.one_core, race.best_cpu
-        fair = f"{speedup(a, best)} {best.series}" if best else NONE
-        speedups = [speedup(a, b), speedup(a, c), speedup(b, c), fair]
-        cells.append([a.case_text, a.place, a.series, seconds(a), seconds(b), seconds(c), *speedups])
+def textbook_table(run: Run, rows: list[Row]) -> Table:
+    races = list(textbook_races(run, rows))
     counts = {race.all_cores.threads for race in races if race.all_cores}
     threads = counts.pop() if len(counts) == 1 else "all"
-    columns = [
-        "Case",
-        "Device",
-        "Kernel",
-        "(a) device",
-        f"(b) {threads} threads",
-        "(c) one core",
-        "b/a",
-        "c/a",
-        "c/b",
-    ]
+    lines = []
+    for race in races:
+        a, b, c = race.row, race.all_cores, race.one_core
+        cells = {**_where(a), "(a) device": _seconds(a), f"(b) {threads} threads": _seconds(b)}
+        cells |= {
+            "(c) one core": _seconds(c),
+            "b/a": _speedup(a, b),
+            "c/a": _speedup(a, c),
+            "c/b": _speedup(b, c),
+        }
+        lines.append(cells | {"Fair: over the best CPU code": Ratio(a, race.best_cpu).text})
     note = (
         "(b) and (c) are the textbook loop on the CPU, which flatters any device. "
         "The speed-up over the best CPU code is the fair one."
     )
-    return Table("Against the CPU", [*columns, "Fair: over the best CPU code"], cells, "lllrrrrrrl", note)
+    return table_of("Against the CPU", lines, note)
 
 
-def ladder_table(run: Run, rows: Iterable[Row]) -> Table:
-    """Each kernel's gain over the rung before it, in the largest case that both ran, and its share of its ceiling."""
-    cells = []
-    for on_device in by_device(row for row in rows if row.is_ok and not row.is_one_thread):
-        variants = group_by((row for row in on_device if row.role == "own"), lambda row: row.variant)
-        below: list[Row] = []
-        for variant in (name for name in LADDER if name in variants):
-            before = {same[0].case: fastest(same) for same in by_case(below)}
-            best = [fastest(same) for same in by_case(variants[variant])]
-            row = max(best, key=lambda row: (row.case in before, row.size))
-            base = before.get(row.case)
-            gain = Ratio(row, base).text if base and not row.is_reduced else NONE
-            ratios = main_ratios(run, row)
-            against = ratio_text(ratios[0]) if ratios else NONE
-            reached = [against, share_text(run, row), ceiling_text(run, row)]
-            cells.append([row.place, row.series, row.case_text, row.throughput_text, gain, *reached])
-            if variant not in _SIDE_BRANCHES:
-                below = variants[variant]
-    columns = [
-        "Device",
-        "Rung",
-        "Case",
-        "Throughput",
-        "Gain over the rung before",
-        "Ratio",
-        _SHARE,
-        "Ceiling",
-    ]
-    note = "Each gain is taken in the largest case that both rungs ran."
-    table = Table("The ladder", columns, cells if len(cells) > 1 else [], "lllrllrl", note)
-    return without_empty(table, _SHARE, "Ceiling")
+def offload_table(run: Run, rows: list[Row]) -> Table:
+    def line(each: Offload) -> Line:
+        row, base, home = each.alone.row, each.alone.base, each.with_copies
+        cells = {**_where(row), "Best on the CPU": base.series, "Alone": _speedup(row, base)}
+        if home is None:
+            return cells
+        return cells | {
+            "With copies": Quantity(times(home.value)),
+            "By": f"{home.row.series} on {home.row.place}",
+        }
+
+    gpus = [offloads(run, same) for same in by_hardware(rows)]
+    lines = (line(each) for found in gpus for each in found)
+    return table_of("Whether the GPU pays", lines, " ".join(filter(None, map(break_even_text, gpus))))
 
 
-def machine_table(run: Run) -> Table:
-    cells = []
-    for row in devices_of(run):
-        device = run.device_facts(row)
-        libraries = ", ".join(f"{name} {version}" for name, version in device.get("libraries", {}).items())
-        versions = [device.get("api_version"), device.get("driver_version"), libraries]
-        kind = "software driver" if row.is_software else row.device_kind
-        cells.append([row.place, row.device, kind, *(str(text or NONE) for text in versions)])
-    return Table("Devices", ["Device", "Name", "Kind", "API", "Driver", "Libraries"], cells, "llllll")
+def ladder_table(run: Run, rows: list[Row]) -> Table:
+    rungs = (x for x in rows if x.is_ok and not x.is_one_thread and (x.below or x.is_first_rung))
+    lines = [line for same in by_device(rungs, lambda row: row.dtype) for line in _ladder_lines(run, same)]
+    note = "A gain is over the nearest rung below that ran, in the largest case that both ran."
+    return table_of("The ladder", lines if len(lines) > 1 else [], note)
 
 
-def provenance(run: Run) -> list[tuple[str, str]]:
-    manifest = run.manifest
-    commit = str(manifest.get("commit") or "none")
-    if manifest.get("uncommitted_changes"):
-        commit += ", with uncommitted changes"
-    facts = [("Measured", str(manifest.get("created", NONE))), ("Commit", commit)]
-    facts.append(("matmark", str(manifest.get("matmark_version", NONE))))
-    for name, node in run.nodes.items():
-        machine = f"{node.get('processor')}, {node.get('threads')} threads; {node.get('system')}"
-        facts.append(("Machine" if name == "local" else f"Nodes {name}", machine))
-    return facts
+def _ladder_lines(run: Run, rows: list[Row]) -> Iterator[Line]:
+    rungs = {
+        same[0].variant: {row.case: row for row in same}
+        for same in groups(sorted(best_settings(rows), key=series_order), lambda row: row.variant)
+    }
+    for cases in rungs.values():
+        below = next((rungs[name] for name in next(iter(cases.values())).below if name in rungs), {})
+        row = max(cases.values(), key=lambda row: (row.case in below, row.size))
+        gain = Ratio(row, below[row.case]).text if row.case in below and not row.is_reduced else None
+        ceiling = row_ceiling(run, row)
+        limit = f"{with_prefix(ceiling.throughput, row.unit)} ({ceiling.set_by})" if ceiling else None
+        ratios = {"Gain": gain, "Ratio": _headline(run, row)}
+        yield {**_where(row), **ratios, **_speed(run, row), "Ceiling": limit}
+
+
+def ceilings_table(run: Run) -> Table:
+    def line(probes: list[Row]) -> Line:
+        best, *others = sorted(probes, key=lambda row: -row.throughput)
+        return {
+            "Device": best.place,
+            "Unit": unit_text(best.ceiling),
+            "Ceiling": Quantity(best.throughput_text),
+            "95%": Quantity(margin_text(best)),
+            "Under its other APIs": "; ".join(f"{each.place} {each.throughput_text}" for each in others),
+            "Warnings": shorten(best.warnings, 160),
+        }
+
+    note = (
+        "Each is measured by a verified probe, on random data. A kernel's ceiling is its unit's, divided by "
+        "the products that it needs for one. If memory can feed less than that, memory's counts."
+    )
+    return table_of("The hardware's ceilings", map(line, run.probes.values()), note)
+
+
+def devices_table(run: Run) -> Table:
+    def line(row: Row) -> Line:
+        facts = run.device_facts(row)
+        libraries = (f"{name} {version}" for name, version in facts.get("libraries", {}).items())
+        return {
+            "Device": row.place,
+            "Name": row.device,
+            "Kind": "software driver" if row.is_software else row.device_kind,
+            "API": facts.get("api_version"),
+            "Driver": facts.get("driver_version"),
+            "Libraries": ", ".join(libraries),
+        }
+
+    return table_of("Devices", map(line, run.devices))

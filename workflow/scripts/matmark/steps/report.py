@@ -7,8 +7,8 @@ from pathlib import Path
 
 from matmark.errors import InputError
 from matmark.report.page import build_report
-from matmark.report.run import load_run
-from matmark.report.wishes import read_wishes
+from matmark.report.selection import read_requests
+from matmark.results.run import load_run
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     try:
         run = load_run(arguments.results)
         figures = run.config.get("figures") if arguments.figures is None else arguments.figures
-        build_report(run, read_wishes(figures), arguments.report)
+        build_report(run, read_requests(figures), arguments.report)
     except InputError as error:
         sys.exit(str(error))
 

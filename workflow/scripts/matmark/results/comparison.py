@@ -4,14 +4,15 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from matmark.report.ratios import Ratio
-from matmark.report.rows import Row, group_by
-from matmark.report.run import Run, devices_of
+from matmark.results.grouping import group_by
+from matmark.results.ratios import Ratio
+from matmark.results.row import Row
+from matmark.results.run import Run
 
 # A median without an interval, or a prediction, is trusted only to tell a change as large as this.
 ROUGH_FACTOR = 1.5
 ROUGH_FACTOR_ON_A_PROCESSOR = 2.0  # where a neighbour can take half of a core
-_NEW_IN_EVERY_RUN = ("run", "created", "command", "config.run", "config.figures", "config.retry")
+_NOT_COMPARED = ("run", "created", "command", "variants", "config.run", "config.figures", "config.retry")
 
 
 @dataclass(frozen=True)
@@ -29,25 +30,25 @@ class Pair:
         return Ratio(self.before, self.after)
 
     @property
-    def bounds(self) -> tuple[float, float]:
+    def interval(self) -> tuple[float, float]:
         ratio = self.time_ratio
         factor = ROUGH_FACTOR if self.after.is_gpu else ROUGH_FACTOR_ON_A_PROCESSOR
         return ratio.interval or (ratio.value / factor, ratio.value * factor)
 
     @property
     def verdict(self) -> str:
-        low, high = self.bounds
+        low, high = self.interval
         return "slower" if low > 1 else "faster" if high < 1 else "not distinguishable"
 
     def least_caught(self, percent: float) -> float:
         """The time ratio from which a pair with these intervals would count as a regression."""
-        return (1 + percent / 100) * self.time_ratio.value / self.bounds[0]
+        return (1 + percent / 100) * self.time_ratio.value / self.interval[0]
 
     def is_regression(self, percent: float) -> bool:
         """Slower by more than `percent` over its whole interval, or no longer right, or now too slow to run."""
         limit = 1 + percent / 100
         if self.is_timed:
-            return self.bounds[0] > limit
+            return self.interval[0] > limit
         if not self.before.is_ok:
             return False
         predicted_s = self.after.predicted_s or 0
@@ -69,7 +70,7 @@ def compare(before: Run, after: Run) -> Comparison:
         lambda row: (row.device_key, row.is_gpu),  # another model, in the same place
         lambda row: (row.backend, row.is_gpu),
     ]
-    devices, _, _ = _match(devices_of(before), devices_of(after), device_rules)
+    devices, _, _ = _match(before.devices, after.devices, device_rules)
     number_before = {pair.before.device_key: number for number, pair in enumerate(devices)}
     number_after = {pair.after.device_key: number for number, pair in enumerate(devices)}
 
@@ -108,7 +109,7 @@ def _match(
 def manifest_differences(before: Run, after: Run) -> list[tuple[str, Any, Any]]:
     """Each key with its two values. Where a run lacks a whole part, that is one difference, with None."""
     return [
-        each for each in _differences("", before.manifest, after.manifest) if each[0] not in _NEW_IN_EVERY_RUN
+        each for each in _differences("", before.manifest, after.manifest) if each[0] not in _NOT_COMPARED
     ]
 
 

@@ -5,17 +5,18 @@ import re
 import statistics
 from typing import Any
 
-from matmark.report.comparison import (
+from matmark.results.comparison import (
     ROUGH_FACTOR,
     ROUGH_FACTOR_ON_A_PROCESSOR,
     Comparison,
     Pair,
     manifest_differences,
 )
-from matmark.report.markup import NONE, Table, as_plain, counted, listing, one_line, shorten
-from matmark.report.rows import Row, group_by
-from matmark.report.run import Run
-from matmark.report.tables import clouds
+from matmark.results.grouping import group_by
+from matmark.results.row import Row
+from matmark.results.run import Run
+from matmark.results.table import NONE, Table, as_plain
+from matmark.text import counted, listing, one_line, shorten
 from matmark.units import format_seconds
 
 _WIDE_MARGIN = 0.15
@@ -81,7 +82,7 @@ def _cells(before: Run, after: Run, pair: Pair) -> list[str]:
         if (old := getattr(a, column)) != (new := getattr(b, column))
     ]
     notes += [
-        f"{name} has a warning" for name, run, row in (("A", before, a), ("B", after, b)) if clouds(run, row)
+        f"{name} has a warning" for name, run, row in (("A", before, a), ("B", after, b)) if run.warnings(row)
     ]
     place = a.place if a.place == b.place else f"{a.place} -> {b.place}"
     interval = "{:.3f} to {:.3f}".format(*ratio.interval) if ratio.interval else NONE

@@ -8,12 +8,11 @@ from typing import Any
 
 from matmark.errors import InputError
 from matmark.files import write_json
-from matmark.report.markup import csv_text
-from matmark.report.privacy import Scrubber
-from matmark.report.run import PUBLISHED, load_run, read_table
+from matmark.results.csv_files import csv_text, read_records, read_samples, write_compressed_samples
+from matmark.results.privacy import Scrubber
+from matmark.results.run import PUBLISHED, load_run
 
 _FREE_TEXT_COLUMNS = ("reason", "warnings")
-_NUMBER_COLUMNS = ("alpha", "beta")  # the only ones that can be negative, which is no formula
 _SERIAL_NUMBERS = ("uuid", "pci_address")  # the `hardware` column has what they were needed for
 
 
@@ -50,28 +49,22 @@ def _write_clean_copy(source: Path, manifest: dict[str, Any], draft: Path) -> No
     )
 
     for name in ("summary.csv", "ceilings.csv"):
-        if (source / name).exists() and (records := read_table(source / name)):
+        if (source / name).exists() and (records := read_records(source / name)):
             (draft / name).write_bytes(_clean_table(records, scrubber, classes).encode())
 
-    shutil.copyfile(source / "timings.csv", draft / "timings.csv")
+    write_compressed_samples(draft, read_samples(source))
     if (source / "error_maps.json").exists():
         shutil.copyfile(source / "error_maps.json", draft / "error_maps.json")
 
 
-def _clean_table(table: list[dict[str, str]], scrubber: Scrubber, classes: dict[str, str]) -> str:
-    records: list[dict[str, Any]] = list(table)
+def _clean_table(records: list[dict[str, str]], scrubber: Scrubber, classes: dict[str, str]) -> str:
     for record in records:
         record |= {column: scrubber.text(record[column]) for column in _FREE_TEXT_COLUMNS if column in record}
-        record |= {column: _number(record[column]) for column in _NUMBER_COLUMNS if record.get(column)}
         if "node_class" in record:
             record["node_class"] = classes.get(record["node_class"], record["node_class"])
         if "output" in record:
             record["output"] = ""  # the matrices stay behind
-    return csv_text(list(records[0]), (list(record.values()) for record in records))
-
-
-def _number(cell: str) -> int | float:
-    return int(cell) if cell.removeprefix("-").isdigit() else float(cell)
+    return csv_text(list(records[0]), (record.values() for record in records))
 
 
 def _class_names(manifest: dict[str, Any], scrubber: Scrubber) -> dict[str, str]:

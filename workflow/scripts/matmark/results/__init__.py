@@ -1,0 +1,1 @@
+"""What a run found: its rows, and reading, relating, comparing and publishing them."""

@@ -1,0 +1,184 @@
+"""Which rows may be set against each other, and what comes of it."""
+
+import statistics
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+from matmark.results.grouping import by_case, fastest, groups, nearness
+from matmark.results.row import Row
+from matmark.results.run import Run
+
+Interval = tuple[float, float]
+
+
+class Speedup(ABC):
+    """How many times as fast one thing is as its base."""
+
+    @property
+    @abstractmethod
+    def interval(self) -> Interval | None: ...
+
+    @property
+    def interval_text(self) -> str:
+        return " to ".join(map(digits, self.interval)) if self.interval else "too few samples"
+
+    @property
+    def verdict(self) -> str:
+        if self.interval is None:
+            return "too few samples"
+        return "win" if self.interval[0] > 1 else "loss" if self.interval[1] < 1 else "tie"
+
+
+@dataclass(frozen=True)
+class Ratio(Speedup):
+    """Of two rows of one case."""
+
+    row: Row
+    base: Row
+
+    @property
+    def value(self) -> float:
+        return self.base.median_s / self.row.median_s
+
+    @property
+    def interval(self) -> Interval | None:
+        """The least and the most that the two medians' 95% intervals allow."""
+        row, base = self.row, self.base
+        if row.ci_low_s and row.ci_high_s and base.ci_low_s and base.ci_high_s:
+            return base.ci_low_s / row.ci_high_s, base.ci_high_s / row.ci_low_s
+        return None
+
+    @property
+    def base_name(self) -> str:
+        base = self.base
+        name = base.label + base.series.removeprefix(base.variant) if base.label else base.series
+        return name if base.device_key == self.row.device_key or base.label else f"{base.api}'s {name}"
+
+    @property
+    def remark(self) -> str:
+        return " (less accurate)" if self.base.is_reduced and not self.row.is_reduced else ""
+
+    @property
+    def text(self) -> str:
+        return f"{times(self.value)} {self.base_name}{self.remark}"
+
+    @property
+    def base_kind(self) -> Hashable:
+        """Bases of one kind do the same job by the same means, so that only the fastest of them counts."""
+        return (self.base.device_key, self.base.role, self.base.accuracy)
+
+
+def digits(value: float) -> str:
+    """Three significant digits, and two for a small share; never an exponent."""
+    if value >= 99.95:
+        return f"{value:,.0f}"
+    decimals = 1 if value >= 9.995 else 2
+    while 0 < value < 10.0 ** (1 - decimals) and decimals < 9:
+        decimals += 1
+    return f"{value:.{decimals}f}"
+
+
+def times(value: float) -> str:
+    return f"{digits(value)}×"
+
+
+def peers_of(run: Run, row: Row) -> list[Row]:
+    """The peers and limits of a row's case: its device's, then those of its hardware's native API."""
+    case = run.timed_by_case.get(row.case, [])
+    near = [other for other in case if not other.is_contender and other.hardware_key == row.hardware_key]
+    native = min(near, key=nearness, default=row).backend
+    own = [other for other in near if other.device_key == row.device_key]
+    return own + [other for other in near if other.backend == native != row.backend]
+
+
+def ratios_of(run: Run, row: Row) -> list[Ratio]:
+    """Against each peer and limit of the same or a lower accuracy class. The headline ratio comes first."""
+    if not row.is_ok or not row.is_contender or row.is_one_thread:
+        return []
+    allowed = [base for base in peers_of(run, row) if base.accuracy_rank <= row.accuracy_rank]
+
+    def precedence(base: Row) -> tuple[object, ...]:
+        is_foreign = base.device_key != row.device_key
+        return (-base.accuracy_rank, is_foreign, base.role != "peer", base.median_s)
+
+    return [Ratio(row, base) for base in sorted(allowed, key=precedence)]
+
+
+def main_ratios(run: Run, row: Row) -> list[Ratio]:
+    """Against the fastest base of each kind."""
+    return [same[0] for same in groups(ratios_of(run, row), lambda ratio: ratio.base_kind)]
+
+
+@dataclass(frozen=True)
+class Spread(Speedup):
+    """One ratio for each of several cases, all against the same kind of base."""
+
+    ratios: list[Ratio]
+
+    @property
+    def mean(self) -> float:
+        return statistics.geometric_mean(ratio.value for ratio in self.ratios)
+
+    @property
+    def interval(self) -> Interval | None:
+        """Of the mean: from every case at its least to every case at its most."""
+        intervals = [ratio.interval for ratio in self.ratios if ratio.interval]
+        if len(intervals) < len(self.ratios):
+            return None
+        low, high = map(statistics.geometric_mean, zip(*intervals, strict=True))
+        return low, high
+
+    @property
+    def best(self) -> Ratio:
+        return max(self.ratios, key=lambda ratio: ratio.value)
+
+    @property
+    def worst(self) -> Ratio:
+        return min(self.ratios, key=lambda ratio: ratio.value)
+
+    @property
+    def base_name(self) -> str:
+        return "/".join(sorted({ratio.base_name for ratio in self.ratios})) + self.ratios[0].remark
+
+    @property
+    def text(self) -> str:
+        return f"{times(self.mean)} {self.base_name}"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How the fastest of some rows did in each of their cases."""
+
+    winners: list[Row]
+    row: Row  # the winner of the largest case that has a ratio
+    ratios: list[Ratio]  # that row's, the headline first
+    spreads: list[Spread]  # for each of those ratios, the same over all cases
+
+
+def standing(run: Run, rows: Iterable[Row]) -> Standing | None:
+    """Kernels under test come before peers, and full accuracy before speed."""
+    timed = [row for row in rows if row.is_ok and row.role != "limit"]
+    timed = [row for row in timed if row.is_contender] or timed
+    timed = [row for row in timed if not row.is_one_thread] or timed
+    timed = [row for row in timed if not row.is_reduced] or timed
+    if not timed:
+        return None
+    winners = [(row, main_ratios(run, row)) for row in map(fastest, by_case(timed))]
+    row, ratios = max(winners, key=lambda winner: (bool(winner[1]), winner[0].size))
+    # A peer that was skipped in some case must not be replaced there by a weaker kind of base.
+    every = [ratio for _, found in winners for ratio in found]
+    spreads = [Spread([each for each in every if each.base_kind == ratio.base_kind]) for ratio in ratios]
+    return Standing([winner for winner, _ in winners], row, ratios, spreads)
+
+
+def standings_by_kind(run: Run, rows: list[Row]) -> list[Standing]:
+    """The best, and then the best of each kind that it hides: the user's, without matrix units, less accurate."""
+
+    def kind(row: Row) -> Hashable:
+        return (row.role, row.engine, row.is_reduced)
+
+    if (leader := standing(run, rows)) is None:
+        return []
+    hidden = (row for row in rows if row.is_contender and kind(row) != kind(leader.row))
+    return [leader, *filter(None, (standing(run, same) for same in groups(hidden, kind)))]
