@@ -48,7 +48,7 @@ def test_every_experiment_has_ok_rows_on_cpu_opencl_and_vulkan(project):
 
 def test_run_ends_with_a_table_and_the_path_of_the_report(project):
     assert "Report: report/test/index.html" in project.first.printed
-    assert "best kernel" in project.first.printed
+    assert "Speed-up" in project.first.printed
     assert len(list((project.folder / "report/test/figures").glob("*.svg"))) >= 3
 
 
