@@ -40,7 +40,7 @@ def builtin(backend, op, name):
 
 
 def make_case(op, dtype, m, n, k=0, *, values=None, seed=1, **options):
-    """`options` are layout, alpha and beta."""
+    """`options` are Problem's other fields."""
     problem = Problem(op, dtype, m, n, k, **options)
     return Case(problem, values or default_values(dtype), dict.fromkeys(problem.inputs, seed))
 

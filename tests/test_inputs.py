@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from matmark.ops.limbs import wrapping_product
+from matmark.ops.limbs import exact_product
 from matmark.problems.case import Values
 from matmark.problems.generate import generate_inputs
 from matmark.problems.reference import compute_reference
@@ -65,7 +65,7 @@ def test_integers_include_both_bounds():
 @pytest.mark.parametrize("k", [70_000, 2**20 + 3])
 def test_limbs_wrap_exactly_with_every_bit_set(k):
     ones = np.full((2, k), 0xFFFFFFFF, np.uint32)
-    assert wrapping_product(ones, ones.T).tolist() == [[k, k], [k, k]]  # (−1)·(−1), k times
+    assert exact_product(ones, ones.T, ones.dtype).tolist() == [[k, k], [k, k]]  # (−1)·(−1), k times
 
 
 def test_integer_reference_equals_python_arithmetic_across_blocks():

@@ -15,7 +15,14 @@ properties:
     title: "a list of dtypes, such as [float32]"
     type: array
     minItems: 1
-    items: {declared: dtypes, title: a dtype}
+    items:
+      if: {type: object}
+      then:
+        title: "a pair such as {a: uint8, b: uint32}"
+        additionalProperties: false
+        required: [a, b]
+        properties: {a: &dtype {declared: dtypes, title: a dtype}, b: *dtype}
+      else: *dtype
   params: {$ref: "#/$defs/params"}
   presets:
     title: "a list of {when: …, params: …}"
@@ -40,7 +47,7 @@ properties:
     title: "a list such as [m, n, k, a, b, c]"
     type: array
     uniqueItems: true
-    items: {enum: [m, n, k, alpha, beta, a, b, c], title: an argument}
+    items: {enum: [m, n, k, batch, alpha, beta, modulus, a, b, c], title: an argument}
   layouts:
     title: "`any`, or a list such as [rrr, rcr]"
     if: {type: string}
@@ -73,6 +80,7 @@ properties:
   pays_when: {type: [string, boolean], title: a condition}
   label: {type: string, title: a peer's name in sentences}
   memory: {enum: [device, managed], title: a kind of memory}
+  large_operands: {$ref: "#/$defs/switch"}
   single_thread_too: {$ref: "#/$defs/switch"}
 $defs:
   switch: {type: boolean, title: true or false}

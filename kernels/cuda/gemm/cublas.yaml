@@ -5,5 +5,5 @@ label: cuBLAS
 op: gemm
 dtypes: [float32, float64]
 layouts: any
-args: [alpha, beta]
+args: [alpha, beta, batch]
 ceiling: [{when: element_bytes == 8 and compute_capability >= 80, unit: matrix_float64}]

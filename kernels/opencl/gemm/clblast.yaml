@@ -3,5 +3,5 @@ library: clblast
 label: CLBlast
 op: gemm
 dtypes: [float32, float64]
-args: [alpha, beta]
+args: [alpha, beta, batch]
 layouts: any

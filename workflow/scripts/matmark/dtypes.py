@@ -5,6 +5,10 @@ from dataclasses import dataclass
 import ml_dtypes
 import numpy as np
 
+from matmark.errors import InputError
+
+_PAIR_SIGN = "×"
+
 
 @dataclass(frozen=True)
 class DType:
@@ -19,18 +23,50 @@ class DType:
     def is_integer(self) -> bool:
         return self.element.kind in "iu"
 
+    @property
+    def sum(self) -> np.dtype:
+        """What a product is summed in. Integers are unsigned, so that they wrap."""
+        return np.dtype(f"u{self.product.itemsize}") if self.is_integer else self.product
+
+    @property
+    def takes_modulus(self) -> bool:
+        return self.element.kind == "u" and self.element == self.product
+
+
+def _integer(name: str, product: str = "", feature: str = "") -> DType:
+    return DType(np.dtype(name), np.dtype(product or name), np.dtype(name), "exact", feature)
+
 
 _F16, _F32, _F64 = np.dtype("float16"), np.dtype("float32"), np.dtype("float64")
-_U32, _I32 = np.dtype("uint32"), np.dtype("int32")
 
 DTYPES = {
-    "uint32": DType(_U32, _U32, _U32, "exact"),
-    "int32": DType(_I32, _I32, _I32, "exact"),
+    "uint8": _integer("uint8", "uint32", "int8"),
+    "int8": _integer("int8", "int32", "int8"),
+    "uint32": _integer("uint32"),
+    "int32": _integer("int32"),
+    "uint64": _integer("uint64", feature="int64"),
+    "int64": _integer("int64", feature="int64"),
     "float16": DType(_F16, _F32, _F16, "fp32", "float16", ("half",)),
     "bfloat16": DType(np.dtype(ml_dtypes.bfloat16), _F32, _F32, "fp32", "bfloat16", ("half",)),
     "float32": DType(_F32, _F32, _F32, "fp32", "", ("tf32",)),
     "float64": DType(_F64, _F64, _F64, "fp64", "float64"),
 }
+
+
+def pair_name(a: str, b: str = "") -> str:
+    """One name for the dtypes of A and B, as uint8×uint32. Raises InputError if they make no product."""
+    if b in ("", a):
+        return a
+    first, second = DTYPES[a], DTYPES[b]
+    if not (first.is_integer and second.is_integer) or first.element.itemsize == second.element.itemsize:
+        raise InputError(f"{a} and {b} make no pair, as integers of two widths do. Give A and B one dtype")
+    return f"{a}{_PAIR_SIGN}{b}"
+
+
+def split_pair(name: str) -> tuple[str, str]:
+    """A's dtype, and B's where that is another."""
+    a, _, b = name.partition(_PAIR_SIGN)
+    return a, b
 
 
 def as_bits(matrix: np.ndarray) -> np.ndarray:

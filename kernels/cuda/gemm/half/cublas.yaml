@@ -4,6 +4,6 @@ label: cuBLAS
 op: gemm
 dtypes: [float16, bfloat16]
 layouts: any
-args: [alpha, beta]
+args: [alpha, beta, batch]
 accuracy: half
 engine: matrix

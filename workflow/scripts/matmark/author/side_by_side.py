@@ -86,7 +86,7 @@ def _show(progress: str) -> None:
 
 def result_text(lanes: Sequence[Lane], case: Case) -> str:
     mine, problem, device = lanes[0], case.problem, lanes[0].bench.device
-    title = f"{problem.op} {problem.dtype} {problem.shape_text}, {case.values_text} values"
+    title = f"{problem.op} {problem.dtypes} {problem.shape_text}, {case.values_text} values"
     lines = [f"{title}, on {device.id} ({device.name})", ""]
     if mine.time:
         columns = ["variant", "role", "device", "status", "median", "95%", "throughput", "error", "speed"]

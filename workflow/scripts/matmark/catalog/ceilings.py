@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import evaluate
 from matmark.catalog.variant import Ceiling, Variant, expression_variables
-from matmark.dtypes import DTYPES
+from matmark.dtypes import DTYPES, split_pair
 from matmark.errors import BuildError, InputError
 from matmark.ops import OPS
 from matmark.problems.case import Case, Problem, Values, default_values
@@ -57,7 +57,8 @@ def declared_ceilings(variant: Variant, dtype: str) -> tuple[Ceiling, ...]:
     if not OPS[variant.op].is_arithmetic:
         return ()
     if variant.engine == "vector":
-        unit = "vector_uint32" if DTYPES[dtype].is_integer else f"vector_{DTYPES[dtype].product.name}"
+        sums = (DTYPES[each].sum for each in split_pair(dtype) if each)
+        unit = f"vector_{max(sums, key=lambda each: each.itemsize)}"
     else:  # nothing says how a matrix unit is given a type that it lacks
         unit = f"matrix_{'tf32' if variant.accuracy == 'tf32' else dtype}"
     return (*variant.ceiling, Ceiling(unit))

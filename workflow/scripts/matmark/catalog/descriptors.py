@@ -7,11 +7,11 @@ from typing import Any
 
 from matmark.catalog.expressions import names_in
 from matmark.catalog.ladder import rungs_below
-from matmark.catalog.variant import VARIABLES, Ceiling, Preset, Variant
+from matmark.catalog.variant import RESERVED_VARIABLES, VARIABLES, Ceiling, Preset, Variant
 from matmark.declared_backends import BACKEND_OF_SUFFIX, BACKENDS
 from matmark.documents import read_yaml, suggestion, validate
-from matmark.dtypes import DTYPES
-from matmark.errors import InputError
+from matmark.dtypes import DTYPES, pair_name, split_pair
+from matmark.errors import InputError, placing
 from matmark.ops import OPS
 from matmark.paths import BUILTIN_KERNEL_DIRS
 from matmark.problems.case import Problem
@@ -111,6 +111,10 @@ def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
         raise InputError("source: this key is missing. Give it the kernel's file, such as blocked.cl")
     if isinstance(fields.get("layouts"), str):
         fields["layouts"] = [fields["layouts"]]
+    with placing("dtypes: "):
+        fields["dtypes"] = [
+            pair_name(**each) if isinstance(each, dict) else each for each in fields["dtypes"]
+        ]
     for key in ("dtypes", "block", "grid", "args", "layouts", "requires", "features"):
         if key in fields:
             fields[key] = tuple(str(item) for item in fields[key])
@@ -132,8 +136,8 @@ def _check_files(variant: Variant) -> None:
 
 def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
     op, backend = OPS[variant.op], BACKENDS[variant.backend]
-    problem = Problem(variant.op, variant.dtypes[0], 1, 1, 1)
-    arguments = [*op.axes, *problem.operands, *op.scalars]
+    problem = Problem(variant.op, split_pair(variant.dtypes[0])[0], 1, 1, 1)
+    arguments = [*op.axes, *problem.operands, *op.scalars, "batch"]
     for name in variant.args:
         if name not in arguments:
             raise InputError(f"args: {variant.op} has no '{name}'. Choose from: {', '.join(arguments)}")
@@ -160,7 +164,7 @@ def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
     }
     for key in (*backend.launch_keys, "args"):
         if key not in document:
-            example = examples.get(key, f"[{', '.join(arguments)}]")
+            example = examples.get(key, f"[{', '.join([*op.axes, *problem.operands])}]")
             raise InputError(f"{key}: this key is missing. For example: {example}")
     if absent := [name for name in problem.operands if name not in variant.args]:
         raise InputError(f"args: the matrix '{absent[0]}' is missing. Add it")
@@ -173,7 +177,9 @@ def _check_names(variant: Variant) -> None:
             raise InputError(
                 f"features[{index}]: '{name}' is not a feature. {suggestion(name, _OWN_FEATURES)}"
             )
-    if taken := [name for name in variant.params if name in (*VARIABLES, "T", "T_C", "T_SUM", "threads")]:
+    if taken := [
+        name for name in variant.params if name in (*RESERVED_VARIABLES, "T", "T_C", "T_SUM", "threads")
+    ]:
         raise InputError(f"params.{taken[0]}: matmark defines this name itself. Choose another")
     overridden = {
         "tuning": list(variant.tuning),

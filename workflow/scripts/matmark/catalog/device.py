@@ -36,7 +36,7 @@ class Device:
     subgroup_size: int = 1
     compute_capability: int = 0  # CUDA's, as 90 for 9.0
     max_loop_iterations: int = 2**31 - 1  # of all loops in one invocation; lavapipe silently stops there
-    # What descriptors can ask for. float16, bfloat16 and float64 say that kernels can use the type,
+    # What descriptors can ask for. A dtype's feature says that kernels can use the type,
     # and subnormals that float32 arithmetic keeps them.
     features: frozenset[str] = frozenset()
     matrix_shapes: tuple[MatrixShape, ...] = ()

@@ -58,5 +58,5 @@ def _fitting(
         each
         for each in catalog
         if (each.role, each.backend) == (role, device.backend) and each.accuracy in (None, accuracy)
-        if each.serves(problem.op, problem.dtype)
+        if each.serves(problem.op, problem.dtypes)
     ]

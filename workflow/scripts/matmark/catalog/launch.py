@@ -17,6 +17,7 @@ import numpy as np
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import ceil_div, round_up
 from matmark.declared_backends import BACKENDS
+from matmark.dtypes import DTYPES
 from matmark.errors import Unsupported
 from matmark.problems.case import Problem
 
@@ -74,12 +75,13 @@ class Call:
     buffers: Mapping[str, Buffer]  # the operands, under the names that `problem` gives them
     folder: Path
     threads: int = 1  # what a CPU kernel may use
+    switches: tuple[str, ...] = ()  # which of batch, modulus and dtype_b its variant takes
 
     def argument(self, name: str) -> Argument:
-        """One of m, n, k, alpha, beta, a, b and c."""
+        """An operand, a scalar or a size, by its name in `args`."""
         if name in self.buffers:
             return self.buffers[name]
-        if name in ("alpha", "beta"):
+        if name in ("alpha", "beta", "modulus"):
             return self.problem.scalar(name)
         return np.int32(getattr(self.problem, name))
 
@@ -119,9 +121,16 @@ class Call:
         macros: dict[str, int | str] = {
             "T": type_names[problem.dtype],
             "T_C": type_names[product],
-            "T_SUM": type_names["uint32" if product == "int32" else product],  # signed overflow is undefined
+            "T_SUM": type_names[DTYPES[product].sum.name if product == problem.dtype_c else product],
             f"DTYPE_{problem.dtype.upper()}": 1,
         }
+        # Only for a variant that asks, since a source may use these names for its own ends.
+        optional: dict[str, dict[str, int | str]] = {
+            "batch": {"BATCHED": problem.batch > 1},
+            "modulus": {"HAS_MODULUS": problem.modulus > 0},
+            "dtype_b": {"T_B": type_names[problem.dtype_b or problem.dtype]},
+        }
+        macros |= {name: value for switch in self.switches for name, value in optional[switch].items()}
         macros |= {f"BLOCK_{axis}": size for axis, size in zip("XYZ", block, strict=True)}
         if problem.operation.has_layouts:
             macros |= {f"{name.upper()}_COL_MAJOR": x.column_major for name, x in problem.operands.items()}

@@ -45,10 +45,13 @@ def make_recipe(
     _check_problem(variant, problem)
     _check_device(variant, problem, device)
     buffers = {name: Buffer(name, operand.size_bytes) for name, operand in problem.operands.items()}
-    call = Call(problem, device, params, buffers, variant.descriptor.parent, threads)
+    told = (
+        problem if problem.batch == 1 or "batch" in variant.args else problem.operation.as_one_matrix(problem)
+    )
+    call = Call(told, device, params, buffers, variant.descriptor.parent, threads, variant.switches)
     if "any" in variant.layouts and problem.output.column_major:
         swapped = buffers | {"a": buffers["b"], "b": buffers["a"]}
-        call = replace(call, problem=problem.transposed(), buffers=swapped)
+        call = replace(call, problem=told.transposed(), buffers=swapped)
     try:
         passes = _passes(variant, call)
     except InputError as error:
@@ -58,13 +61,21 @@ def make_recipe(
 
 def _check_problem(variant: Variant, problem: Problem) -> None:
     problem.operation.check(problem)
+    if (
+        "any" in variant.layouts
+        and problem.output.column_major
+        and problem.transposed().dtypes not in variant.dtypes
+    ):
+        raise Unsupported(
+            f"a column-major C would make it {problem.transposed().dtypes}, which it does not take"
+        )
     if "any" not in variant.layouts and problem.layout not in variant.layouts:
         raise Unsupported(f"it takes the layouts {', '.join(variant.layouts)}, not {problem.layout}")
     for name, plain in problem.operation.scalars.items():
         if getattr(problem, name) != plain and name not in variant.args:
             raise Unsupported(f"it takes no {name}")
     for operand in problem.operands.values():
-        if (elements := operand.rows * operand.columns) > MAX_ELEMENTS:
+        if (elements := operand.elements) > MAX_ELEMENTS and not variant.large_operands:
             raise Unsupported(f"{operand.name.upper()} has {elements:,} elements; 32-bit offsets end at 2^31")
 
 

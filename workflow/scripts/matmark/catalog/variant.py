@@ -7,7 +7,7 @@ from pathlib import Path
 
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import evaluate
-from matmark.dtypes import DTYPES
+from matmark.dtypes import DTYPES, split_pair
 from matmark.errors import BuildError, InputError
 from matmark.ops import OPS
 from matmark.problems.case import Problem
@@ -21,7 +21,8 @@ _DEVICE_VARIABLES = (
     "compute_capability",
     "max_loop_iterations",
 )
-VARIABLES = ("m", "n", "k", "element_bytes", "is_cpu", "has_matrix_fragments", *_DEVICE_VARIABLES)
+RESERVED_VARIABLES = ("m", "n", "k", "element_bytes", "is_cpu", "has_matrix_fragments", *_DEVICE_VARIABLES)
+VARIABLES = (*RESERVED_VARIABLES, "batch", "modulus")  # a param of such a name takes its place
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,15 @@ class Variant:
     builds_on: str | None = None
     pays_when: str = "1"
     label: str | None = None
+    large_operands: bool = False
+
+    @property
+    def switches(self) -> tuple[str, ...]:
+        has_pairs = self.role != "user" or any(split_pair(each)[1] for each in self.dtypes)
+        return (*(name for name in ("batch", "modulus") if name in self.args), *["dtype_b"] * has_pairs)
 
     def serves(self, op: str, dtype: str) -> bool:
-        """Whether it belongs in such an experiment."""
+        """Whether it belongs in such an experiment. `dtype` may name a pair, as `Problem.dtypes` does."""
         return dtype in self.dtypes and self.op in (op, OPS[op].limit)
 
     def default_params(self, problem: Problem, device: Device) -> dict[str, int]:
@@ -108,6 +115,8 @@ def expression_variables(problem: Problem, device: Device) -> dict[str, int]:
         "m": problem.m,
         "n": problem.n,
         "k": problem.k,
+        "batch": problem.batch,
+        "modulus": problem.modulus,
         "element_bytes": DTYPES[problem.dtype].element.itemsize,
         "is_cpu": device.kind == "cpu",
         "has_matrix_fragments": "matrix_fragments" in device.features,

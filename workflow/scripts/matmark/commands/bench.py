@@ -4,6 +4,7 @@ The exit status is 0 if the kernel has a time, 1 if it has none, and 2 for bad i
 """
 
 import argparse
+import itertools
 import math
 import re
 from pathlib import Path
@@ -21,10 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("descriptor", type=Path, help="the kernel's .yaml file")
     add("--size", type=_sizes, default=[1024], help="N, or MxNxK (MxN for a transpose); by default 1024")
-    add("--dtype", help="by default the first of the descriptor's")
+    add("--dtype", help="as float32, or uint8xuint32; by default the descriptor's first")
     add("--layout", help="as rcr; by default the first of the descriptor's")
-    add("--alpha", type=float, default=1)
-    add("--beta", type=float, default=0)
+    add("--alpha", type=_number, default=1)
+    add("--beta", type=_number, default=0)
+    add("--batch", type=_count, default=1, help="how many matrices; by default 1")
+    add("--modulus", type=_count, help="of an exact product")
     add("--alone", action="store_true", help="leave out the peer and our best")
     add("--device", help="as opencl:1; by default the best of the kernel's back end")
     add("--param", type=_param, action="append", default=[], metavar="NAME=VALUE", help="may be repeated")
@@ -75,11 +78,12 @@ def _check_params(variant: "Variant", arguments: argparse.Namespace) -> None:
 def _case(variant: "Variant", arguments: argparse.Namespace) -> "Case":
     from matmark.config.experiment import read_experiment
     from matmark.documents import read_yaml, suggestion
+    from matmark.dtypes import split_pair
     from matmark.ops import OPS
     from matmark.paths import DEFAULT_CONFIG
     from matmark.problems.case import LAYOUTS
 
-    dtype, sizes = arguments.dtype or variant.dtypes[0], arguments.size
+    dtype, sizes = re.sub(r"(?<=\d)x", "×", arguments.dtype or variant.dtypes[0]), arguments.size
     if dtype not in variant.dtypes:
         raise InputError(f"--dtype: '{dtype}' is not in its dtypes. {suggestion(dtype, variant.dtypes)}")
     layouts = LAYOUTS if "any" in variant.layouts else variant.layouts
@@ -88,15 +92,16 @@ def _case(variant: "Variant", arguments: argparse.Namespace) -> "Case":
     axes = "".join(OPS[variant.op].axes)
     if len(sizes) not in (1, len(axes)):
         raise InputError(f"--size: {variant.op} takes N or {'x'.join(axes.upper())}")
+    a, b = split_pair(dtype)
     entry = {
         "name": "bench",
         "op": next((name for name, op in OPS.items() if op.limit == variant.op), variant.op),
-        "dtype": dtype,
-        "shapes": sizes if len(sizes) == 1 else [dict(zip(axes, sizes, strict=True))],
+        "dtype": {"a": a, "b": b} if b else a,
+        "shapes": [dict(zip(axes, itertools.cycle(sizes))) | {"batch": arguments.batch}],
         "layouts": [layout],
         "alpha": arguments.alpha,
         "beta": arguments.beta,
-    }
+    } | ({"modulus": arguments.modulus} if arguments.modulus else {})
     try:
         return read_experiment(entry, [], read_yaml(DEFAULT_CONFIG)).cases[0]
     except InputError as error:
@@ -122,6 +127,17 @@ def _sizes(text: str) -> list[int]:
     if not all(part.isdecimal() and 0 < int(part) < 2**31 for part in parts):
         raise argparse.ArgumentTypeError(f"'{text}' is not a size, such as 2048 or 1774x1024x2048")
     return [int(part) for part in parts]
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive whole number")
+    return int(text)
+
+
+def _number(text: str) -> int | float:
+    """A whole number keeps all of its 64 bits."""
+    return int(text) if re.fullmatch(r"[-+]?\d+", text) else float(text)
 
 
 def _param(text: str) -> tuple[str, int]:

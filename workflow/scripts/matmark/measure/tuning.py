@@ -91,11 +91,12 @@ def _cache_file(bench: Bench, trial: Trial, untuned: dict[str, int]) -> Path:
     folder = variant.descriptor.parent
     sources = {source_fingerprint(each.source) for each in bench.recipe(trial).passes}
     code = [file_sha256(folder / name) for name in (variant.descriptor.name, variant.launcher) if name]
-    shape_class = [
-        (size - 1).bit_length() for size in (problem.m, problem.n, problem.k)
-    ]  # up to each power of two
+    # Each size counts up to the next power of two. A plain problem's key is that of format version 1.
+    shape_class = [(size - 1).bit_length() for size in (problem.m, problem.n, problem.k)]
+    if problem.batch > 1 or problem.modulus:
+        shape_class += [(problem.batch - 1).bit_length(), problem.modulus.bit_length()]
     machine = (device.identity, device.compute_units, bench.threads if device.is_host else None)
-    key = fingerprint(machine, sorted(sources), code, untuned, problem.dtype, problem.layout, shape_class)
+    key = fingerprint(machine, sorted(sources), code, untuned, problem.dtypes, problem.layout, shape_class)
     return cache_dir() / "tuning" / f"{key}.json"
 
 

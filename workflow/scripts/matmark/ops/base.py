@@ -7,13 +7,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from matmark.dtypes import DTYPES
+from matmark.dtypes import DTYPES, pair_name
+from matmark.errors import Unsupported
 from matmark.ops.limits import Tolerance
 from matmark.ops.operand import Operand
 from matmark.ops.values import Values, default_values
 
 OPS: dict[str, "Op"] = {}
 MULTIPLES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)  # of which a variant may require a size to be one
+_SMALL_BATCH = 3  # a first, a middle and a last matrix
 
 Inputs = Mapping[str, np.ndarray]
 Accepts = Callable[["Problem"], bool]
@@ -29,6 +31,19 @@ class Problem:
     layout: str = "rrr"
     alpha: int | float = 1
     beta: int | float = 0
+    batch: int = 1
+    modulus: int = 0  # 0 for integers that wrap
+    dtype_b: str = ""  # where it is not A's
+
+    @property
+    def dtypes(self) -> str:
+        """Of A and B, as a descriptor's `dtypes` would list them."""
+        return pair_name(self.dtype, self.dtype_b)
+
+    @property
+    def dtype_c(self) -> str:
+        operands = (DTYPES[self.dtype], DTYPES[self.dtype_b or self.dtype])
+        return max(operands, key=lambda each: each.element.itemsize).product.name
 
     @property
     def operation(self) -> "Op":
@@ -40,10 +55,10 @@ class Problem:
 
     @property
     def operands(self) -> dict[str, Operand]:
-        dtype, shapes = DTYPES[self.dtype], self.operation.shapes(self)
+        dtypes = {"a": self.dtype, "b": self.dtype_b or self.dtype, "c": self.dtype_c}
         return {
-            name: Operand(name, *shape, dtype.product if name == "c" else dtype.element, order == "c")
-            for (name, shape), order in zip(shapes.items(), self.layout, strict=False)
+            name: Operand(name, *shape, DTYPES[dtypes[name]].element, order == "c", self.batch)
+            for (name, shape), order in zip(self.operation.shapes(self).items(), self.layout, strict=False)
         }
 
     @property
@@ -64,19 +79,22 @@ class Problem:
 
     @property
     def shape_text(self) -> str:
-        return "×".join(str(size) for size in (self.m, self.n, self.k) if size)
+        sizes = "×".join(str(size) for size in (self.m, self.n, self.k) if size)
+        return sizes if self.batch == 1 else f"{self.batch} of {sizes}"
 
     def scalar(self, name: str) -> np.generic:
-        """alpha or beta in C's type. Integers wrap, so that −1 is a uint32 too."""
-        dtype, value = DTYPES[self.dtype], getattr(self, name)
-        if dtype.is_integer:
-            return np.uint32(int(value) % 2**32).view(dtype.product)
-        return dtype.product.type(value)
+        """alpha, beta or the modulus, in C's type. Integers are reduced, so that −1 is a uint32 too."""
+        dtype, value = DTYPES[self.dtype_c], getattr(self, name)
+        if not dtype.is_integer:
+            return dtype.element.type(value)
+        modulus = self.modulus if self.modulus and name != "modulus" else 256**dtype.sum.itemsize
+        return dtype.sum.type(int(value) % modulus).view(dtype.element)
 
     def transposed(self) -> "Problem":
         """Cᵀ = Bᵀ·Aᵀ, which describes the same memory once A and B have changed places."""
         a, b, c = ("c" if order == "r" else "r" for order in self.layout)
-        return replace(self, m=self.n, n=self.m, layout=b + a + c)
+        dtypes = (self.dtype_b, self.dtype) if self.dtype_b else (self.dtype, "")
+        return replace(self, m=self.n, n=self.m, layout=b + a + c, dtype=dtypes[0], dtype_b=dtypes[1])
 
 
 @dataclass(frozen=True)
@@ -130,6 +148,10 @@ class Op(ABC):
     def check(self, problem: Problem) -> None:  # noqa: B027
         """Raises Unsupported if no kernel could take the problem."""
 
+    def as_one_matrix(self, problem: Problem) -> Problem:
+        """A batch as one larger problem on the same memory, for a kernel that does not name `batch`."""
+        raise Unsupported("it takes no batch")
+
     def tolerance(
         self, problem: Problem, values: Values | None, declared: str | None, is_exact: bool, subnormals: bool
     ) -> Tolerance:
@@ -149,9 +171,12 @@ class Op(ABC):
     def near(self, problem: Problem, shape: tuple[int, ...]) -> Iterator[Problem]:
         """The problem in this shape, and then in ever rounder and squarer ones."""
         side = max(shape[:2])
-        for multiple in MULTIPLES:
-            for sizes in (shape, (side, side, *shape[2:]), (side,) * len(shape)):
-                yield self.resized(problem, *(size + -size % multiple for size in sizes))
+        for batch in (min(problem.batch, _SMALL_BATCH), problem.batch):
+            for multiple in MULTIPLES:
+                for sizes in (shape, (side, side, *shape[2:]), (side,) * len(shape)):
+                    yield self.resized(
+                        replace(problem, batch=batch), *(size + -size % multiple for size in sizes)
+                    )
 
     def resized(self, problem: Problem, *sizes: int) -> Problem:
         m, n, k = (*sizes, 0)[:3]

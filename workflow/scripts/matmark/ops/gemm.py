@@ -22,7 +22,7 @@ class Gemm(Op):
 
     name, noun, unit = "gemm", "product", "op/s"
     axes = ("m", "n", "k")
-    scalars = MappingProxyType({"alpha": 1, "beta": 0})
+    scalars = MappingProxyType({"alpha": 1, "beta": 0, "modulus": 0})
     is_arithmetic = has_layouts = True
     memory_ceiling = "memory_read"
     # Lost precision shows most at a small k; from 16,384 on it does not show.
@@ -39,7 +39,7 @@ class Gemm(Op):
         return ("a", "b", "c") if problem.beta != 0 else ("a", "b")
 
     def work(self, problem: Problem) -> int:
-        return 2 * problem.m * problem.n * problem.k
+        return 2 * problem.batch * problem.m * problem.n * problem.k
 
     def reference(self, problem: Problem, inputs: Inputs) -> Reference:
         return (integer_reference if DTYPES[problem.dtype].is_integer else float_reference)(problem, inputs)
@@ -72,7 +72,7 @@ class Gemm(Op):
                 f"it takes no k up to {_LONGEST_TELLING_SUM}, so its precision cannot be verified"
             )
         # Over so long a sum, only an exact result shows that no term is lost.
-        plain = replace(problem, alpha=1, beta=0)
+        plain = replace(problem, alpha=1, beta=0, batch=cases[0][0].batch)
         small = (replace(plain, m=17 + -17 % each, n=15 + -15 % each) for each in MULTIPLES)
         long_sum = next((each for each in small if each.work < plain.work and accepts(each)), plain)
         return [*cases, (long_sum, UNIT_INTEGERS)]

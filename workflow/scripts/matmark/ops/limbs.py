@@ -1,28 +1,55 @@
-"""Exact products modulo 2^32 from float64 BLAS: the integer reference, and the peer `numpy_limbs`."""
+"""Exact integer products from float64 BLAS: the integer reference, and the peer `numpy_limbs`.
+
+Each operand is cut into limbs so short that their products add up without rounding.
+"""
+
+import operator
+from functools import reduce
 
 import numpy as np
 
-# Two products of 16-bit halves, each summed over this many terms, stay below 2^53.
-_EXACT_DEPTH = 1 << 20
+from matmark.ops.blocks import spans
+from matmark.ops.modular import shift_and_add
+
+# By the bytes of the result: the bits of a limb, and the most terms whose sum stays within 2^53.
+# Two sums of 16-bit limbs stay within it together.
+_LIMBS = {4: (16, 1 << 20), 8: (22, 1 << 11)}
 
 
-def wrapping_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """a·b modulo 2^32 as uint32. The product of the two high halves vanishes, which leaves three."""
-    total = np.zeros((a.shape[0], b.shape[1]), np.uint32)
-    for start in range(0, a.shape[1], _EXACT_DEPTH):
-        a_low, a_high = _halves(a[:, start : start + _EXACT_DEPTH])
-        b_low, b_high = _halves(b[start : start + _EXACT_DEPTH])
-        total += _wrapped(a_low @ b_low)
-        middle = a_low @ b_high
-        middle += a_high @ b_low
-        total += _wrapped(middle) << np.uint32(16)
-    return total
+def exact_product(a: np.ndarray, b: np.ndarray, result: np.dtype, modulus: int = 0) -> np.ndarray:
+    """a·b in an unsigned type, modulo `modulus` or else wrapping. Both may be stacks."""
+    bits, depth = _LIMBS[result.itemsize]
+    total = np.zeros((*a.shape[:-1], b.shape[-1]), np.uint64 if modulus else result)
+    for terms in spans(a.shape[-1], depth):
+        a_limbs, b_limbs = _limbs(a[..., terms], bits), _limbs(b[..., terms, :], bits)
+        places = range(len(a_limbs) + len(b_limbs) - 1)
+        if modulus:
+            part = np.zeros_like(total)
+            for place in reversed(places):
+                part = shift_and_add(part, bits, _place_sum(a_limbs, b_limbs, place, bits), 1, modulus)
+            total = shift_and_add(total, 0, part, 1, modulus)
+        else:
+            for place in (each for each in places if bits * each < 8 * result.itemsize):
+                total += _place_sum(a_limbs, b_limbs, place, bits).astype(result) << result.type(bits * place)
+    return total.astype(result, copy=False)
 
 
-def _halves(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    bits = matrix.view(np.uint32)
-    return (bits & np.uint32(0xFFFF)).astype(np.float64), (bits >> np.uint32(16)).astype(np.float64)
+def _place_sum(a_limbs: list[np.ndarray], b_limbs: list[np.ndarray], place: int, bits: int) -> np.ndarray:
+    """The products of the limbs whose places add up to this one, as int64."""
+    products = (
+        each @ b_limbs[place - at] for at, each in enumerate(a_limbs) if 0 <= place - at < len(b_limbs)
+    )
+    exact = products if bits == 16 else (each.astype(np.int64) for each in products)
+    return reduce(operator.iadd, exact).astype(np.int64, copy=False)
 
 
-def _wrapped(exact: np.ndarray) -> np.ndarray:
-    return exact.astype(np.int64).astype(np.uint32)
+def _limbs(matrix: np.ndarray, bits: int) -> list[np.ndarray]:
+    """The lowest first."""
+    rest, limbs = matrix, []
+    for _ in range((8 * matrix.itemsize - 1) // bits):
+        limb, rest = rest & ((1 << bits) - 1), rest >> bits
+        if bits > 16:  # signed limbs allow four times as many terms
+            carry = limb >> (bits - 1)
+            limb, rest = limb.astype(np.int64) - (carry.astype(np.int64) << bits), rest + carry
+        limbs.append(limb.astype(np.float64))
+    return [*limbs, rest.astype(np.float64)]

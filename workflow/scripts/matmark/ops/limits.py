@@ -31,7 +31,10 @@ def error_limit(accuracy: str, k: int, independent_errors: bool) -> float:
 
 
 def terms_round_independently(values: Values | None, k: int) -> bool:
-    """Terms that resemble each other round the same way: a user's, integers, or a narrow range."""
-    if values is None or values.kind == "integers" or k > _LONGEST_UNBIASED_SUM:
+    """Terms that resemble each other round the same way: a user's, integers, or a narrow range.
+
+    Where one term can outweigh all others, every addition rounds at the size of the whole scale.
+    """
+    if values is None or values.kind in ("integers", "lognormal") or k > _LONGEST_UNBIASED_SUM:
         return False
     return values.kind != "uniform" or values.high - values.low >= max(abs(values.low), abs(values.high)) / 2

@@ -1,49 +1,78 @@
 """The expected result of a product, computed on the CPU in more precision than any kernel has."""
 
 import math
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from matmark.dtypes import DTYPES
 from matmark.ops.base import Inputs, Problem, Reference
 from matmark.ops.blocks import spans, tiles
-from matmark.ops.limbs import wrapping_product
+from matmark.ops.limbs import exact_product
+from matmark.ops.modular import linear_combination
 
 # Blocks of this side keep the float64 copies small beside the operands.
 _BLOCK = 2048
 
 
 def integer_reference(problem: Problem, inputs: Inputs) -> Reference:
-    total = np.zeros((problem.m, problem.n), np.uint32)
-    for down, across in tiles(problem.m, problem.n, _BLOCK):
-        for depth in spans(problem.k, _BLOCK):
-            total[down, across] += wrapping_product(inputs["a"][down, depth], inputs["b"][depth, across])
-    result = total.view(DTYPES[problem.dtype].product)
-    result *= problem.scalar("alpha")
-    if problem.beta != 0:
-        result += problem.scalar("beta") * inputs["c"]
-    return Reference(result)
+    stacks, unsigned, modulus = _as_stacks(inputs), DTYPES[problem.dtype_c].sum, problem.modulus
+    total = np.zeros((problem.batch, problem.m, problem.n), unsigned)
+    alpha, beta = (problem.scalar(name).view(unsigned) for name in ("alpha", "beta"))
+    one = unsigned.type(1)
+    for place, factors in _blocks(problem, stacks):
+        for a, b in factors:
+            total[place] = _combined(
+                [(one, total[place]), (one, exact_product(a, b, unsigned, modulus))], modulus
+            )
+        added = [(beta, stacks["c"][place].view(unsigned))] if problem.beta != 0 else []
+        total[place] = _combined([(alpha, total[place]), *added], modulus)
+    return Reference(total.view(problem.output.element).reshape(problem.output.shape))
 
 
 @np.errstate(invalid="ignore", over="ignore")
 def float_reference(problem: Problem, inputs: Inputs) -> Reference:
     """Its scale is |alpha|·|A|·|B| + |beta|·|C|, over the finite inputs."""
+    stacks, shape = _as_stacks(inputs), problem.output.shape
     alpha, beta = (float(problem.scalar(name).item()) for name in ("alpha", "beta"))
-    multiply = _precise_product if problem.dtype == "float64" else np.matmul
-    expected, scale = np.zeros((problem.m, problem.n)), np.zeros((problem.m, problem.n))
-    for down, across in tiles(problem.m, problem.n, _BLOCK):
-        tile, tile_scale = expected[down, across], scale[down, across]
-        for depth in spans(problem.k, _BLOCK):
-            a, b = inputs["a"][down, depth].astype(np.float64), inputs["b"][depth, across].astype(np.float64)
-            tile += multiply(a, b)
-            tile_scale += _finite_magnitude(a) @ _finite_magnitude(b)
-        tile *= alpha
-        tile_scale *= abs(alpha)
+    multiply = _precise_product if problem.output.element == np.float64 else np.matmul
+    expected, scale = (np.zeros((problem.batch, problem.m, problem.n)) for _ in range(2))
+    for place, factors in _blocks(problem, stacks):
+        for a, b in ((a.astype(np.float64), b.astype(np.float64)) for a, b in factors):
+            expected[place] += multiply(a, b)
+            scale[place] += _finite_magnitude(a) @ _finite_magnitude(b)
+        expected[place] *= alpha
+        scale[place] *= abs(alpha)
         if beta != 0:
-            added = beta * inputs["c"][down, across].astype(np.float64)
-            tile += added
-            tile_scale += _finite_magnitude(added)
-    return Reference(expected, scale, _is_exact(problem, inputs))
+            added = beta * stacks["c"][place].astype(np.float64)
+            expected[place] += added
+            scale[place] += _finite_magnitude(added)
+    return Reference(expected.reshape(shape), scale.reshape(shape), _is_exact(problem, inputs))
+
+
+def _combined(terms: list[tuple[Any, np.ndarray]], modulus: int) -> np.ndarray:
+    if modulus:
+        return linear_combination([(int(factor), each) for factor, each in terms], modulus)
+    return np.asarray(sum(factor * each for factor, each in terms))
+
+
+def _as_stacks(inputs: Inputs) -> Inputs:
+    return {name: matrix.reshape(-1, *matrix.shape[-2:]) for name, matrix in inputs.items()}
+
+
+def _blocks(
+    problem: Problem, stacks: Inputs
+) -> Iterator[tuple[tuple[slice, ...], list[tuple[np.ndarray, np.ndarray]]]]:
+    """Each block of C, with the blocks of A and B whose products add up to it."""
+    largest = max(each.rows * each.columns for each in problem.operands.values())
+    for group in spans(problem.batch, max(1, _BLOCK**2 // largest)):
+        a, b = stacks["a"][group], stacks["b"][group]
+        for down, across in tiles(problem.m, problem.n, _BLOCK):
+            yield (
+                (group, down, across),
+                [(a[:, down, at], b[:, at, across]) for at in spans(problem.k, _BLOCK)],
+            )
 
 
 def _finite_magnitude(matrix: np.ndarray) -> np.ndarray:
@@ -59,8 +88,8 @@ def _precise_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     The leading bits of each row and column multiply without error (Ozaki's splitting); what the
     rest loses is a million times smaller than a plain product's error.
     """
-    bits = (53 - math.ceil(math.log2(a.shape[1]))) // 2
-    a_lead, b_lead = _leading_bits(a, bits, axis=1), _leading_bits(b, bits, axis=0)
+    bits = (53 - math.ceil(math.log2(a.shape[-1]))) // 2
+    a_lead, b_lead = _leading_bits(a, bits, axis=-1), _leading_bits(b, bits, axis=-2)
     precise = a_lead @ b_lead + (a_lead @ (b - b_lead) + (a - a_lead) @ b)
     finite = np.isfinite(precise)
     return precise if finite.all() else np.where(finite, precise, a @ b)
@@ -78,8 +107,9 @@ def _is_exact(problem: Problem, inputs: Inputs) -> bool:
     largest = {"c": 0.0}
     for name in problem.inputs:
         largest[name] = 0.0
-        for rows in spans(len(inputs[name]), max(1, _BLOCK**2 // inputs[name].shape[1])):
-            block = inputs[name][rows].astype(np.float64)
+        matrix = inputs[name].reshape(-1, inputs[name].shape[-1])
+        for rows in spans(len(matrix), max(1, _BLOCK**2 // matrix.shape[1])):
+            block = matrix[rows].astype(np.float64)
             if not np.array_equal(block, np.trunc(block)):
                 return False
             largest[name] = max(largest[name], float(np.abs(block).max()))

@@ -1,5 +1,7 @@
 """Transposes, and the copy that is their limit."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from matmark.errors import Unsupported
@@ -18,9 +20,9 @@ class Transpose(Op):
         return {"a": (problem.m, problem.n), "b": (problem.n, problem.m)}
 
     def reference(self, problem: Problem, inputs: Inputs) -> Reference:
-        result = np.empty((problem.n, problem.m), inputs["a"].dtype)
+        result = np.empty((*inputs["a"].shape[:-2], problem.n, problem.m), inputs["a"].dtype)
         for down, across in tiles(problem.m, problem.n, _BLOCK):
-            result[across, down] = inputs["a"][down, across].T
+            result[..., across, down] = inputs["a"][..., down, across].mT
         return Reference(result)
 
 
@@ -50,3 +52,6 @@ class Copy(Op):
 
     def reference(self, problem: Problem, inputs: Inputs) -> Reference:
         return Reference(inputs["a"])
+
+    def as_one_matrix(self, problem: Problem) -> Problem:
+        return replace(problem, m=problem.batch * problem.m, batch=1)

@@ -7,14 +7,16 @@ from matmark.dtypes import DTYPES
 
 @dataclass(frozen=True)
 class Values:
-    kind: str  # uniform, integers, normal, or full: every bit pattern
-    low: int | float = 0
+    kind: str  # uniform, integers, normal, lognormal, sparse, or full: every bit pattern
+    low: int | float = (
+        0  # or the one number of lognormal, its deviation, and of sparse, its share of non-zeros
+    )
     high: int | float = 0
 
     def __str__(self) -> str:
         if self.kind in ("uniform", "integers"):
             return f"{self.kind}({self.low}, {self.high})"
-        return self.kind
+        return f"{self.kind}({self.low})" if self.kind in ("lognormal", "sparse") else self.kind
 
 
 def default_values(dtype: str) -> Values:

@@ -32,7 +32,8 @@ class Case:
         problem = replace(self.problem, layout="rrr", op=self.problem.operation.data_of or self.problem.op)
         contents = {name: file.values_sha256 for name, file in self.files.items()}
         digest = fingerprint(problem, self.values, self.seeds, contents)[:10]
-        return f"{problem.op}-{problem.dtype}-{problem.shape_text.replace('×', 'x')}-{digest}"
+        words = f"{problem.op}-{problem.dtypes}-{problem.shape_text}"
+        return f"{words.replace('×', 'x').replace(' ', '')}-{digest}"
 
     @property
     def values_text(self) -> str:

@@ -7,12 +7,14 @@ raw stream by operations that IEEE 754 defines exactly.
 
 import math
 
+import ml_dtypes
 import numpy as np
 
 from matmark.dtypes import as_bits
-from matmark.problems.case import Case, Operand, Values
+from matmark.problems.case import Case, Operand, Values, default_values
 
 _CHUNK_ELEMENTS = 1 << 16
+_LOG_2 = 0.6931471805599453
 
 
 def generate_inputs(case: Case) -> dict[str, np.ndarray]:
@@ -27,23 +29,37 @@ def generate_input(case: Case, name: str) -> np.ndarray:
 def generate_matrix(operand: Operand, values: Values, seed: int) -> np.ndarray:
     """Row-major whatever the operand's layout. A, B and C draw on independent streams of one seed."""
     stream = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=("abc".index(operand.name),)))
-    flat = np.empty(operand.rows * operand.columns, operand.element)
+    flat = np.empty(operand.elements, operand.element)
     for start in range(0, flat.size, _CHUNK_ELEMENTS):
-        chunk = flat[start : start + _CHUNK_ELEMENTS]
-        if values.kind == "full":
-            as_bits(chunk)[:] = stream.random_raw(chunk.size) >> np.uint64(64 - 8 * chunk.itemsize)
-        else:
-            drawn = _draw(stream, values, chunk.size)
-            # Casts to 16 bits round once in some libraries and twice in others, so say which.
-            chunk[:] = drawn.astype(np.float32) if chunk.itemsize == 2 else drawn
-    return flat.reshape(operand.rows, operand.columns)
+        _fill(flat[start : start + _CHUNK_ELEMENTS], stream, values)
+    return flat.reshape(operand.shape)
+
+
+def _fill(chunk: np.ndarray, stream: np.random.PCG64, values: Values) -> None:
+    if values.kind == "sparse":
+        _fill(chunk, stream, default_values(chunk.dtype.name))
+        chunk[_unit_interval(stream, chunk.size) >= values.low] = 0
+    elif values.kind == "full" and chunk.itemsize == 1:  # such operands are huge, so no bit is wasted
+        as_bits(chunk)[:] = stream.random_raw(-(-chunk.size // 8)).astype("<u8").view(np.uint8)[: chunk.size]
+    elif values.kind == "full":
+        as_bits(chunk)[:] = stream.random_raw(chunk.size) >> np.uint64(64 - 8 * chunk.itemsize)
+    else:
+        drawn = _draw(stream, values, chunk.size)
+        if values.kind == "lognormal":
+            drawn = drawn.clip(-(largest := float(ml_dtypes.finfo(chunk.dtype).max)), largest)
+        # Casts to 16 bits round once in some libraries and twice in others, so say which.
+        chunk[:] = drawn.astype(np.float32) if chunk.itemsize == 2 else drawn
 
 
 def _draw(stream: np.random.PCG64, values: Values, count: int) -> np.ndarray:
     if values.kind == "integers":
-        # The remainder's bias is under 2^-32 for any range of a 32-bit type.
-        span = np.uint64(int(values.high) - int(values.low) + 1)
-        return (stream.random_raw(count) % span).astype(np.int64) + int(values.low)
+        # The remainder favours low values by span / 2^64, which shows only in the widest ranges.
+        span, raw = int(values.high) - int(values.low) + 1, stream.random_raw(count)
+        offsets = raw % np.uint64(span) if span < 2**64 else raw
+        return (offsets + np.uint64(int(values.low) % 2**64)).view(np.int64)
+    if values.kind == "lognormal":
+        signs = np.sign(_unit_interval(stream, count) - 0.5 + 2.0**-54)
+        return signs * _exp(values.low * _draw(stream, Values("normal"), count))
     if values.kind == "uniform":
         return values.low + (values.high - values.low) * _unit_interval(stream, count)
     radius, turn = _unit_interval(stream, 2 * count).reshape(count, 2).T
@@ -58,7 +74,15 @@ def _log(x: np.ndarray) -> np.ndarray:
     mantissa, exponent = np.frexp(x)
     ratio = (mantissa - 1) / (mantissa + 1)
     atanh = ratio * _polynomial(ratio * ratio, [1 / (2 * term + 1) for term in range(17)])
-    return 2 * atanh + exponent * 0.6931471805599453
+    return 2 * atanh + exponent * _LOG_2
+
+
+def _exp(x: np.ndarray) -> np.ndarray:
+    exponent = np.rint(x / _LOG_2).clip(-1100, 1000)
+    rest = (x - exponent * _LOG_2).clip(-1, 1)
+    return np.ldexp(
+        _polynomial(rest, [1 / math.factorial(term) for term in range(18)]), exponent.astype(np.int32)
+    )
 
 
 def _cos(angle: np.ndarray) -> np.ndarray:

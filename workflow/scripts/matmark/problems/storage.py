@@ -62,9 +62,9 @@ def load_reference(folder: Path) -> Reference:
 def stored_bytes(problem: Problem) -> int:
     """What the inputs and the reference take on disk."""
     operands = [problem.operands[name] for name in problem.inputs]
-    inputs = sum(each.rows * each.columns * DTYPES[each.element.name].stored.itemsize for each in operands)
+    inputs = sum(each.elements * DTYPES[each.element.name].stored.itemsize for each in operands)
     has_scale = problem.is_product and not DTYPES[problem.dtype].is_integer
-    return inputs + (2 * 8 * problem.m * problem.n if has_scale else problem.output.size_bytes)
+    return inputs + (2 * 8 * problem.output.elements if has_scale else problem.output.size_bytes)
 
 
 def _mapped(path: Path) -> np.ndarray:

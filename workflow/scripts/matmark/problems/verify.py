@@ -37,7 +37,10 @@ def tolerance_for(case: Case, declared: str | None, is_exact: bool, keeps_subnor
 def verify(
     problem: Problem, actual: np.ndarray, reference: Reference, tolerance: Tolerance, threads: int = 1
 ) -> Verdict:
-    rows, columns = actual.shape
+    columns = actual.shape[-1]  # a batch is judged as one tall matrix
+    scale = None if reference.scale is None else reference.scale.reshape(-1, columns)
+    actual, reference = actual.reshape(-1, columns), Reference(reference.expected.reshape(-1, columns), scale)
+    rows = len(actual)
     bad = np.empty((rows, columns), bool)
 
     def judge(span: slice) -> float:
@@ -85,8 +88,9 @@ def _errors(
 def _describe(problem: Problem, actual: np.ndarray, reference: Reference, bad: np.ndarray) -> str:
     row, column = divmod(int(bad.argmax()), bad.shape[1])
     expected, got = (_show(matrix[row, column]) for matrix in (reference.expected, actual))
+    place = ", ".join(str(each) for each in np.unravel_index(bad.argmax(), problem.output.shape))
     return (
-        f"{problem.output.name.upper()}[{row}, {column}] ({problem.shape_text}): expected {expected}, "
+        f"{problem.output.name.upper()}[{place}] ({problem.shape_text}): expected {expected}, "
         f"got {got}; {np.count_nonzero(bad):,} of {bad.size:,} elements differ"
     )
 

@@ -18,7 +18,7 @@ def list_devices() -> list[Device]:
     libraries = peers.versions()
     if compiler:
         libraries["cc"] = " ".join([compiler.version, *compiler.options])
-    features = {"float64", "bfloat16", "subnormals"}
+    features = {"int8", "int64", "float64", "bfloat16", "subnormals"}
     if compiler is None or "__FLT16_MAX__" in compiler.macros:
         features.add("float16")
     return [

@@ -4,8 +4,12 @@ suffixes: [.c]
 launch_keys: [entry]
 is_host: true
 type_names:
+  uint8: unsigned char
+  int8: signed char
   uint32: unsigned
   int32: int
+  uint64: unsigned long long
+  int64: long long
   float16: _Float16
   bfloat16: unsigned short  # its bits
   float32: float

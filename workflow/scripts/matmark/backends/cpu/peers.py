@@ -5,20 +5,28 @@ from collections.abc import Callable
 import numpy as np
 import threadpoolctl
 
-from matmark.ops.limbs import wrapping_product
+from matmark.dtypes import as_bits
+from matmark.ops.base import Problem
+from matmark.ops.limbs import exact_product
 
 
-def _matmul(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> None:
+def _matmul(problem: Problem, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> None:
     np.matmul(a.astype(c.dtype, copy=False), b.astype(c.dtype, copy=False), out=c)
 
 
-# Each takes the operands as arrays.
+def _limbs(problem: Problem, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> None:
+    np.copyto(as_bits(c), exact_product(a, b, as_bits(c).dtype, problem.modulus))
+
+
+# Each takes the problem, and its operands as arrays.
 PEERS: dict[tuple[str, str], Callable[..., object]] = {
     ("numpy", "gemm"): _matmul,
-    ("numpy", "transpose"): lambda a, b: np.copyto(b, a.T),
-    ("numpy", "transpose_inplace"): lambda a: np.copyto(a, a.T),  # NumPy sees the overlap, and copies first
-    ("numpy_limbs", "gemm"): lambda a, b, c: np.copyto(c.view(np.uint32), wrapping_product(a, b)),
-    ("copy", "copy"): lambda a, b: np.copyto(b, a),
+    ("numpy", "transpose"): lambda _, a, b: np.copyto(b, a.mT),
+    ("numpy", "transpose_inplace"): lambda _, a: np.copyto(
+        a, a.mT
+    ),  # NumPy sees the overlap, and copies first
+    ("numpy_limbs", "gemm"): _limbs,
+    ("copy", "copy"): lambda _, a, b: np.copyto(b, a),
 }
 
 

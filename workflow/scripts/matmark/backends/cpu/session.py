@@ -86,7 +86,7 @@ class CpuSession(Session):
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
         self._blas_limit = self._blas_limit or threadpoolctl.threadpool_limits(self._threads, "blas")
         matrices = (operand.matrix_of(_bytes_of(regions[key])) for key, operand in problem.operands.items())
-        return CpuLaunch([partial(binder_of(PEERS, name, problem), *matrices)])
+        return CpuLaunch([partial(binder_of(PEERS, name, problem), problem, *matrices)])
 
     def close(self) -> None:
         if self._blas_limit:

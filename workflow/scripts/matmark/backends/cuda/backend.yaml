@@ -4,8 +4,12 @@ suffixes: [.cu]
 launch_keys: [entry, block, grid]
 memories: [device, managed]
 type_names:
+  uint8: unsigned char
+  int8: signed char
   uint32: unsigned
   int32: int
+  uint64: unsigned long long
+  int64: long long
   float16: __half
   bfloat16: __nv_bfloat16
   float32: float

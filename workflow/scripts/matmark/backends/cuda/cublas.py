@@ -5,7 +5,7 @@ It is column-major throughout: a row-major matrix is the transpose of what it se
 
 import ctypes
 from collections.abc import Callable, Mapping
-from ctypes import byref, c_int, c_size_t, c_void_p
+from ctypes import byref, c_int, c_longlong, c_size_t, c_void_p
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from matmark.backends.cuda.binding import load_cupy, load_library
 from matmark.errors import DeviceError, Unsupported
-from matmark.problems.case import Problem
+from matmark.problems.case import Operand, Problem
 
 _WORKSPACE_BYTES = 32 << 20  # what NVIDIA recommends for Hopper, and the most for any GPU
 _DATA_TYPES = {"float32": 0, "float64": 1, "float16": 2, "bfloat16": 14}
@@ -52,17 +52,20 @@ def bind_gemm(
     if not problem.output.column_major:
         problem, first, second = problem.transposed(), second, first
     a, b, c = problem.operands.values()
-    element, product = _DATA_TYPES[problem.dtype], _DATA_TYPES[c.element.name]
     single = _COMPUTE_TF32 if allow_tf32 else _COMPUTE_FLOAT32
+    is_batch = problem.batch > 1
+
+    def matrix(address: int, operand: Operand) -> list[Any]:
+        stride = [c_longlong(operand.rows * operand.columns)] if is_batch else []
+        return [c_void_p(address), _DATA_TYPES[operand.element.name], operand.leading_dimension, *stride]
+
     return bind(
-        "cublasGemmEx",
+        "cublasGemmStridedBatchedEx" if is_batch else "cublasGemmEx",
         *(_AS_STORED if each.column_major else _TRANSPOSED for each in (a, b)),
         *(problem.m, problem.n, problem.k),
-        by_reference(problem.scalar("alpha")),
-        *(c_void_p(first), element, a.leading_dimension),
-        *(c_void_p(second), element, b.leading_dimension),
-        by_reference(problem.scalar("beta")),
-        *(c_void_p(addresses["c"]), product, c.leading_dimension),
+        *(by_reference(problem.scalar("alpha")), *matrix(first, a), *matrix(second, b)),
+        *(by_reference(problem.scalar("beta")), *matrix(addresses["c"], c)),
+        *([problem.batch] if is_batch else []),
         _COMPUTE_FLOAT64 if problem.dtype == "float64" else single,
         _DEFAULT_ALGORITHM,
     )

@@ -32,7 +32,9 @@ def _describe(
     index: int, facts: dict[str, Any], api_version: str, driver_version: str, libraries: dict[str, str]
 ) -> Device:
     capability = 10 * facts["major"] + facts["minor"]
-    features = {"float16", "float64", "subnormals"} | ({"bfloat16", "tf32"} if capability >= 80 else set())
+    features = {"int8", "int64", "float16", "float64", "subnormals"} | (
+        {"bfloat16", "tf32"} if capability >= 80 else set()
+    )
     return Device(
         backend="cuda",
         index=index,

@@ -28,18 +28,18 @@ def _cupy_matmul(problem: Problem, addresses: Mapping[str, int]) -> Enqueue:
         raise Unsupported("CuPy's matmul needs cuBLAS, which is not installed")
     a, b, c = _arrays(problem, addresses)
     if problem.output.column_major:  # CuPy would compute a row-major result, and then copy it
-        a, b, c = b.T, a.T, c.T
+        a, b, c = (each.swapaxes(-1, -2) for each in (b, a, c))
     return lambda _: load_cupy().matmul(a, b, out=c)
 
 
 def _cupy_transpose(problem: Problem, addresses: Mapping[str, int]) -> Enqueue:
     a, b = _arrays(problem, addresses)
-    return lambda _: load_cupy().copyto(b, a.T)
+    return lambda _: load_cupy().copyto(b, a.swapaxes(-1, -2))
 
 
 def _cupy_transpose_in_place(problem: Problem, addresses: Mapping[str, int]) -> Enqueue:
     (a,) = _arrays(problem, addresses)
-    return lambda _: load_cupy().copyto(a, a.T.copy())
+    return lambda _: load_cupy().copyto(a, a.swapaxes(-1, -2).copy())
 
 
 def _copy(problem: Problem, addresses: Mapping[str, int]) -> Enqueue:

@@ -37,6 +37,25 @@ class CLBlastGemm(EventLaunch):
             [c_void_p(buffers[name].int_ptr), c_size_t(0), c_size_t(x.leading_dimension)]
             for name, x in operands.items()
         )
+        alpha, beta = scalar(problem.alpha), scalar(problem.beta)
+        if problem.batch > 1:
+            # This call makes its own temporary buffers, and hands back its last kernel's event.
+            a_step, b_step, c_step = (c_size_t(x.rows * x.columns) for x in operands.values())
+            self._gemm, self.hides_first_event = library.functions[f"CLBlast{letter}gemmStridedBatched"], True
+            self._arguments = [
+                *shape,
+                alpha,
+                *a,
+                a_step,
+                *b,
+                b_step,
+                beta,
+                *c,
+                c_step,
+                c_size_t(problem.batch),
+            ]
+            self._last_arguments: list[Any] = []
+            return
         size = c_size_t()
         ask_size = library.functions[f"CLBlast{letter}GemmTempBufferSize"]
         _check(ask_size(*shape, *a[1:], *b[1:], *c[1:], byref(self._queue_handle), byref(size)))
@@ -49,11 +68,12 @@ class CLBlastGemm(EventLaunch):
         # It hands back its last kernel's event. With nothing to pad or transpose, that is the only one.
         self.hides_first_event = self._temporary is not None
         self._gemm = library.functions[f"CLBlast{letter}gemmWithTempBuffer"]
-        self._arguments = [*shape, scalar(problem.alpha), *a, *b, scalar(problem.beta), *c]
+        self._arguments = [*shape, alpha, *a, *b, beta, *c]
+        self._last_arguments = [c_void_p(self._temporary.int_ptr if self._temporary else None)]
 
     def enqueue(self) -> list[Any]:
-        event, temporary = c_void_p(), c_void_p(self._temporary.int_ptr if self._temporary else None)
-        _check(self._gemm(*self._arguments, byref(self._queue_handle), byref(event), temporary))
+        event = c_void_p()
+        _check(self._gemm(*self._arguments, byref(self._queue_handle), byref(event), *self._last_arguments))
         return [cl.Event.from_int_ptr(event.value or 0, retain=False)]
 
     def close(self) -> None:

@@ -47,6 +47,8 @@ def _describe(handle: Any, index: int) -> Device:
     names = f"{platform.name} {handle.name}"
     translated_to = next((api for part, api in _TRANSLATORS.items() if part in names), "")
     holds = {
+        "int8": True,
+        "int64": handle.profile == "FULL_PROFILE" or "cles_khr_int64" in extensions,
         "float16": "cl_khr_fp16" in extensions,
         "bfloat16": True,  # kernels get its bits
         "float64": "cl_khr_fp64" in extensions,

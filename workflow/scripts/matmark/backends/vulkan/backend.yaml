@@ -3,8 +3,12 @@ rank: 3
 suffixes: [.comp]
 launch_keys: [block, grid]
 type_names:
+  uint8: uint8_t
+  int8: int8_t
   uint32: uint
   int32: int
+  uint64: uint64_t
+  int64: int64_t
   float16: float16_t
   bfloat16: uint16_t  # its bits
   float32: float

@@ -23,10 +23,7 @@ _GRID = [
 # Without -O, which takes seconds over unrolled loops and does nothing that drivers do not do again.
 _OPTIONS = ("-fshader-stage=compute", "--target-env=vulkan1.2")
 _VERSION_LINE = re.compile(r"^[ \t]*#[ \t]*version\b[\w \t]*", re.MULTILINE)
-_EXTENSIONS_OF_DTYPE = {
-    "DTYPE_FLOAT16": "GL_EXT_shader_explicit_arithmetic_types_float16",
-    "DTYPE_BFLOAT16": "GL_EXT_shader_explicit_arithmetic_types_int16",
-}
+_SIZED_TYPE = re.compile(r"u?(\w+)_t")  # each has an extension of its own
 # Unless asked, a driver may flush subnormals and assume that there is no Inf or NaN. GLSL has no
 # words for asking, so these are SPIR-V's: a capability, an execution mode and the width of the type.
 _FLOAT_CONTROLS = {
@@ -56,7 +53,8 @@ def shader_text(each: Pass, device: Device) -> str:
     if not (version := _VERSION_LINE.search(body)):
         raise BuildError(f"{each.source}: a shader begins with its version. Add: #version 450")
     extensions = ["GL_EXT_spirv_intrinsics"]
-    extensions += [name for macro, name in _EXTENSIONS_OF_DTYPE.items() if macro in each.defines]
+    sized = (_SIZED_TYPE.fullmatch(str(each.defines.get(macro))) for macro in ("T", "T_B"))
+    extensions += [f"GL_EXT_shader_explicit_arithmetic_types_{name[1]}" for name in sized if name]
     width = 64 if "DTYPE_FLOAT64" in each.defines else 32
     lines = [
         version[0],

@@ -119,6 +119,8 @@ def _features(physical: PhysicalDevice, core_1_2: Any) -> frozenset[str]:
         core_1_2.denormBehaviorIndependence != vk.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE
     )
     derived = {
+        "int8": {"shaderInt8", "storageBuffer8BitAccess"} <= held,
+        "int64": "shaderInt64" in held,
         "float16": {"shaderFloat16", "storageBuffer16BitAccess"} <= held,
         "bfloat16": {"shaderInt16", "storageBuffer16BitAccess"} <= held,  # shaders get its bits
         "float64": "shaderFloat64" in held,
