@@ -1,4 +1,4 @@
-# config ── plan ── inputs ── reference ── benchmark ── tables ── report ── check
+# config ── plan ── prepare ── benchmark ── tables ── report ── check
 # docs/architecture.md shows the way through the code.
 
 from snakemake.utils import min_version
@@ -16,13 +16,11 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        plans,
         f"results/{RUN.run}/state/passed",
 
 
 rule measure:
     input:
-        plans,
         f"results/{RUN.run}/summary.csv",
 
 
@@ -31,14 +29,9 @@ rule figures:
         expand("report/published/{name}/index.html", name=PUBLISHED),
 
 
-onstart:
-    with refusing_bad_input():
-        RUN.start()
-
-
 onsuccess:
-    RUN.print_summary()
+    RUN.print_summary(REPORTS / RUN.run)
 
 
 onerror:
-    RUN.print_summary()
+    RUN.print_summary(REPORTS / RUN.run)

@@ -17,11 +17,11 @@ from matmark.files import read_json
 from matmark.measure.bench import Trial
 from matmark.pipeline.ceilings import probe_rows
 from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.records import Job, Node, Plan, Request
+from matmark.pipeline.planning import Planner
+from matmark.pipeline.records import Node, Plan, Request
 from matmark.pipeline.rows import rows_of
 from matmark.problems.case import Problem
 from matmark.steps import check
-from matmark.steps.plan import write_plan
 from runs import Project, experiment, write_c_kernel
 from support import EVERY_BACKEND, builtin_variants, device_of, make_case
 from test_cuda_compile import made_up_gpu, passes_of
@@ -173,10 +173,10 @@ def test_run_probes_what_it_needs_and_a_later_part_only_what_is_new(tmp_path, mo
 
     monkeypatch.chdir(tmp_path)
     folder, (config, _) = RunFolder(project.results), load_config(project.config | {"only": "words"})
-    node, plans = read_json(folder.latest_plan("local"), Plan).node, folder.plans("local") / "0"
-    write_plan(Request(config, 2, False, "", None, False), node, folder, plans / "plan.json")
-    assert len(read_json(plans / "plan.json", Plan).ceilings) == 3
-    assert [row.variant for row in read_json(plans / "ceilings.cpu0.json", Job).rows] == ["vector_float64"]
+    node = read_json(folder.latest_plan("local"), Plan).node
+    plan = Planner(Request(config, 2, False, "", None, False), node, "local", folder).plan()
+    assert len(plan.ceilings) == 3
+    assert [row.variant for row in plan.rows_of("ceilings.cpu0")] == ["vector_float64"]
 
 
 def test_condition_that_divides_by_zero_costs_its_own_row(tmp_path):
@@ -193,10 +193,7 @@ def test_probe_without_room_for_its_output_is_turned_down(tmp_path, monkeypatch)
     config, _ = load_config({"experiments": [experiment("x", ["tiled"], op="transpose")]})
     node, folder = Node("", "", "", 1, {}, [device_of("cpu")], {}), RunFolder(tmp_path)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**7))
-    write_plan(
-        Request(config, 1, False, "", None, False), node, folder, folder.plans("local") / "0" / "plan.json"
-    )
-    plan = read_json(folder.latest_plan("local"), Plan)
+    plan = Planner(Request(config, 1, False, "", None, False), node, "local", folder).plan()
     assert [row.settled and row.settled.status for row in (*plan.rows, *plan.ceilings)] == [
         None,
         "unsupported",

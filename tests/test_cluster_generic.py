@@ -3,18 +3,19 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
 from matmark.cluster import generic
-from matmark.config.nodes import Cluster, NodeClass
+from matmark.config.nodes import NodeClass
 from matmark.files import read_json, write_json
 from matmark.paths import PACKAGE
-from matmark.pipeline.jobs import folder_of
-from matmark.pipeline.records import Job
+from matmark.pipeline.folder import RunFolder
+from matmark.pipeline.records import Plan
 from runs import ROOT, Project, experiment, write_c_kernel
 
 pytestmark = pytest.mark.xdist_group("generic")
@@ -54,10 +55,9 @@ def test_job_is_submitted_with_its_resources_and_fails_once_the_scheduler_has_lo
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
     nodes = NodeClass("big", "gpu", "lab", "a100", threads=8, extra="--site 'a b'")
-    write_json(folder_of("test").cluster, Cluster({"big": nodes}, NodeClass()))
     job = {
         "rule": "plan",
-        "wildcards": {"run": "test", "node": "big"},
+        "params": {"nodes": asdict(nodes)},
         "resources": {"runtime": 90, "mem_mb": 3000},
     }
     (tmp_path / "job").write_text(f"#!/bin/sh\n# properties = {json.dumps(job)}\n")
@@ -94,6 +94,7 @@ def finished(tmp_path_factory):
     options = ["--profile", str(ROOT / "config/profiles/generic"), "--seconds-between-status-checks", "1"]
     project.config["node_classes"] = [{"name": "plain", "partition": "work", "threads": 1}]
     project.measure(*options, env=environment)
+    assert "Nothing to be done" in project.measure(*options, env=environment).printed
     return project
 
 
@@ -105,12 +106,14 @@ def test_row_that_is_killed_is_left_to_one_retry_before_it_counts_as_crashed(fin
 
 
 def test_job_that_lands_on_other_hardware_says_so_and_leaves_no_row(finished, tmp_path):
-    [file] = finished.results.glob("state/plans/plain/*/batch1.json")
-    batch = read_json(file, Job)
-    write_json(tmp_path / "batch.json", replace(batch, devices=[replace(batch.devices[0], name="Pentium")]))
-    command = [sys.executable, "-m", "matmark.steps.benchmark", tmp_path, tmp_path / "batch.done"]
+    folder, ran = RunFolder(tmp_path), RunFolder(finished.results)
+    plan = read_json(ran.plan("plain"), Plan)
+    other = replace(plan.node, devices=[replace(plan.node.devices[0], name="Pentium")])
+    write_json(folder.plan("plain"), replace(plan, node=other))
+    shutil.copy(ran.request, folder.request)
+    command = [sys.executable, "-m", "matmark.steps.benchmark", tmp_path, folder.jobs("plain") / "job1.csv"]
     done = subprocess.run(command, cwd=PACKAGE.parent, capture_output=True, text=True)
     assert done.returncode == 1
     assert "other hardware than was found for the node class 'plain'" in done.stderr
     assert "Pentium" in done.stderr
-    assert [each.name for each in tmp_path.iterdir()] == ["batch.json"]
+    assert {each.name for each in tmp_path.rglob("*.*")} == {"plan.json", "request.json"}

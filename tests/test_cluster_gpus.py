@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from made_up_nodes import gpu, processor
-from matmark.cluster.node import check_gpus, claim_device, own_devices, private_driver_caches
 from matmark.config.nodes import NodeClass
 from matmark.errors import InputError
 from matmark.measure import discovery
@@ -14,6 +13,7 @@ from matmark.measure.discovery import Discovery, one_of_each_model
 from matmark.measure.messages import HardwareChanged
 from matmark.measure.visible_gpus import given_devices
 from matmark.measure.worker import find_planned
+from matmark.pipeline.node import check_gpus, claim_device, own_devices, private_driver_caches
 
 WITH_GPU = NodeClass("big", gpu="h200")
 ALL_APIS = ["cuda", "opencl", "vulkan", "cpu"]

@@ -1,6 +1,5 @@
 """Node classes in the config, and the jobs that they lead to."""
 
-import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,15 +7,12 @@ from dataclasses import replace
 import pytest
 
 from made_up_nodes import gpu_node
-from matmark.cluster.resources import resources_of
-from matmark.cluster.sizing import bundles_of
+from matmark.cluster.resources import Demand, resources_of, set_up_prefix
 from matmark.config.load import load_config, with_nodes_file
 from matmark.config.nodes import NodeClass, nodes_file_of_profile
 from matmark.errors import InputError
 from matmark.paths import PACKAGE
-from matmark.pipeline.batching import make_batches
-from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.jobs import Demand
+from matmark.pipeline.jobs import bundles_of, make_jobs
 from matmark.pipeline.rows import rows_of
 from runs import ROOT, Project, experiment
 
@@ -55,7 +51,7 @@ def test_profile_supplies_the_nodes_that_the_config_does_not_list(tmp_path):
         with_nodes_file({}, tmp_path / "nodes.yaml")
 
 
-def batches_for(given, folder):
+def jobs_for(given):
     """On a node with a GPU under all three APIs, and with every launch as slow as the budget allows."""
     (config, catalog), node = load_config(given | {"node_classes": [CLASS]}), gpu_node()
     rows = [
@@ -65,25 +61,35 @@ def batches_for(given, folder):
         for row in rows_of(each, catalog, "big", device, node.threads, config.settings)
         if row.settled is None
     ]
-    return config, rows, list(make_batches(rows, config, "big", node, RunFolder(folder), "0").values())
+    return config, rows, list(make_jobs(rows, config, config.cluster.classes["big"]).values())
 
 
-def test_default_config_submits_at_most_30_jobs_for_a_node_class(tmp_path):
-    config, rows, batches = batches_for({}, tmp_path)
+def test_default_config_submits_at_most_30_jobs_for_a_node_class():
+    config, rows, jobs = jobs_for({})
     assert {row.device_id for row in rows} == {"cuda:0", "opencl:0", "vulkan:0", "cpu:0"}
-    assert [row for batch in batches for row in batch.rows] == rows
-    assert all(batch.needs for batch in batches)
-    assert len(["plan", *bundles_of(config), *batches, "report"]) <= 30
+    assert [row_id for job in jobs for row_id in job.row_ids] == [row.id for row in rows]
+    assert all(job.bundles for job in jobs)
+    assert len(["plan", *bundles_of(config), *jobs, "report"]) <= 30
 
 
-def test_larger_case_asks_for_more_and_has_its_inputs_made_by_a_job_of_its_own(tmp_path):
+def test_larger_case_asks_for_more_and_has_its_inputs_made_by_a_job_of_its_own():
     experiments = [experiment(f"x{side}", ["cublas"], [side]) for side in (64, 128, 16384)]
-    [small], [large] = (batches_for({"experiments": [experiments[at]]}, tmp_path)[2] for at in (0, 2))
+    [small], [large] = (jobs_for({"experiments": [experiments[at]]})[2] for at in (0, 2))
     assert large.demand.memory_bytes - small.demand.memory_bytes > 3 * 4 * 16384**2
     assert large.demand.seconds > small.demand.seconds
     config, _ = load_config({"experiments": experiments, "node_classes": [CLASS]})
     sides = [sorted(case.problem.m for case in each.cases.values()) for each in bundles_of(config).values()]
     assert sides == [[64, 128], [16384]]
+
+
+def test_hundred_small_cases_share_one_job_on_this_machine_too():
+    config, _ = load_config({"experiments": [experiment("x", ["numpy"], [*range(29, 129), 4096, 4097])]})
+    bundles = bundles_of(config, cores=16).values()
+    assert [len(each.cases) for each in bundles] == [100, 1, 1]
+    assert [each.threads for each in bundles][1:] in (
+        [8, 8],
+        [8, 9],
+    )  # so the large ones can run side by side
 
 
 def test_retries_grow_up_to_what_the_nodes_have():
@@ -104,13 +110,12 @@ def test_node_classes_are_not_measured_on_the_login_node(tmp_path):
 
 
 def test_module_that_a_remote_job_loads_with_the_snakefile_is_light():
-    code = "import sys, matmark.cluster.resources; sys.exit('numpy' in sys.modules)"
+    code = "import sys, matmark.cluster.resources, matmark.pipeline.remote; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=PACKAGE.parent).returncode == 0
 
 
 def test_failing_set_up_line_stops_the_job_and_is_named(tmp_path):
-    environment = os.environ | {"MATMARK_SETUP": "false", "MATMARK_WORKDIR": str(tmp_path)}
-    command = ["bash", PACKAGE / "cluster/set_up.sh", "touch", "ran"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    command = f"{set_up_prefix(NodeClass(setup='false'))} touch ran"
+    done = subprocess.run(["bash", "-c", command], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
     assert "the set-up line failed" in done.stderr

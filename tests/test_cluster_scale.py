@@ -7,15 +7,16 @@ import time
 import pytest
 
 from made_up_nodes import gpu_node
-from matmark.cluster.node import own_devices
-from matmark.config.load import load_config, with_nodes_file
+from matmark.config.load import load_config
 from matmark.config.nodes import NodeClass
 from matmark.errors import InputError
+from matmark.files import read_json, write_json
 from matmark.measure.discovery import Discovery
-from matmark.pipeline import planning
-from matmark.pipeline.jobs import folder_of
+from matmark.pipeline.folder import RunFolder
+from matmark.pipeline.node import own_devices
+from matmark.pipeline.planning import Planner
+from matmark.pipeline.prediction import Predictor
 from matmark.pipeline.records import Request
-from matmark.steps.plan import write_plan
 from runs import ROOT, Project
 
 PROFILE = ROOT / "config/profiles/slurm"
@@ -30,15 +31,16 @@ def test_dry_run_of_ten_classes_and_fifty_experiments_takes_under_a_minute(tmp_p
         experiments=[shared | {"name": f"x{at}", "seeds": at} for at in range(50)],
     )
     dry_run = ("--profile", str(PROFILE), "--dry-run")
-    stamp = re.search(r"plans/class0/(\w+)/", project.run(*dry_run).printed)[1]
+    project.measure(
+        "--profile", str(PROFILE), "--omit-from", "plan"
+    )  # leaves the request, and submits nothing
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(planning._Prober, "_rate", lambda self, row: 1e11)  # a made-up GPU cannot be probed
-    config, _ = load_config(with_nodes_file(project.config, PROFILE / "nodes.yaml"))
-    folder, request = folder_of(config.run), Request(config, 1, False, "", None, False)
-    folder.root.mkdir(parents=True)
-    for name in config.cluster.classes:
-        write_plan(request, gpu_node(), folder, folder.plans(name) / stamp / "plan.json")
+    monkeypatch.setattr(Predictor, "_rate", lambda *_: 1e11)  # a made-up GPU cannot be timed
+    folder = RunFolder(project.results)
+    request = read_json(folder.request, Request)
+    for name in request.config.cluster.classes:
+        write_json(folder.plan(name), Planner(request, gpu_node(), name, folder).plan())
 
     start = time.monotonic()
     jobs = dict(re.findall(r"^(\w+) +(\d+)$", project.run(*dry_run).printed, re.MULTILINE))

@@ -7,9 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from matmark.cluster.resources import resources_of
+from matmark.cluster.resources import Demand, resources_of
 from matmark.config.nodes import NodeClass
-from matmark.pipeline.jobs import Demand
 from runs import ROOT, Project, experiment, write_c_kernel
 from slurm_cluster import MISSING, running_slurm, wait_until
 

@@ -41,7 +41,7 @@ def test_edit_reruns_only_what_it_touches(project):
         append(edited, "// edited\n")
         changed, finished = changed_by(project)
         assert changed == {("one", "first")}
-        assert [finished.jobs(rule) for rule in ("benchmark", "inputs", "reference")] == [1, 0, 0]
+        assert [finished.jobs(rule) for rule in ("benchmark", "prepare")] == [1, 0]
 
     project.config["experiments"].append(experiment("three", ["first"], [20]))
     changed, finished = changed_by(project)

@@ -12,7 +12,7 @@ from matmark.measure.loop import Timing
 from matmark.measure.outcome import Outcome
 from matmark.measure.sittings import Schedule, sittings_on
 from matmark.measure.statistics import estimate
-from matmark.pipeline.benches import Benches
+from matmark.pipeline.measuring import Benches
 from runs import Project, experiment, write_c_kernel
 from support import device_of
 
@@ -122,7 +122,7 @@ def test_rows_take_turns_in_fresh_processes_and_a_stopped_job_keeps_its_sittings
     ],
 )
 def test_worker_outlasts_a_turn_only_for_built_in_kernels_on_software_opencl(backend, kind, role, is_kept):
-    rows = [SimpleNamespace(sample_s=1.0, threads=1, role=role, descriptor="tiled.yaml")]
+    rows = [SimpleNamespace(row=SimpleNamespace(sample_s=1.0, threads=1, role=role, descriptor="tiled.yaml"))]
     with closing(Benches(replace(device_of("cpu"), backend=backend, kind=kind), Settings())) as benches:
         [(first, _)], [(second, _)] = (list(benches.serve(rows)) for _ in range(2))
     assert (first is second) == is_kept

@@ -1,31 +1,37 @@
 rule benchmark:
-    """Times and verifies one batch of rows. It takes all cores, or its node, so nothing runs beside it."""
+    """Times and verifies one job's rows. It takes all cores, or its node, so nothing runs beside it."""
     input:
-        references=references,
+        bundles=bundles_of_job,
     output:
-        done="results/{run}/state/plans/{node}/{stamp}/{batch}.done",
+        samples="results/{run}/state/jobs/{node}/{job}.csv",
     log:
-        "results/{run}/logs/benchmark/{batch}.{node}.{stamp}.log",
+        "results/{run}/logs/benchmark/{job}.{node}.log",
+    wildcard_constraints:
+        **WILDCARDS,
     conda:
         ENVIRONMENT
-    threads: all_cores
+    threads: RUN.threads
     resources:
         **RUN.resources("benchmark"),
     params:
         folder=run_folder,
-        setup=setup_line,
+        nodes=node_class,
+        setup=setup,
     message:
-        "Benchmark {wildcards.batch} on {wildcards.node}"
+        "Benchmark {wildcards.job} on {wildcards.node}"
     shell:
         # The job's own BLAS gets one thread: idle ones would spin beside the worker's.
-        "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MATMARK_SETUP={params.setup:q} "
-        "step benchmark {params.folder:q} {output.done:q} 2>&1 | tee {log:q}"
+        "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 {params.setup} "
+        "{STEP}.benchmark {params.folder:q} {output.samples:q} 2>&1 | tee {log:q}"
 
 
 rule class_measured:
     """Gives each node class a checkpoint of its own to wait for, so that a long queue holds up no other."""
     input:
-        batches=batches_of_class,
+        plan=rules.plan.output.plan,
+        jobs=jobs_of_class,
     output:
-        done=touch("results/{run}/state/plans/{node}/{stamp}/measured"),
+        measured=touch("results/{run}/state/jobs/{node}/measured"),
+    wildcard_constraints:
+        **WILDCARDS,
     localrule: True

@@ -1,35 +1,39 @@
 import os
+import shlex
 import sys
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 # A checkout runs its own code, whether or not it is installed. An installed workflow has no scripts/.
 WORKFLOW_DIR = Path(str(workflow.current_basedir)).resolve().parent
-if (WORKFLOW_DIR / "scripts").is_dir():
-    sys.path.insert(0, str(WORKFLOW_DIR / "scripts"))
+SCRIPTS = WORKFLOW_DIR / "scripts"
+if SCRIPTS.is_dir():
+    sys.path.insert(0, str(SCRIPTS))
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [sys.path[0], os.environ.get("PYTHONPATH")])))
 
-from matmark.cluster.resources import RemoteJob
+from snakemake.settings.types import DeploymentMethod
+
+from matmark.cluster.resources import set_up_prefix
 from matmark.errors import InputError
 from matmark.files import code_fingerprint
 from matmark.paths import PACKAGE, TEMPLATES
-from matmark.pipeline.jobs import batch_head, finished_batches
+from matmark.pipeline.remote import RemoteJob
 
-# `step NAME …` runs a module of matmark.steps under Snakemake's own Python, so nothing needs activating.
-# With MATMARK_SETUP, that line runs first.
-os.environ.update(MATMARK_PYTHON=sys.executable, MATMARK_SETUP_SCRIPT=str(PACKAGE / "cluster" / "set_up.sh"))
-shell.prefix(
-    "set -euo pipefail; step() {{ "
-    'MATMARK_WORKDIR="$PWD" ${{MATMARK_SETUP:+bash --login "$MATMARK_SETUP_SCRIPT"}} '
-    '"$MATMARK_PYTHON" -P -u -m "matmark.steps.$1" "${{@:2}}"; }}; '
-)
+# The steps run under Snakemake's own Python, so nothing needs activating; with `--sdm conda`, a checkout's
+# run under that of environment.yml. An installed package runs where it was installed.
+ENVIRONMENT = str(WORKFLOW_DIR.parent / "environment.yml") if SCRIPTS.is_dir() else None
+if ENVIRONMENT and DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+    STEP = f"env PYTHONPATH={shlex.quote(str(SCRIPTS))} python -P -u -m matmark.steps"
+else:
+    STEP = f"{shlex.quote(sys.executable)} -P -u -m matmark.steps"
+os.environ.update(MATMARK_PYTHON=sys.executable)  # for the generic profile's commands
 
-ENVIRONMENT = str(WORKFLOW_DIR.parent / "environment.yml")
-PLAN = "results/{run}/state/plans/{node}/{stamp}/plan.json"
-PUBLISHED = sorted(summary.parent.name for summary in Path("results/published").glob("*/summary.csv"))
+# A module can have a prefix, which Snakemake puts before the rules' files but not before their params.
+RESULTS, REPORTS = (Path(workflow.modifier.modify_path(f"{name}/")) for name in ("results", "report"))
+PUBLISHED = sorted(summary.parent.name for summary in RESULTS.glob("published/*/summary.csv"))
 
-# Snakemake does not see imported code, so the rules carry its hash as a parameter.
-REFERENCE_CODE = code_fingerprint(PACKAGE / "problems")
+# Snakemake does not see imported code, so the rule carries its hash as a parameter.
 REPORT_CODE = code_fingerprint(PACKAGE / "report", PACKAGE / "results", TEMPLATES)
 
 
@@ -44,55 +48,49 @@ def refusing_bad_input():
 
 
 if workflow.remote_exec:
-    RUN = RemoteJob()
+    RUN = RemoteJob(RESULTS)
 else:
     from matmark.pipeline.invocation import Invocation
 
     with refusing_bad_input():
-        RUN = Invocation(workflow, config)
+        RUN = Invocation(workflow, config, RESULTS)
 
-
-wildcard_constraints:
-    run="(?!published/)[^/]+",
-    node="[^/]+",
-    stamp="[0-9a-f]+",
-    batch="[^/]+",
-    bundle="[0-9a-f]+",
-    data="[^/]+",
-    name="[^/]+",
-
-
-def all_cores(wildcards):
-    """A function, because the number is unknown under --report and on a cluster's login node."""
-    return RUN.cores
+# Each rule takes these itself, since global ones would bind the rules of a workflow that includes this one.
+WILDCARDS = {"run": RUN.run_pattern} | dict.fromkeys(("node", "job", "bundle", "name"), "[^/]+")
 
 
 def run_folder(wildcards):
-    return f"results/{wildcards.run}"
+    return str(RESULTS / wildcards.run)
 
 
-def setup_line(wildcards):
-    return RUN.node_class(wildcards).setup
+def node_class(wildcards):
+    return asdict(RUN.node_class(wildcards))
 
 
-def plans(wildcards):
-    """The targets name these too, because Snakemake makes no missing file whose products are there already."""
-    return expand(PLAN, run=RUN.run, node=RUN.nodes, stamp=RUN.stamp)
+def setup(wildcards):
+    return set_up_prefix(RUN.node_class(wildcards))
 
 
-def batches_of_class(wildcards):
-    return finished_batches(
-        checkpoints.plan.get(run=wildcards.run, node=wildcards.node, stamp=wildcards.stamp).output.plan
-    )
+def renewed(rule):
+    """An input function without files: it has the job run again if matmark finds it out of date."""
+
+    def no_files(wildcards):
+        with refusing_bad_input():
+            RUN.renew(rule, wildcards)
+        return []
+
+    return no_files
 
 
-def benchmarks(wildcards):
-    if RUN.is_on_cluster:
-        return expand(rules.class_measured.output, run=wildcards.run, node=RUN.nodes, stamp=RUN.stamp)
-    return finished_batches(
-        checkpoints.plan.get(run=wildcards.run, node=RUN.nodes[0], stamp=RUN.stamp).output.plan
-    )
+def bundles_of_job(wildcards):
+    return expand(rules.prepare.output, run=wildcards.run, bundle=RUN.bundles_of_job(wildcards))
 
 
-def references(wildcards):
-    return batch_head(**wildcards).needs
+def jobs_of_class(wildcards):
+    checkpoints.plan.get(run=wildcards.run, node=wildcards.node)
+    jobs = list(RUN.plan(wildcards.node).jobs)
+    return expand(rules.benchmark.output, run=wildcards.run, node=wildcards.node, job=jobs)
+
+
+def of_each_class(files):
+    return expand(files, node=RUN.nodes, allow_missing=True)

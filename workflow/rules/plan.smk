@@ -1,19 +1,24 @@
 checkpoint plan:
     """Finds the devices, and times each variant on small squares to see what is too slow to run."""
+    input:
+        renewed("plan"),
     output:
-        plan=PLAN,
+        plan="results/{run}/state/plans/{node}/plan.json",
     log:
-        "results/{run}/logs/plan/{node}.{stamp}.log",
+        "results/{run}/logs/plan/{node}.log",
+    wildcard_constraints:
+        **WILDCARDS,
     retries: int(RUN.is_on_cluster)  # once, for a lost node: most of its errors would only come again
     conda:
         ENVIRONMENT
-    threads: all_cores
+    threads: RUN.threads
     resources:
         **RUN.resources("plan"),
     params:
         folder=run_folder,
-        setup=setup_line,
+        nodes=node_class,
+        setup=setup,
     message:
         "Planning for {wildcards.node}"
     shell:
-        "MATMARK_SETUP={params.setup:q} step plan {params.folder:q} {output.plan:q} 2>&1 | tee {log:q}"
+        "{params.setup} {STEP}.plan {params.folder:q} {output.plan:q} 2>&1 | tee {log:q}"

@@ -7,8 +7,8 @@ localrules:
 rule tables:
     """Collects every row and sample, and the manifest."""
     input:
-        plans=plans,
-        benchmarks=benchmarks,
+        plans=of_each_class(rules.plan.output),
+        measured=of_each_class(rules.class_measured.output),
     output:
         summary=report("results/{run}/summary.csv", category="Results"),
         timings="results/{run}/timings.csv",
@@ -17,6 +17,8 @@ rule tables:
         manifest=report("results/{run}/manifest.json", category="Results"),
     log:
         "results/{run}/logs/tables.log",
+    wildcard_constraints:
+        **WILDCARDS,
     conda:
         ENVIRONMENT
     params:
@@ -24,7 +26,7 @@ rule tables:
     message:
         "Tables"
     shell:
-        "step tables {params.folder:q} {input.plans:q} 2>&1 | tee {log:q}"
+        "{STEP}.tables {params.folder:q} {input.plans:q} 2>&1 | tee {log:q}"
 
 
 rule report:
@@ -35,19 +37,22 @@ rule report:
         page=report("report/{run}/index.html", category="Report"),
     log:
         "results/{run}/logs/report.log",
+    wildcard_constraints:
+        **WILDCARDS,
     conda:
         ENVIRONMENT
     resources:
         **RUN.resources("report"),
     params:
-        setup=setup_line,
+        nodes=node_class,
+        setup=setup,
         tables=run_folder,
         folder=subpath(output.page, parent=True),
         code=REPORT_CODE,
     message:
         "Report {output.page}"
     shell:
-        "MATMARK_SETUP={params.setup:q} step report {params.tables:q} {params.folder:q} 2>&1 | tee {log:q}"
+        "{params.setup} {STEP}.report {params.tables:q} {params.folder:q} 2>&1 | tee {log:q}"
 
 
 use rule report as published_report with:
@@ -59,6 +64,7 @@ use rule report as published_report with:
     log:
         "report/published/{name}.log",
     params:
+        nodes={},
         setup="",
         tables=subpath(input.summary, parent=True),
         folder=subpath(output.page, parent=True),
@@ -74,10 +80,12 @@ rule check:
         passed="results/{run}/state/passed",
     log:
         "results/{run}/logs/check.log",
+    wildcard_constraints:
+        **WILDCARDS,
     retries: 0
     conda:
         ENVIRONMENT
     message:
         "Check"
     shell:
-        "step check {input.summary:q} {output.passed:q} 2>&1 | tee {log:q}"
+        "{STEP}.check {input.summary:q} {output.passed:q} 2>&1 | tee {log:q}"

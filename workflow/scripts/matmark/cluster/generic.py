@@ -17,7 +17,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from matmark.config.nodes import ANY_GPU, NodeClass
-from matmark.pipeline.jobs import cluster_of
 
 _JOBS = Path(".snakemake/generic")
 _FILE_LATENCY_S = 60  # an exit status may show here this much later than it was written
@@ -103,7 +102,7 @@ def find_scheduler() -> Scheduler:
 def submit(scheduler: Scheduler, jobscript: Path) -> str:
     marker = "# properties = "
     job = json.loads(jobscript.read_text().partition(marker)[2].partition("\n")[0])
-    nodes = cluster_of(job["wildcards"]["run"]).node_class(job["wildcards"].get("node"))
+    nodes = NodeClass(**job["params"].get("nodes", {}))  # a rule of the user's own names none
     folder = _JOBS.absolute() / f"{job['rule']}-{secrets.token_hex(4)}"
     folder.mkdir(parents=True)
     script, exit_file = folder / "job.sh", shlex.quote(str(folder / "exit"))
@@ -137,7 +136,5 @@ def status(scheduler: Scheduler, job_id: str) -> str:
 
 
 if __name__ == "__main__":
-    action, argument = sys.argv[1:]
-    print(
-        submit(find_scheduler(), Path(argument)) if action == "submit" else status(find_scheduler(), argument)
-    )
+    (action, argument), scheduler = sys.argv[1:], find_scheduler()
+    print(submit(scheduler, Path(argument)) if action == "submit" else status(scheduler, argument))

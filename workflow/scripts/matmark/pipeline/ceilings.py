@@ -10,6 +10,7 @@ from matmark.catalog.device import Device
 from matmark.catalog.variant import Variant
 from matmark.config.experiment import Experiment
 from matmark.config.load import Config
+from matmark.ops import OPS
 from matmark.pipeline.records import Node, PlannedRow
 from matmark.pipeline.rows import rows_of
 
@@ -32,7 +33,7 @@ def probe_rows(
     for device in (each for each in node.devices if not each.is_software):
         hardware = node.hardware(device)
         for name, unit in UNITS.items():
-            if name in wanted[hardware] and (unit.op == "peak" or hardware not in memory_is_probed):
+            if name in wanted[hardware] and (unit.is_arithmetic or hardware not in memory_is_probed):
                 probes = [each for each in variants if is_probe_of(each, unit) and each.role != "user"]
                 experiment = _experiment(name, config, device, node.threads)
                 for row in rows_of(experiment, probes, place, device, node.threads, config.settings):
@@ -41,16 +42,16 @@ def probe_rows(
 
 
 def _units_of(row: PlannedRow, device: Device) -> set[str]:
-    if row.op != "gemm":
-        return {"memory_copy"}
-    bound = ceiling_of(row.bounds, row.case.problem, device, row.params)
-    return {bound.unit, "memory_read"} if bound else set()
+    operation, ceiling = OPS[row.op], ceiling_of(row.bounds, row.case.problem, device, row.params)
+    if operation.is_arithmetic:
+        return {ceiling.unit, operation.memory_ceiling} if ceiling else set()
+    return {operation.memory_ceiling}
 
 
 def _experiment(name: str, config: Config, device: Device, threads: int) -> Experiment:
     unit = UNITS[name]
     # Each sitting would fill a stream's memory anew, and in a brief run starting them would be most of the cost.
-    is_worth_sittings = unit.op == "peak" and config.settings.sample_s >= _LONGEST_SAMPLING_S
+    is_worth_sittings = unit.is_arithmetic and config.settings.sample_s >= _LONGEST_SAMPLING_S
     return Experiment(
         name="ceilings",
         op=unit.op,

@@ -16,38 +16,40 @@ class RunFolder:
     root: Path  # results/<run>
 
     @property
+    def request(self) -> Path:
+        return self.root / "state" / "request.json"
+
+    @property
     def cluster(self) -> Path:
         return self.root / "state" / "cluster.json"
 
-    def inputs(self, data_id: str) -> Path:
-        return self.root / "inputs" / data_id
+    def inputs(self, name: str) -> Path:
+        return self.root / "inputs" / name
 
-    def reference(self, data_id: str) -> Path:
-        return self.root / "reference" / data_id
+    def reference(self, name: str) -> Path:
+        return self.root / "reference" / name
 
-    def request(self, stamp: str) -> Path:
-        return self.root / "state" / "requests" / f"{stamp}.json"
+    def prepared(self, name: str) -> Path:
+        return self.root / "state" / "prepared" / f"{name}.json"
 
-    def plans(self, node: str) -> Path:
-        return self.root / "state" / "plans" / node
+    def bundle(self, name: str) -> Path:
+        return self.root / "state" / "bundles" / f"{name}.txt"
+
+    def plan(self, node: str) -> Path:
+        return self.root / "state" / "plans" / node / "plan.json"
 
     def latest_plan(self, node: str) -> Path:
-        return self.plans(node) / "latest.json"
+        """A copy, since Snakemake deletes the plan before it makes the next."""
+        return self.plan(node).with_name("latest.json")
 
-    def case(self, data_id: str) -> Path:
-        return self.root / "state" / "cases" / f"{data_id}.json"
-
-    def bundles(self, stamp: str) -> Path:
-        return self.root / "state" / "bundles" / stamp
-
-    def prepared(self, data_id: str, code: str) -> Path:
-        return self.root / "state" / "cases" / f"{data_id}.{code}"
+    def jobs(self, node: str) -> Path:
+        return self.root / "state" / "jobs" / node
 
     def killed(self, row_id: str) -> Path:
         return self.root / "state" / "killed" / row_id
 
-    def probe(self, key: str) -> Path:
-        return self.root / "state" / "probes" / f"{key}.json"
+    def prediction(self, key: str) -> Path:
+        return self.root / "state" / "predictions" / f"{key}.json"
 
     def result(self, row_id: str) -> Path:
         return self.root / "state" / "rows" / f"{row_id}.json"

@@ -1,45 +1,41 @@
-"""The pipeline's side of the Snakefile: one checked request, and the files that it leads to."""
+"""The pipeline's side of the Snakefile: one checked request, and the jobs that it leads to."""
 
 import os
+import re
 import shlex
-import shutil
 import sys
-import time
 from collections.abc import Callable, Mapping
 from contextlib import chdir
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import IO, Any
 
 from matmark.catalog.descriptors import load_probes
 from matmark.cluster.preemption import treat_preempted_jobs_as_cancelled
-from matmark.cluster.resources import rule_resources
-from matmark.cluster.sizing import bundles_of, plan_demand, report_demand
+from matmark.cluster.resources import Demand, resource_names, resources_of
 from matmark.config.load import load_config, with_nodes_file
 from matmark.config.nodes import NodeClass, nodes_file_of_profile
 from matmark.documents import read_yaml
 from matmark.errors import InputError
-from matmark.files import code_fingerprint, fingerprint, write_json
+from matmark.files import code_fingerprint, fingerprint, read_json, write_json
 from matmark.paths import PACKAGE
-from matmark.pipeline.folder import LOCAL_NODE
-from matmark.pipeline.jobs import Demand, batch_head, folder_of
+from matmark.pipeline.folder import LOCAL_NODE, RunFolder
+from matmark.pipeline.jobs import bundles_of, plan_demand, report_demand
+from matmark.pipeline.preparing import is_prepared
 from matmark.pipeline.provenance import (
     catalog_fingerprint,
     commit_state,
     machine_fingerprint,
     package_versions,
 )
-from matmark.pipeline.records import Request
-
-_PLANNING_CODE = ("backends", "catalog", "cluster", "config", "measure", "pipeline", "problems")
+from matmark.pipeline.records import Plan, Request
 
 
 class Invocation:
     """`workflow` is Snakemake's object of that name. Raises InputError for a bad config."""
 
-    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
-        self._workflow, self._lock = workflow, list[IO[str]]()
-        settings = workflow.config_settings
+    def __init__(self, workflow: Any, config: Mapping[str, Any], results: Path) -> None:
+        self._workflow, settings = workflow, workflow.config_settings
         file_name = ", ".join(Path(file).name for file in settings.configfiles) or "config/config.yaml"
         for file in settings.configfiles:
             read_yaml(Path(file))  # Snakemake lets a key that comes twice pass
@@ -48,10 +44,19 @@ class Invocation:
             if nodes_file := nodes_file_of_profile(sys.argv[1:]):
                 config = with_nodes_file(config, nodes_file)
         self.config, self._catalog = load_config(config, file_name, settings.config)
-        self.run, self._cluster = self.config.run, self.config.cluster
+        self.run, self.run_pattern, self._cluster = (
+            self.config.run,
+            re.escape(self.config.run),
+            self.config.cluster,
+        )
         self.is_on_cluster = self._cluster is not None
         self.nodes = list(self._cluster.classes) if self._cluster else [LOCAL_NODE]
-        self.folder = folder_of(self.run)
+        self.folder = RunFolder(results / self.run)
+        # --cores has no effect on a cluster's jobs, which ask for theirs as a resource.
+        self._cores = 1 if self._cluster else int(workflow.resource_settings.cores or 1)
+        self._bundles = bundles_of(self.config, self._cores)
+        self._measuring_rules = {workflow.modifier.modify_rulename(name) for name in ("plan", "benchmark")}
+        self._lock: IO[str] | None = None
 
     def node_class(self, wildcards: Any) -> NodeClass:
         """That of a job: the CPU nodes, unless its wildcards name another."""
@@ -59,65 +64,88 @@ class Invocation:
 
     def resources(self, rule: str) -> dict[str, Callable[..., Any]]:
         """What the rule's jobs ask of a scheduler."""
-        return rule_resources(self._cluster, self._demands[rule]) if self._cluster else {}
 
-    @cached_property
-    def _demands(self) -> dict[str, Callable[[Any], Demand]]:
-        plan, bundles = plan_demand(self.config, self._catalog), bundles_of(self.config)
+        def resource(name: str, wildcards: Any, attempt: int) -> int | str | None:
+            return resources_of(self.node_class(wildcards), self._demand(rule, wildcards), attempt)[name]
+
         return {
-            "plan": lambda _: plan,
-            "prepare": lambda wildcards: bundles[wildcards.bundle].demand,
-            "benchmark": lambda wildcards: batch_head(**wildcards).demand,
-            "report": lambda _: report_demand(self.config),
+            name: partial(resource, name) for name in (resource_names(self._cluster) if self._cluster else ())
         }
 
-    @property
-    def cores(self) -> int:
-        """For Snakemake's `threads`, which --cores caps. A cluster's jobs ask for theirs as a resource."""
-        return 1 if self._cluster else int(self._workflow.resource_settings.cores or 1)
+    def threads(self, wildcards: Any) -> int:
+        is_shared = "bundle" in wildcards.keys() and not self._cluster  # noqa: SIM118
+        return self._bundles[wildcards.bundle].threads if is_shared else self._cores
 
-    @property
-    def remeasure(self) -> bool:
-        forced = self._workflow.dag_settings
-        return bool(forced and (forced.forceall or {"plan", "benchmark"} & set(map(str, forced.forcerun))))
+    def plan(self, node: str) -> Plan:
+        return _read_plan(path := self.folder.plan(node), path.stat().st_mtime_ns)
 
-    @property
-    def _only_redraws(self) -> bool:
-        return set(self._workflow.dag_settings.targets) == {"figures"}
+    def bundles_of_job(self, wildcards: Any) -> list[str]:
+        return self.plan(wildcards.node).jobs[wildcards.job].bundles
+
+    def renew(self, rule: str, wildcards: Any) -> None:
+        """Has Snakemake run this job if its files are out of date. A plan or bundle comes first in any run."""
+        if self._workflow.executor_plugin is None:  # as under --report, which takes the files as they are
+            return
+        if not self._workflow.dryrun and self._lock is None:
+            self._start()
+        if rule == "prepare":
+            cases = self._bundles[wildcards.bundle].cases
+            if not all(is_prepared(name, case, self.folder) for name, case in cases.items()):
+                self._workflow.dag.forcefiles.add(str(self.folder.bundle(wildcards.bundle)))
+        elif not self._is_planned(wildcards.node):
+            self._workflow.dag.forcefiles.add(str(self.folder.plan(wildcards.node)))
+
+    def print_summary(self, report: Path) -> None:
+        """The table for the terminal, unless the report is not this plan's."""
+        page, plan = report / "index.html", self.folder.plan(self.nodes[0])
+        if self._lock and page.is_file() and plan.is_file() and page.stat().st_mtime >= plan.stat().st_mtime:
+            summary = (report / "summary.txt").read_text(encoding="utf-8").rstrip()
+            print(f"\n{summary}\n\nReport: {page}", flush=True)
+
+    def _demand(self, rule: str, wildcards: Any) -> Demand:
+        if rule == "benchmark":
+            return self.plan(wildcards.node).jobs[wildcards.job].demand
+        if rule == "prepare":
+            return self._bundles[wildcards.bundle].demand
+        return self._plan_demand if rule == "plan" else report_demand(self.config)
 
     @cached_property
-    def stamp(self) -> str:
-        """Names the plan, and changes with all that could change the plan. A new plan keeps the old rows."""
-        once = time.time_ns() if self.config.retry or self.remeasure else None
-        code = code_fingerprint(*(PACKAGE / name for name in _PLANNING_CODE))
+    def _plan_demand(self) -> Demand:
+        return plan_demand(self.config, self._catalog)
+
+    def _is_planned(self, node: str) -> bool:
+        is_kept = self.folder.plan(node).is_file() and not (self.config.retry or self._request.remeasure)
+        return is_kept and self.plan(node).stamp == self._request.stamp
+
+    @cached_property
+    def _request(self) -> Request:
+        forced = self._workflow.dag_settings
+        remeasure = forced.forceall or not self._measuring_rules.isdisjoint(map(str, forced.forcerun))
+        code = code_fingerprint(
+            *(each for each in sorted(PACKAGE.iterdir()) if each.name not in ("report", "bundled"))
+        )
         # A cluster's plans do not depend on which of its login nodes this is.
         machine = package_versions() if self._cluster else machine_fingerprint()
         kernels = catalog_fingerprint([*self._catalog, *load_probes()])
-        return fingerprint(self.config, self.cores, code, kernels, machine, once)
+        stamp = fingerprint(self.config, self._cores, code, kernels, machine)
+        command = shlex.join(["snakemake", *sys.argv[1:]])
+        return Request(self.config, self._cores, remeasure, command, *commit_state(), stamp)
 
-    def start(self) -> None:
-        """Takes the run for this process, and leaves the request where the steps will look for it."""
-        if self._only_redraws:
-            return
+    def _start(self) -> None:
+        """Takes the run for this process, and leaves the request for the steps. A module has no `onstart`."""
         self._check_executor()
         try:
-            self._lock.append(self.folder.lock("run", wait=False))
+            self._lock = self.folder.lock("run", wait=False)
         except BlockingIOError:
             raise InputError(
                 f"another process is working on the run '{self.run}'. Wait, or use run=NAME"
             ) from None
-        for leftover in [
-            *self.folder.root.rglob(".*.partial"),
-            *self.folder.request("").parent.glob("*.json"),
-        ]:
+        for leftover in self.folder.root.rglob(".*.partial"):
             leftover.unlink(missing_ok=True)
-        if self._cluster:
-            self._start_on_cluster()
-        command = shlex.join(["snakemake", *sys.argv[1:]])
-        write_json(
-            self.folder.request(self.stamp),
-            Request(self.config, self.cores, self.remeasure, command, *commit_state()),
-        )
+        write_json(self.folder.request, self._request)
+        write_json(self.folder.cluster, self._cluster)
+        if getattr(self._workflow.executor_settings, "no_requeue", False):
+            treat_preempted_jobs_as_cancelled()
 
     def _check_executor(self) -> None:
         if self._cluster and self._workflow.local_exec:
@@ -131,22 +159,7 @@ class Invocation:
                 "List the cluster's in the config or in the profile's nodes.yaml, or leave out --profile"
             )
 
-    def _start_on_cluster(self) -> None:
-        write_json(self.folder.cluster, self._cluster)
-        for bundles in self.folder.bundles("").glob("*"):
-            if bundles.name != self.stamp:
-                shutil.rmtree(bundles, ignore_errors=True)
-        if getattr(self._workflow.executor_settings, "no_requeue", False):
-            treat_preempted_jobs_as_cancelled()
 
-    def print_summary(self) -> None:
-        """The table for the terminal, unless the report is not this plan's."""
-        report, plan = Path("report") / self.run, self.folder.plans(self.nodes[0]) / self.stamp / "plan.json"
-        page = report / "index.html"
-        if self._only_redraws:
-            return
-        if page.is_file() and plan.is_file() and page.stat().st_mtime >= plan.stat().st_mtime:
-            print(
-                f"\n{(report / 'summary.txt').read_text(encoding='utf-8').rstrip()}\n\nReport: {page}",
-                flush=True,
-            )
+@lru_cache(maxsize=64)
+def _read_plan(path: Path, mtime_ns: int) -> Plan:
+    return read_json(path, Plan)

@@ -1,47 +1,152 @@
-"""What the rules need to know of a job. Every job on a cluster loads this, so it imports no NumPy."""
+"""Packing work into few jobs, and estimating what each takes. An estimate that is short costs a retry."""
 
-from dataclasses import dataclass
-from pathlib import Path
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
-import msgspec
+from matmark.catalog.variant import Variant
+from matmark.cluster.resources import Demand
+from matmark.config.load import Config
+from matmark.config.nodes import NodeClass
+from matmark.files import fingerprint
+from matmark.measure.capacity import host_bytes, host_memory_bytes
+from matmark.measure.sittings import Schedule
+from matmark.pipeline.folder import file_name
+from matmark.pipeline.prediction import SIDES
+from matmark.pipeline.records import Job, PlannedRow
+from matmark.problems.case import Case, Problem
+from matmark.problems.storage import stored_bytes
 
-from matmark.config.nodes import Cluster
-from matmark.files import read_json
-from matmark.pipeline.folder import RunFolder
+Item = TypeVar("Item")
+
+_CLUSTER_JOB_S = 1800  # worth a wait in the queue, and short enough to be fitted into its gaps
+_LOCAL_BUNDLE_S = 6  # worth the start of a process
+_JOB_BYTES = 2_000_000_000  # Snakemake, compilers and drivers
+_ROW_S = 8  # compiling, and the suite of awkward cases
+_SITTING_S = 0.5  # its share of starting a worker
+_LAUNCHES = 6  # of a row that is too slow for more: the cold one, the warm-up, a sample, the host's times
+_PREDICTION_S = 5  # for one variant of one experiment
+_FILE_BYTES_PER_S = 5e7  # generating, hashing or verifying, over a shared file system
+_REFERENCE_OPS_PER_S = 2e9  # for each thread
+_TINY_CASE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
-class Demand:
-    """An estimate of what a job takes."""
+class Bundle:
+    """The cases whose inputs and references one job makes."""
 
-    seconds: float
-    memory_bytes: int
-    node_memory_bytes: int | None = None  # where it is known
-
-
-# These two pick single fields out of a Plan and a Batch, whose rows can be many.
-class _PlanHead(msgspec.Struct):
-    batches: list[str]
-
-
-class BatchHead(msgspec.Struct):
-    needs: list[str]
+    cases: dict[str, Case]  # by the name of their folders
     demand: Demand
+    threads: int
 
 
-def folder_of(run: str) -> RunFolder:
-    return RunFolder(Path("results") / run)
+def make_jobs(rows: Sequence[PlannedRow], config: Config, nodes: NodeClass | None) -> dict[str, Job]:
+    """Here, one for each experiment and device. On a cluster, as few as fit the length of a job."""
+    groups: dict[str, list[PlannedRow]] = defaultdict(list)
+    if nodes is None:
+        for row in rows:
+            groups[f"{file_name(row.experiment)}.{row.device_id.replace(':', '')}"].append(row)
+    else:
+        packs = _pack(rows, lambda row: _row_seconds(row, config), _job_seconds(nodes))
+        groups |= {f"job{number}": members for number, members in enumerate(packs, 1)}
+    bundle_of = {case: name for name, bundle in bundles_of(config).items() for case in bundle.cases}
+    return {
+        name: Job(
+            [row.id for row in members],
+            sorted({bundle_of[row.case.data_id] for row in members if row.has_stored_inputs}),
+            Demand(
+                sum(_row_seconds(row, config) for row in members),
+                _JOB_BYTES + max(host_bytes(row.case.problem) for row in members),
+                host_memory_bytes(),
+            ),
+        )
+        for name, members in groups.items()
+    }
 
 
-def finished_batches(plan_file: str) -> list[str]:
-    plan = Path(plan_file)
-    return [str(plan.parent / f"{name}.done") for name in read_json(plan, _PlanHead).batches]
+def bundles_of(config: Config, cores: int = 1) -> dict[str, Bundle]:
+    """By the config alone, so that all classes name the same jobs, and none waits for another's plan.
+
+    Small cases travel together, the tiny ones apart. A large one is a job of its own, which runs only if a
+    row has a use for it. On this machine, each bundle gets its share of the cores, so several run at once.
+    """
+    nodes = config.cluster.cpu_nodes if config.cluster else None
+    limit_s, threads = (_job_seconds(nodes), nodes.threads) if nodes else (_LOCAL_BUNDLE_S, 1)
+    cases = {case.data_id: case for each in config.experiments for case in each.cases}
+    seconds = {name: _preparing_seconds(case.problem, threads) for name, case in cases.items()}
+    memory = {name: host_bytes(case.problem) for name, case in cases.items()}
+    tiny = {name for name, case in cases.items() if stored_bytes(case.problem) < _TINY_CASE_BYTES}
+    small = {name for name in cases if seconds[name] < limit_s / 3 and memory[name] < 2 * _JOB_BYTES}
+    groups = [
+        group
+        for names in (tiny, small - tiny)
+        for group in _pack(sorted(names), seconds.__getitem__, limit_s)
+    ]
+    groups += [[name] for name in cases if name not in small | tiny]
+    bundles, total_s, total_bytes = {}, sum(seconds.values()), host_memory_bytes()
+    for number, group in enumerate(groups, 1):
+        group_s, group_bytes = sum(seconds[name] for name in group), max(memory[name] for name in group)
+        share = min(1, max(group_s / total_s, group_bytes / total_bytes))
+        bundles[f"bundle{number}"] = Bundle(
+            {name: cases[name] for name in group},
+            Demand(group_s, _JOB_BYTES + group_bytes),
+            threads if nodes else math.ceil(share * cores),
+        )
+    return bundles
 
 
-def batch_head(run: str, node: str, stamp: str, batch: str) -> BatchHead:
-    return read_json(folder_of(run).plans(node) / stamp / f"{batch}.json", BatchHead)
+def plan_demand(config: Config, catalog: Sequence[Variant]) -> Demand:
+    """Planning launches the variants on squares that are no larger than the cases."""
+
+    def largest_square(problem: Problem) -> Problem:
+        side = min(max(problem.m, problem.n, problem.k), SIDES[-1])
+        return replace(problem, m=side, n=side, k=side if problem.k else 0)
+
+    # Experiments with one op and dtype share their predictions.
+    predicted = {
+        (variant.descriptor, dtype, fingerprint(experiment.sweep))
+        for experiment in config.experiments
+        for variant in experiment.select(catalog)
+        for dtype in {case.problem.dtype for case in experiment.cases}
+    }
+    problems = [largest_square(case.problem) for each in config.experiments for case in each.cases]
+    return Demand(len(predicted) * _PREDICTION_S, _JOB_BYTES + max(map(host_bytes, problems)))
 
 
-def cluster_of(run: str) -> Cluster:
-    """As it was when the run was started."""
-    return read_json(folder_of(run).cluster, Cluster)
+def report_demand(config: Config) -> Demand:
+    panels = len(config.document["node_classes"]) * len(config.document["experiments"])
+    return Demand(10 * panels, _JOB_BYTES + 5_000_000 * panels)
+
+
+def _pack(items: Iterable[Item], seconds_of: Callable[[Item], float], limit_s: float) -> list[list[Item]]:
+    """In their order. An item that is longer than the limit stays alone."""
+    packs: list[list[Item]] = []
+    room_s = 0.0
+    for item in items:
+        if not packs or seconds_of(item) > room_s:
+            packs.append([])
+            room_s = limit_s
+        packs[-1].append(item)
+        room_s -= seconds_of(item)
+    return packs
+
+
+def _job_seconds(nodes: NodeClass) -> float:
+    """A third of the limit leaves room for the start, and for estimates that are short."""
+    return min(_CLUSTER_JOB_S, (nodes.max_minutes or math.inf) * 60 / 3)
+
+
+def _row_seconds(row: PlannedRow, config: Config) -> float:
+    # Only a case that is far below the budget goes without a prediction.
+    launch_s = row.predicted_s or min(config.budget_s / 8, row.case.problem.work / 1e8)
+    measuring_s = _ROW_S + 2 * row.sample_s + _LAUNCHES * launch_s
+    sittings = Schedule(row.sample_s, row.sittings).for_launch(row.predicted_s or 0.0).sittings
+    files_s = stored_bytes(row.case.problem) / _FILE_BYTES_PER_S
+    return measuring_s + row.tune_s + sittings * files_s + (sittings - 1) * _SITTING_S
+
+
+def _preparing_seconds(problem: Problem, threads: int) -> float:
+    product_s = problem.work / (_REFERENCE_OPS_PER_S * threads) if problem.is_product else 0
+    return 0.01 + product_s + stored_bytes(problem) / _FILE_BYTES_PER_S

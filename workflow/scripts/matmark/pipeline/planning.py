@@ -1,122 +1,156 @@
 """Deciding which rows a run has on this machine, and which of them are still to be measured."""
 
-import os
-import platform
 import shutil
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
-from matmark.backends.host import processor_name, usable_cores
+from matmark.catalog.descriptors import load_catalog
 from matmark.catalog.device import Device
-from matmark.catalog.variant import Variant
-from matmark.cluster.node import check_gpus, own_devices
-from matmark.config.experiment import Experiment
+from matmark.config.load import Config
 from matmark.errors import InputError, Unsupported
-from matmark.files import fingerprint, read_json, write_json
-from matmark.measure.bench import Bench, Trial
+from matmark.files import fingerprint, read_json
+from matmark.measure.bench import Bench
 from matmark.measure.capacity import check_disk
-from matmark.measure.discovery import backends_for, discover, one_of_each_model, select_devices
-from matmark.measure.outcome import Outcome, outcome_of_error
-from matmark.pipeline.batching import stored_cases
+from matmark.measure.outcome import outcome_of_error
 from matmark.pipeline.ceilings import probe_rows
 from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.prediction import predict_rate
-from matmark.pipeline.provenance import package_versions
+from matmark.pipeline.jobs import make_jobs
+from matmark.pipeline.prediction import Predictor
+from matmark.pipeline.preparing import is_prepared
 from matmark.pipeline.records import KeptOutcome, Node, Plan, PlannedRow, Request
-from matmark.pipeline.rows import make_row, rows_of
-from matmark.problems.case import Case, Problem, default_values
-from matmark.problems.storage import REFERENCE_INDEX, stored_bytes
-from matmark.units import format_seconds
+from matmark.pipeline.rows import rows_of
+from matmark.problems.storage import stored_bytes
 
 _RETRIED_STATUSES = ("crashed", "timeout", "build_error")
 
 
-def describe_node(request: Request, node_class: str) -> Node:
-    config = request.config
-    nodes = config.cluster.classes[node_class] if config.cluster else None
-    wanted = nodes.devices if nodes and nodes.devices else config.devices
-    discovery = discover(backends_for(wanted))
-    if nodes:
-        discovery = own_devices(discovery, nodes, os.environ)
-        check_gpus(discovery, nodes, backends_for(wanted))
-    devices = select_devices(discovery, wanted)
-    return Node(
-        host=platform.node(),
-        processor=processor_name(),
-        system=platform.platform(),
-        threads=min(nodes.threads if nodes else request.cores, usable_cores()),
-        packages=package_versions(),
-        devices=devices if config.each_gpu else one_of_each_model(devices, wanted),
-        unavailable=discovery.unavailable,
-    )
+class Planner:
+    def __init__(self, request: Request, node: Node, node_class: str, folder: RunFolder) -> None:
+        self._request, self._node, self._node_class, self._folder = request, node, node_class, folder
+        self._config, self._catalog = request.config, load_catalog(request.config.kernel_dirs)
+        self._nodes = nodes = request.config.cluster.classes[node_class] if request.config.cluster else None
+        # A class's other keys cannot change a figure.
+        self._place = fingerprint(node_class, nodes.exclusive, nodes.setup) if nodes else node_class
 
+    def plan(self) -> Plan:
+        config, node, latest = self._config, self._node, self._folder.latest_plan(self._node_class)
+        earlier = read_json(latest, Plan) if latest.is_file() else Plan(self._node_class, node, [], {})
+        carried = self._carried_over(earlier)
+        rows = self._hold_to_disk([row for device in node.devices for row in self._rows_on(device)])
+        for name in (each.name for each in config.experiments):
+            if all(row.experiment != name for row in rows):
+                print(
+                    f"'{name}' has no rows on {self._node_class}: none of its variants is for one of these devices"
+                )
+        order = [entry["name"] for entry in config.document["experiments"]]
+        all_rows = sorted([*carried, *rows], key=lambda row: order.index(row.experiment))
 
-def plan_rows(
-    request: Request, catalog: Sequence[Variant], node: Node, node_class: str, folder: RunFolder
-) -> list[PlannedRow]:
-    config, rows, place = request.config, [], _place(request, node_class)
-    for device in node.devices:
-        with Bench(device, config.settings, node.threads) as many, Bench(device, config.settings) as one:
-            for experiment in config.experiments:
-                planned = list(rows_of(experiment, catalog, place, device, node.threads, config.settings))
-                _forget_unwanted(planned, request, folder)
-                prober = _Prober(experiment, catalog, folder, {1: one, node.threads: many}, config.budget_s)
-                rows += prober.hold_to_budget(planned)
-    return _hold_to_disk(rows, folder)
-
-
-def plan_ceilings(
-    request: Request,
-    catalog: Sequence[Variant],
-    node: Node,
-    plan: Plan,
-    earlier: Plan | None,
-    folder: RunFolder,
-) -> list[PlannedRow]:
-    """The probes for all of the plan's rows. A device that only carried rows have keeps those that it had."""
-    if not request.config.ceilings:
-        return []
-    present = {device.id for device in node.devices}
-    here = [row for row in plan.rows if row.device_id in present]
-    rows = list(probe_rows(here, request.config, catalog, node, _place(request, plan.node_class)))
-    _forget_unwanted(rows, request, folder)
-    rows = _hold_to_disk(rows, folder)
-    absent = {device.id for device in plan.node.devices} - present
-    return rows + [row for row in (earlier.ceilings if earlier else []) if row.device_id in absent]
-
-
-def _place(request: Request, node_class: str) -> str:
-    if request.config.cluster is None:
-        return node_class
-    nodes = request.config.cluster.classes[node_class]
-    return fingerprint(node_class, nodes.exclusive, nodes.setup)  # its other keys cannot change a figure
-
-
-def is_pending(row: PlannedRow, folder: RunFolder) -> bool:
-    return row.settled is None and not folder.result(row.id).is_file()
-
-
-def carried_over(earlier: Plan | None, node: Node, request: Request) -> tuple[list[PlannedRow], Node]:
-    """The rows that stay under `only`, and the node with their devices too. The hardware must be the same."""
-    config = request.config
-    others = {entry["name"] for entry in config.document["experiments"]} - {
-        each.name for each in config.experiments
-    }
-    rows = [row for row in earlier.rows if row.experiment in others] if earlier else []
-    if earlier is None or not rows:
-        return [], node
-    if change := hardware_change(earlier.node, node):
-        raise InputError(
-            f"the run '{config.run}' holds rows of other experiments from other hardware: {change}. "
-            "Name another run with run=NAME, or leave out only= to measure all of it again"
+        # A device that only carried rows have stays in the plan, with the probes that it had.
+        absent = {row.device_id for row in carried} - {device.id for device in node.devices}
+        probes = self._probes([row for row in all_rows if row.device_id not in absent])
+        pending, pending_probes = (list(filter(self._is_pending, each)) for each in (rows, probes))
+        settled = sum(row.settled is not None for row in rows)
+        print(
+            f"{len(pending)} rows to measure, {len(rows) - len(pending) - settled} kept, {settled} that will not run"
+            + (f"; and {len(pending_probes)} probes of ceilings" if pending_probes else "")
         )
-    devices = {row.device_id: earlier.node.device(row.device_id) for row in rows}
-    return rows, replace(node, devices=list((devices | {each.id: each for each in node.devices}).values()))
+        return Plan(
+            self._node_class,
+            replace(node, devices=[*map(earlier.node.device, sorted(absent)), *node.devices]),
+            all_rows,
+            {row.experiment: earlier.experiments[row.experiment] for row in carried} | _definitions(config),
+            probes + [row for row in earlier.ceilings if config.ceilings and row.device_id in absent],
+            make_jobs([*pending, *pending_probes], config, self._nodes),
+            self._request.stamp,
+            time.time_ns(),
+        )
+
+    def _carried_over(self, earlier: Plan) -> list[PlannedRow]:
+        """The rows that stay under `only`. The hardware must be the same."""
+        config = self._config
+        others = {each["name"] for each in config.document["experiments"]} - {
+            each.name for each in config.experiments
+        }
+        rows = [row for row in earlier.rows if row.experiment in others]
+        if change := _hardware_change(earlier.node, self._node):
+            if rows:
+                raise InputError(
+                    f"the run '{config.run}' holds rows of other experiments from other hardware: {change}. "
+                    "Name another run with run=NAME, or leave out only= to measure all of it again"
+                )
+            print(f"The hardware has changed, so its rows are measured again: {change}")
+        return rows
+
+    def _rows_on(self, device: Device) -> list[PlannedRow]:
+        config, threads, rows = self._config, self._node.threads, []
+        with Bench(device, config.settings, threads) as many, Bench(device, config.settings) as one:
+            predictor = Predictor(self._catalog, self._folder, {1: one, threads: many}, config.budget_s)
+            for experiment in config.experiments:
+                planned = list(
+                    rows_of(experiment, self._catalog, self._place, device, threads, config.settings)
+                )
+                self._forget_unwanted(planned)
+                decided = predictor.hold_to_budget(experiment, filter(self._is_pending, planned))
+                rows += [decided.get(row.id, row) for row in planned]
+        return rows
+
+    def _probes(self, rows: list[PlannedRow]) -> list[PlannedRow]:
+        wanting = rows if self._config.ceilings else []
+        probes = list(probe_rows(wanting, self._config, self._catalog, self._node, self._place))
+        self._forget_unwanted(probes)
+        return self._hold_to_disk(probes)
+
+    def _is_pending(self, row: PlannedRow) -> bool:
+        return row.settled is None and not self._folder.result(row.id).is_file()
+
+    def _forget_unwanted(self, rows: Iterable[PlannedRow]) -> None:
+        config, folder = self._config, self._folder
+        for row in rows:
+            if self._request.remeasure:
+                folder.sittings(row.id).unlink(missing_ok=True)
+            if not (path := folder.result(row.id)).is_file():
+                continue
+            kept = read_json(path, KeptOutcome)
+            retried = config.retry == "failed" and kept.outcome.status in _RETRIED_STATUSES
+            has_more_time = kept.outcome.status == "timeout" and config.settings.timeout_s > kept.timeout_s
+            if retried or has_more_time or self._request.remeasure:
+                path.unlink()
+                folder.killed(row.id).unlink(missing_ok=True)  # it gets its retry with more memory again
+
+    def _hold_to_disk(self, rows: list[PlannedRow]) -> list[PlannedRow]:
+        """The smallest cases claim their room first."""
+        free_bytes = shutil.disk_usage(self._folder.root).free
+        temporary_bytes = shutil.disk_usage(tempfile.gettempdir()).free
+        pending, refused = {row.case.data_id: row for row in rows if self._is_pending(row)}, {}
+        for name, row in sorted(pending.items(), key=lambda item: stored_bytes(item[1].case.problem)):
+            is_to_be_stored = row.has_stored_inputs and not is_prepared(name, row.case, self._folder)
+            needed_bytes = stored_bytes(row.case.problem) if is_to_be_stored else 0
+            try:
+                check_disk(row.case.problem, needed_bytes, free_bytes, temporary_bytes)
+                free_bytes -= needed_bytes
+            except Unsupported as error:
+                refused[name] = outcome_of_error(error)
+        return [
+            replace(row, settled=refused.get(row.case.data_id)) if self._is_pending(row) else row
+            for row in rows
+        ]
 
 
-def hardware_change(before: Node, now: Node) -> str:
+def _definitions(config: Config) -> dict[str, dict[str, Any]]:
+    document, selected = config.document, {experiment.name for experiment in config.experiments}
+    settings = {key: document[key] for key in ("sample_s", "sittings", "budget_s", "tune_s", "flush_cache")}
+    resized = {"shapes": [document["size"]]} if document["size"] else {}
+    return {
+        each["name"]: settings | each | resized
+        for each in document["experiments"]
+        if each["name"] in selected
+    }
+
+
+def _hardware_change(before: Node, now: Node) -> str:
     if before.processor != now.processor:
         return f"the processor was {before.processor}, and is now {now.processor}"
     present = {device.id: device for device in now.devices}
@@ -129,98 +163,3 @@ def hardware_change(before: Node, now: Node) -> str:
 
 def _described(device: Device) -> str:
     return f"{device.name} ({', '.join(dict.fromkeys([device.driver_version, *device.libraries.values()]))})"
-
-
-def _forget_unwanted(rows: Iterable[PlannedRow], request: Request, folder: RunFolder) -> None:
-    for row in rows:
-        if request.remeasure:
-            folder.sittings(row.id).unlink(missing_ok=True)
-        path = folder.result(row.id)
-        if not path.is_file():
-            continue
-        result, config = read_json(path, KeptOutcome), request.config
-        retried = config.retry == "failed" and result.outcome.status in _RETRIED_STATUSES
-        has_more_time = result.outcome.status == "timeout" and config.settings.timeout_s > result.timeout_s
-        if retried or has_more_time or request.remeasure:
-            path.unlink()
-            folder.killed(row.id).unlink(missing_ok=True)  # it gets its retry with more memory again
-
-
-class _Prober:
-    """Times the variants of one experiment on small squares. Each time is kept, like a row's."""
-
-    def __init__(
-        self,
-        experiment: Experiment,
-        catalog: Sequence[Variant],
-        folder: RunFolder,
-        benches: dict[int, Bench],
-        budget_s: float,
-    ) -> None:
-        self._experiment, self._folder, self._benches, self._budget_s = experiment, folder, benches, budget_s
-        self._variants = {str(variant.descriptor): variant for variant in catalog}
-
-    def hold_to_budget(self, rows: list[PlannedRow]) -> list[PlannedRow]:
-        alike = defaultdict(list)
-        for row in rows:
-            if is_pending(row, self._folder):
-                alike[fingerprint(row.descriptor, self._swept(row), row.threads)].append(row)
-        decided: dict[str, PlannedRow] = {}
-        for group in alike.values():
-            if rate := self._rate(max(group, key=lambda row: row.case.problem.work)):
-                decided |= {row.id: self._decide(row, row.case.problem.work / rate) for row in group}
-        return [decided.get(row.id, row) for row in rows]
-
-    def _swept(self, row: PlannedRow) -> dict[str, int]:
-        return {name: row.params[name] for name in row.swept}
-
-    def _decide(self, row: PlannedRow, predicted_s: float) -> PlannedRow:
-        if predicted_s <= self._budget_s or row.variant in self._experiment.always:
-            return replace(row, predicted_s=predicted_s)
-        reason = (
-            f"a launch is predicted to take {format_seconds(predicted_s)}; budget_s is {self._budget_s:g}"
-        )
-        return replace(row, predicted_s=predicted_s, settled=Outcome("skipped", reason))
-
-    def _rate(self, largest: PlannedRow) -> float | None:
-        variant, bench = self._variants[largest.descriptor], self._benches[largest.threads]
-        failed = False
-
-        def time_launch(problem: Problem) -> float | None:
-            nonlocal failed
-            case = Case(problem, default_values(problem.dtype), dict.fromkeys(problem.inputs, 0))
-            probe = make_row(
-                self._experiment, variant, case, bench.device, self._swept(largest), bench.threads
-            )
-            if failed or probe.settled:
-                return None
-            path = self._folder.probe(probe.id)
-            if path.is_file():
-                return read_json(path, float)
-            launch_s = bench.time_once(Trial(variant, case, probe.params))
-            if not (failed := launch_s is None):  # the benchmark will say why; one hang here is enough
-                write_json(path, launch_s)
-            return launch_s
-
-        return predict_rate(largest.case.problem, self._budget_s, time_launch)
-
-
-def _hold_to_disk(rows: list[PlannedRow], folder: RunFolder) -> list[PlannedRow]:
-    """The smallest cases claim their room first."""
-    free_bytes, temporary_bytes = (
-        shutil.disk_usage(place).free for place in (folder.root, tempfile.gettempdir())
-    )
-    problems = {row.case.data_id: row.case.problem for row in rows if is_pending(row, folder)}
-    stored, refused = stored_cases(rows), {}
-    for data_id, problem in sorted(problems.items(), key=lambda item: stored_bytes(item[1])):
-        is_to_be_stored = data_id in stored and not (folder.reference(data_id) / REFERENCE_INDEX).is_file()
-        needed_bytes = stored_bytes(problem) if is_to_be_stored else 0
-        try:
-            check_disk(problem, needed_bytes, free_bytes, temporary_bytes)
-            free_bytes -= needed_bytes
-        except Unsupported as error:
-            refused[data_id] = outcome_of_error(error)
-    return [
-        replace(row, settled=refused.get(row.case.data_id)) if is_pending(row, folder) else row
-        for row in rows
-    ]

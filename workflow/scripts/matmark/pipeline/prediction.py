@@ -1,12 +1,22 @@
 """How long a launch will take, from the same variant on small squares."""
 
 import math
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from matmark.problems.case import Problem
+from matmark.catalog.variant import Variant
+from matmark.config.experiment import Experiment
+from matmark.files import fingerprint, read_json, write_json
+from matmark.measure.bench import Bench, Trial
+from matmark.measure.outcome import Outcome
+from matmark.pipeline.folder import RunFolder
+from matmark.pipeline.records import PlannedRow
+from matmark.pipeline.rows import make_row
+from matmark.problems.case import Case, Problem, default_values
+from matmark.units import format_seconds
 
-_SIDES = (128, 256, 512, 1024, 2048, 4096)
+SIDES = (128, 256, 512, 1024, 2048, 4096)
 _TELLING_LAUNCH_S = 0.03  # long enough for fixed costs not to count, if it has grown with the work
 _LONGEST_LAUNCH_S = 0.25
 _SLOWEST_RATE = 1e8  # operations or bytes a second: a tenth of the textbook loop's on one core
@@ -23,7 +33,7 @@ def predict_rate(
     if largest.work / _SLOWEST_RATE < budget_s / 8:
         return None
     rate, previous_s = None, math.inf
-    for side in _SIDES:
+    for side in SIDES:
         square = replace(largest, m=side, n=side, k=side if largest.k else 0)
         if (launch_s := time_launch(square)) is None:
             continue
@@ -34,3 +44,55 @@ def predict_rate(
             break
         previous_s = launch_s
     return rate
+
+
+class Predictor:
+    """Times variants on small squares, on one device. Each time is kept, like a row's."""
+
+    def __init__(
+        self, catalog: Sequence[Variant], folder: RunFolder, benches: dict[int, Bench], budget_s: float
+    ) -> None:
+        self._folder, self._benches, self._budget_s = folder, benches, budget_s
+        self._variants = {str(variant.descriptor): variant for variant in catalog}
+
+    def hold_to_budget(self, experiment: Experiment, rows: Iterable[PlannedRow]) -> dict[str, PlannedRow]:
+        """By id, those of the rows that got a prediction. One that is too slow is settled as skipped."""
+        alike, decided = defaultdict(list), {}
+        for row in rows:
+            alike[fingerprint(row.descriptor, row.case.problem.dtype, row.swept_params, row.threads)].append(
+                row
+            )
+        for group in alike.values():
+            if rate := self._rate(experiment, max(group, key=lambda row: row.case.problem.work)):
+                decided |= {
+                    row.id: self._decide(row, rate, row.variant in experiment.always) for row in group
+                }
+        return decided
+
+    def _decide(self, row: PlannedRow, rate: float, always: bool) -> PlannedRow:
+        predicted_s = row.case.problem.work / rate
+        if predicted_s <= self._budget_s or always:
+            return replace(row, predicted_s=predicted_s)
+        reason = (
+            f"a launch is predicted to take {format_seconds(predicted_s)}; budget_s is {self._budget_s:g}"
+        )
+        return replace(row, predicted_s=predicted_s, settled=Outcome("skipped", reason))
+
+    def _rate(self, experiment: Experiment, largest: PlannedRow) -> float | None:
+        variant, bench = self._variants[largest.descriptor], self._benches[largest.threads]
+        failed = False
+
+        def time_launch(problem: Problem) -> float | None:
+            nonlocal failed
+            case = Case(problem, default_values(problem.dtype), dict.fromkeys(problem.inputs, 0))
+            square = make_row(experiment, variant, case, bench.device, largest.swept_params, bench.threads)
+            if failed or square.settled:
+                return None
+            if (path := self._folder.prediction(square.id)).is_file():
+                return read_json(path, float)
+            launch_s = bench.time_once(Trial(variant, case, square.params))
+            if not (failed := launch_s is None):  # the benchmark will say why; one hang here is enough
+                write_json(path, launch_s)
+            return launch_s
+
+        return predict_rate(largest.case.problem, self._budget_s, time_launch)

@@ -17,22 +17,13 @@ from matmark.catalog.recipe import Recipe
 from matmark.catalog.sources import source_files
 from matmark.catalog.variant import Variant
 from matmark.declared_backends import BACKEND_OF_SUFFIX
-from matmark.errors import BuildError
 from matmark.files import code_fingerprint, file_sha256, fingerprint
 from matmark.paths import PACKAGE, ROOT
 
 _PACKAGES = (
-    "snakemake",
-    "numpy",
-    "ml_dtypes",
-    "scipy",
-    "pandas",
-    "seaborn",
-    "matplotlib",
-    "pyopencl",
-    "vulkan",
+    *("snakemake", "numpy", "ml_dtypes", "scipy", "pandas", "seaborn", "matplotlib"),
+    *("pyopencl", "vulkan", "cuda-bindings", "cupy", "cupy-cuda12x", "cupy-cuda13x"),
 )
-_CUPY_PACKAGES = ("cupy", "cupy-cuda12x", "cupy-cuda13x")
 _DRIVER_VARIABLES = ("CC", "CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS", "VK_DRIVER_FILES", "VK_ICD_FILENAMES")
 _DRIVER_FILES = (
     "/proc/driver/nvidia/version",
@@ -44,7 +35,7 @@ _DRIVER_FILES = (
 
 def package_versions() -> dict[str, str]:
     versions = {"matmark": __version__, "python": platform.python_version()}
-    for name in (*_PACKAGES, *_CUPY_PACKAGES):
+    for name in _PACKAGES:
         with suppress(importlib.metadata.PackageNotFoundError):
             versions[name] = importlib.metadata.version(name)
     return versions
@@ -79,7 +70,7 @@ def _git(*arguments: str) -> str:
 @cache
 def harness_fingerprint(backend: str) -> str:
     """The code that verifies and times on one back end."""
-    folders = (PACKAGE / "problems", PACKAGE / "measure", PACKAGE / "backends" / backend)
+    folders = (PACKAGE / "problems", PACKAGE / "ops", PACKAGE / "measure", PACKAGE / "backends" / backend)
     return code_fingerprint(*folders, PACKAGE / "backends" / "slicing.py")
 
 
@@ -91,11 +82,9 @@ def device_fingerprint(device: Device) -> str:
 
 def kernel_files(variant: Variant, recipe: Recipe | None) -> dict[str, str]:
     """The SHA-256 of every file that goes into these launches."""
-    folder = variant.descriptor.parent
-    sources = [each.source for each in recipe.passes] if recipe else []
-    sources += [folder / variant.source] if variant.source else []
-    files = [variant.descriptor, *([folder / variant.launcher] if variant.launcher else [])]
-    files += [file for source in sources for file in _with_includes(source)]
+    files = _with_includes(
+        *_named_files(variant), *(each.source for each in (recipe.passes if recipe else ()))
+    )
     return {_portable_name(file): _sha256(file) for file in files}
 
 
@@ -120,28 +109,22 @@ def recipe_fingerprint(recipe: Recipe) -> str:
 def catalog_fingerprint(catalog: Sequence[Variant]) -> str:
     """Changes when any file that a variant could use does."""
     folders = {variant.descriptor.parent for variant in catalog}
-    files = {variant.descriptor for variant in catalog}
-    files |= {
-        variant.descriptor.parent / name
-        for variant in catalog
-        for name in (variant.source, variant.launcher)
-        if name
-    }
-    files |= {
+    beside = [
         file for folder in folders for file in folder.rglob("*") if file.suffix in (".py", *BACKEND_OF_SUFFIX)
-    }
-    files |= {
-        included for file in files if file.suffix in BACKEND_OF_SUFFIX for included in _with_includes(file)
-    }
-    return fingerprint({_portable_name(file): _sha256(file) for file in files if file.is_file()})
+    ]
+    files = _with_includes(*beside, *(file for variant in catalog for file in _named_files(variant)))
+    return fingerprint({_portable_name(file): _sha256(file) for file in files})
+
+
+def _named_files(variant: Variant) -> list[Path]:
+    names = filter(None, (variant.source, variant.launcher))
+    return [variant.descriptor, *(variant.descriptor.parent / name for name in names)]
 
 
 @cache
-def _with_includes(source: Path) -> list[Path]:
-    try:
-        return list(source_files(source))
-    except BuildError:
-        return []  # a missing source is the build's to report
+def _with_includes(*files: Path) -> set[Path]:
+    """A missing source is the build's to report."""
+    return {each for file in files if file.is_file() for each in source_files(file)}
 
 
 _sha256 = cache(file_sha256)

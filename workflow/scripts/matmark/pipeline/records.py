@@ -5,11 +5,9 @@ from typing import Any
 
 from matmark.catalog.device import Device
 from matmark.catalog.variant import Ceiling
+from matmark.cluster.resources import Demand
 from matmark.config.load import Config
-from matmark.config.nodes import NodeClass
-from matmark.measure.bench import Settings
 from matmark.measure.outcome import Outcome
-from matmark.pipeline.jobs import Demand
 from matmark.problems.case import Case
 
 
@@ -23,6 +21,7 @@ class Request:
     command: str
     commit: str | None
     uncommitted_changes: bool
+    stamp: str = ""  # changes with all that could change a plan
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,10 @@ class PlannedRow:
     bounds: tuple[Ceiling, ...] = ()  # the first that holds names its arithmetic unit
 
     @property
+    def swept_params(self) -> dict[str, int]:
+        return {name: self.params[name] for name in self.swept}
+
+    @property
     def has_stored_inputs(self) -> bool:
         """A probe's are made where they are used, since their size depends on the device."""
         return self.role != "probe"
@@ -81,27 +84,28 @@ class Node:
 
 
 @dataclass(frozen=True)
+class Job:
+    """The rows that one run of the rule `benchmark` measures."""
+
+    row_ids: list[str]
+    bundles: list[str]  # that make their inputs and references
+    demand: Demand
+
+
+@dataclass(frozen=True)
 class Plan:
     node_class: str
     node: Node
     rows: list[PlannedRow]
-    batches: list[str]  # one benchmark job each
     experiments: dict[str, dict[str, Any]]  # the entry and settings behind each experiment's rows
     ceilings: list[PlannedRow] = field(default_factory=list)
+    jobs: dict[str, Job] = field(default_factory=dict)
+    stamp: str = ""  # its request's
+    made_ns: int = 0  # Snakemake would take a plan with the last one's bytes for no news
 
-
-@dataclass(frozen=True)
-class Job:
-    """The rows of one benchmark job."""
-
-    node_class: str
-    nodes: NodeClass | None  # None for this machine
-    processor: str
-    devices: list[Device]
-    settings: Settings
-    needs: list[str]  # the files that say that its inputs and references are made
-    demand: Demand
-    rows: list[PlannedRow]
+    def rows_of(self, job: str) -> list[PlannedRow]:
+        by_id = {row.id: row for row in (*self.rows, *self.ceilings)}
+        return [by_id[row_id] for row_id in self.jobs[job].row_ids]
 
 
 @dataclass(frozen=True)

@@ -59,10 +59,9 @@ def make_row(
     threads: int,
 ) -> PlannedRow:
     """Its id covers the kernel, the case and the device."""
-    if variant.op == "copy":
-        case = replace(case, problem=replace(case.problem, op="copy"))
+    case = replace(case, problem=replace(case.problem, op=variant.op))  # a limit has an op of its own
     recipe, settled, params = None, None, variant.params | overrides
-    bounds = declared_ceilings(variant, experiment.dtype)
+    bounds = declared_ceilings(variant, case.problem.dtype)
     try:
         params = variant.params_with(overrides, case.problem, device)
         recipe = make_recipe(variant, case.problem, device, params, threads)
@@ -72,7 +71,7 @@ def make_row(
         settled = outcome_of_error(error)
     sources = kernel_files(variant, recipe)
     kernel = (variant.name, params, sorted(sources.values()), recipe and recipe_fingerprint(recipe))
-    machine = (device_fingerprint(device), threads if device.backend == "cpu" else None)
+    machine = (device_fingerprint(device), threads if device.is_host else None)
     return PlannedRow(
         id=fingerprint(kernel, case.problem, case.data_id, machine),
         experiment=experiment.name,
@@ -82,7 +81,9 @@ def make_row(
         variant=variant.name,
         descriptor=str(variant.descriptor),
         role=variant.role,
-        accuracy=(variant.accuracy or DTYPES[experiment.dtype].accuracy) if variant.op == "gemm" else "exact",
+        accuracy=(variant.accuracy or DTYPES[case.problem.dtype].accuracy)
+        if case.problem.is_product
+        else "exact",
         engine=variant.engine,
         params=params,
         threads=threads,

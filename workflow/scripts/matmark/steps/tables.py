@@ -11,7 +11,7 @@ from matmark.steps import run_step
 
 def main(run_root: Path, *plan_files: Path) -> None:
     folder = RunFolder(run_root)
-    request = read_json(folder.request(plan_files[0].parent.name), Request)
+    request = read_json(folder.request, Request)
     write_tables(request, [read_json(file, Plan) for file in plan_files], folder)
 
 

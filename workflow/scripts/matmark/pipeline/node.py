@@ -1,4 +1,4 @@
-"""What a job makes sure of on its node: that the GPUs are there, are its own, and are those of the plan."""
+"""A job's machine: its devices, and that its GPUs are there, are its own, and are those of the plan."""
 
 import os
 import platform
@@ -9,13 +9,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from matmark.backends.host import processor_name, usable_cores
 from matmark.catalog.device import Device
 from matmark.config.nodes import NodeClass
 from matmark.errors import InputError
-from matmark.measure.discovery import Discovery
+from matmark.measure.discovery import Discovery, backends_for, discover, one_of_each_model, select_devices
 from matmark.measure.messages import HardwareChanged
 from matmark.measure.visible_gpus import is_nvidia
 from matmark.measure.worker import find_planned
+from matmark.pipeline.provenance import package_versions
+from matmark.pipeline.records import Node, PlannedRow, Request
 
 _NVIDIA_DRIVER = Path("/dev/nvidiactl")
 # By default these lie in the home folder, where jobs on many nodes would wait for each other's locks.
@@ -28,6 +31,26 @@ _DRIVER_CACHES = (
     "AMD_COMGR_CACHE_DIR",
     "NEO_CACHE_DIR",
 )
+
+
+def describe_node(request: Request, node_class: str) -> Node:
+    config = request.config
+    nodes = config.cluster.classes[node_class] if config.cluster else None
+    wanted = nodes.devices if nodes and nodes.devices else config.devices
+    discovery = discover(backends_for(wanted))
+    if nodes:
+        discovery = own_devices(discovery, nodes, os.environ)
+        check_gpus(discovery, nodes, backends_for(wanted))
+    devices = select_devices(discovery, wanted)
+    return Node(
+        host=platform.node(),
+        processor=processor_name(),
+        system=platform.platform(),
+        threads=min(nodes.threads if nodes else request.cores, usable_cores()),
+        packages=package_versions(),
+        devices=devices if config.each_gpu else one_of_each_model(devices, wanted),
+        unavailable=discovery.unavailable,
+    )
 
 
 @contextmanager
@@ -89,6 +112,15 @@ def check_gpus(discovery: Discovery, nodes: NodeClass, backends: Sequence[str]) 
             f"{place} has {nvidia[0].name}, but {lacking}. Run `make env CUDA={version}` on the login node, "
             "or leave cuda out of the class's `devices`"
         )
+
+
+def claim_devices(rows: Sequence[PlannedRow], node: Node, nodes: NodeClass) -> dict[str, Device]:
+    """This job's devices for its rows, by the ids that they have in the plan."""
+    if (threads := max(row.threads for row in rows)) > usable_cores():
+        raise HardwareChanged(f"the plan was made for {threads} threads, but this job has {usable_cores()}")
+    planned = {row.device_id: node.device(row.device_id) for row in rows}
+    own = own_devices(discover({device.backend for device in planned.values()}), nodes, os.environ)
+    return {name: claim_device(device, own) for name, device in planned.items()}
 
 
 def claim_device(planned: Device, own: Discovery) -> Device:

@@ -1,0 +1,80 @@
+"""How a job's rows are measured: which take turns, which share a worker, and for how long."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from matmark.catalog.device import Device
+from matmark.catalog.variant import Variant
+from matmark.measure.bench import Bench, Settings, Trial
+from matmark.measure.sittings import Schedule
+from matmark.measure.turns import Measurement, take_turns
+
+if TYPE_CHECKING:  # what this module imports counts in every row's id
+    from matmark.pipeline.folder import RunFolder
+    from matmark.pipeline.records import PlannedRow
+
+
+@dataclass(eq=False)
+class RowMeasurement(Measurement):
+    row: "PlannedRow" = field(kw_only=True)
+
+
+def measurement_of(row: "PlannedRow", variant: Variant, folder: "RunFolder") -> RowMeasurement:
+    trial = Trial(variant, row.case, row.params, predicted_s=row.predicted_s or 0.0)
+    if row.has_stored_inputs:
+        trial = replace(
+            trial, inputs=folder.inputs(row.case.data_id), reference=folder.reference(row.case.data_id)
+        )
+    if row.keep_output:
+        trial = replace(trial, keep_output=folder.root / row.keep_output)
+    schedule = Schedule(row.sample_s, row.sittings).for_launch(trial.predicted_s)
+    return RowMeasurement(trial, schedule, row.tune_s, row.swept, row=row)
+
+
+def measure(
+    measurements: Iterable[RowMeasurement], devices: Mapping[str, Device], settings: Settings
+) -> Iterator[RowMeasurement]:
+    """Yields each after each of its sittings. The rows of one experiment and device take turns."""
+
+    def turn_key(each: RowMeasurement) -> tuple[str, str]:
+        return each.row.device_id, each.row.experiment if each.row.sittings > 1 else ""
+
+    for (device_id, _), together in itertools.groupby(measurements, turn_key):
+        with closing(Benches(devices[device_id], settings)) as benches:
+            yield from take_turns(list(together), benches.serve)
+
+
+class Benches:
+    def __init__(self, device: Device, settings: Settings) -> None:
+        self._device, self._settings = device, settings
+        self._ending = ExitStack()
+        self._lasting: dict[tuple[float, int], Bench] = {}
+
+    def serve(self, turn: Iterable[RowMeasurement]) -> Iterator[tuple[Bench, RowMeasurement]]:
+        for (sample_s, threads, own), sharing in itertools.groupby(
+            turn, lambda each: self._worker_key(each.row)
+        ):
+            with self._bench(sample_s, threads, is_shared=not own) as bench:
+                yield from ((bench, each) for each in sharing)
+
+    def close(self) -> None:
+        self._ending.close()
+
+    def _bench(self, sample_s: float, threads: int, is_shared: bool) -> AbstractContextManager[Bench]:
+        """One that ends with its rows' turn, or one that lasts until `close`."""
+        if is_shared and (sample_s, threads) in self._lasting:
+            return nullcontext(self._lasting[sample_s, threads])
+        bench = Bench(self._device, replace(self._settings, sample_s=sample_s), threads)
+        # OpenCL compiles anew in every process, which for a processor takes far longer than a sitting.
+        if is_shared and self._device.backend == "opencl" and self._device.kind == "cpu":
+            self._lasting[sample_s, threads] = self._ending.enter_context(bench)
+            return nullcontext(bench)
+        return bench
+
+    def _worker_key(self, row: "PlannedRow") -> tuple[float, int, str]:
+        # A driver takes long to start, and keeps kernels apart. The CPU's own share a heap and threads.
+        is_shared = not self._device.is_host and row.role != "user"
+        return row.sample_s, row.threads, "" if is_shared else row.descriptor
