@@ -1,9 +1,7 @@
 """Making a case's inputs and reference, and knowing whether they are made."""
 
-from functools import cache
-
-from matmark.files import code_fingerprint, fingerprint, read_json, write_json
-from matmark.paths import PACKAGE
+from matmark.files import fingerprint, read_json, write_json
+from matmark.pipeline.code import preparing_fingerprint
 from matmark.pipeline.folder import RunFolder
 from matmark.problems.case import Case
 from matmark.problems.reference import compute_reference
@@ -15,7 +13,7 @@ def prepare(name: str, case: Case, folder: RunFolder) -> None:
     save_reference(
         compute_reference(case.problem, load_inputs(case, folder.inputs(name))), folder.reference(name)
     )
-    write_json(folder.prepared(name), fingerprint(case.data_id, _code()))
+    write_json(folder.prepared(name), fingerprint(case.data_id, preparing_fingerprint(case.problem.op)))
 
 
 def is_prepared(name: str, case: Case, folder: RunFolder) -> bool:
@@ -25,10 +23,5 @@ def is_prepared(name: str, case: Case, folder: RunFolder) -> bool:
         folder.prepared(name),
     ]
     return all(file.is_file() for file in files) and read_json(files[-1], str) == fingerprint(
-        case.data_id, _code()
+        case.data_id, preparing_fingerprint(case.problem.op)
     )
-
-
-@cache
-def _code() -> str:
-    return code_fingerprint(PACKAGE / "problems", PACKAGE / "ops")

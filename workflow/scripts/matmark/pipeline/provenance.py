@@ -19,11 +19,14 @@ from matmark.catalog.variant import Variant
 from matmark.declared_backends import BACKEND_OF_SUFFIX
 from matmark.files import code_fingerprint, file_sha256, fingerprint
 from matmark.paths import PACKAGE, ROOT
+from matmark.pipeline.code import content_fingerprint, with_imports
 
 _PACKAGES = (
     *("snakemake", "numpy", "ml_dtypes", "scipy", "pandas", "seaborn", "matplotlib"),
     *("pyopencl", "vulkan", "cuda-bindings", "cupy", "cupy-cuda12x", "cupy-cuda13x"),
 )
+# Where a variant lies, and how the report presents it, cannot change its figures.
+_DESCRIPTIVE_FIELDS = ("descriptor", "label", "builds_on", "pays_when", "ceiling", "engine")
 _DRIVER_VARIABLES = ("CC", "CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS", "VK_DRIVER_FILES", "VK_ICD_FILENAMES")
 _DRIVER_FILES = (
     "/proc/driver/nvidia/version",
@@ -67,24 +70,23 @@ def _git(*arguments: str) -> str:
     ).stdout.strip()
 
 
-@cache
-def harness_fingerprint(backend: str) -> str:
-    """The code that verifies and times on one back end."""
-    folders = (PACKAGE / "problems", PACKAGE / "ops", PACKAGE / "measure", PACKAGE / "backends" / backend)
-    return code_fingerprint(*folders, PACKAGE / "backends" / "slicing.py")
-
-
 def device_fingerprint(device: Device) -> str:
     # The processor counts for a GPU too: it shows in the host's times, and runs the software drivers.
-    machine = (processor_name(), device.identity, device.id, device.compute_units, device.libraries)
-    return fingerprint(machine, harness_fingerprint(device.backend))
+    return fingerprint(_processor(), device.identity, device.id, device.compute_units, device.libraries)
+
+
+def kernel_fingerprint(variant: Variant, recipe: Recipe | None) -> str:
+    """What the descriptor says, the code of its sources and launcher, and what the launcher decided."""
+    declared = {key: repr(value) for key, value in vars(variant).items() if key not in _DESCRIPTIVE_FIELDS}
+    passes = [
+        repr(replace(each, source=Path(each.source.name))) for each in (recipe.passes if recipe else ())
+    ]
+    return fingerprint(declared, content_fingerprint(_code_files(variant, recipe)), passes)
 
 
 def kernel_files(variant: Variant, recipe: Recipe | None) -> dict[str, str]:
-    """The SHA-256 of every file that goes into these launches."""
-    files = _with_includes(
-        *_named_files(variant), *(each.source for each in (recipe.passes if recipe else ()))
-    )
+    """The SHA-256 of every file of the kernel's own that goes into these launches."""
+    files = [variant.descriptor, *filter(_is_kernels, _code_files(variant, recipe))]
     return {_portable_name(file): _sha256(file) for file in files}
 
 
@@ -101,32 +103,41 @@ def changed_files(hashes: Mapping[str, str]) -> list[str]:
     ]
 
 
-def recipe_fingerprint(recipe: Recipe) -> str:
-    """Covers what a launcher decided, whichever modules it leaned on."""
-    return fingerprint([repr(replace(each, source=Path(each.source.name))) for each in recipe.passes])
-
-
 def catalog_fingerprint(catalog: Sequence[Variant]) -> str:
     """Changes when any file that a variant could use does."""
     folders = {variant.descriptor.parent for variant in catalog}
     beside = [
         file for folder in folders for file in folder.rglob("*") if file.suffix in (".py", *BACKEND_OF_SUFFIX)
     ]
-    files = _with_includes(*beside, *(file for variant in catalog for file in _named_files(variant)))
-    return fingerprint({_portable_name(file): _sha256(file) for file in files})
+    named = (file for variant in catalog for file in (variant.descriptor, *_named_files(variant)))
+    return fingerprint({_portable_name(file): _sha256(file) for file in _with_includes(*beside, *named)})
+
+
+def _code_files(variant: Variant, recipe: Recipe | None) -> set[Path]:
+    return _with_imports(*_named_files(variant), *(each.source for each in (recipe.passes if recipe else ())))
 
 
 def _named_files(variant: Variant) -> list[Path]:
-    names = filter(None, (variant.source, variant.launcher))
-    return [variant.descriptor, *(variant.descriptor.parent / name for name in names)]
+    return [variant.descriptor.parent / name for name in (variant.source, variant.launcher) if name]
 
 
 @cache
+def _with_imports(*files: Path) -> set[Path]:
+    return with_imports(*_with_includes(*files))
+
+
 def _with_includes(*files: Path) -> set[Path]:
     """A missing source is the build's to report."""
-    return {each for file in files if file.is_file() for each in source_files(file)}
+    return {each for file in files if file.is_file() for each in _source_files(file)}
 
 
+@cache
+def _is_kernels(file: Path) -> bool:
+    return not file.is_relative_to(PACKAGE) or file.is_relative_to(PACKAGE / "bundled")
+
+
+_processor = cache(processor_name)
+_source_files = cache(source_files)
 _sha256 = cache(file_sha256)
 
 

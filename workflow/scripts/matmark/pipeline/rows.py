@@ -16,8 +16,9 @@ from matmark.measure.bench import Settings
 from matmark.measure.capacity import check_capacity
 from matmark.measure.outcome import outcome_of_error
 from matmark.measure.sittings import sittings_on
+from matmark.pipeline.code import measuring_fingerprint
 from matmark.pipeline.folder import file_name
-from matmark.pipeline.provenance import device_fingerprint, kernel_files, recipe_fingerprint
+from matmark.pipeline.provenance import device_fingerprint, kernel_files, kernel_fingerprint
 from matmark.pipeline.records import PlannedRow
 from matmark.problems.case import Case
 
@@ -58,10 +59,10 @@ def make_row(
     overrides: dict[str, int],
     threads: int,
 ) -> PlannedRow:
-    """Its id covers the kernel, the case and the device."""
+    """Its id covers the kernel, the code that measures it, the case and the device."""
     case = replace(case, problem=replace(case.problem, op=variant.op))  # a limit has an op of its own
     recipe, settled, params = None, None, variant.params | overrides
-    bounds = declared_ceilings(variant, case.problem.dtype)
+    bounds = declared_ceilings(variant, case.problem.dtypes)
     try:
         params = variant.params_with(overrides, case.problem, device)
         recipe = make_recipe(variant, case.problem, device, params, threads)
@@ -69,8 +70,7 @@ def make_row(
         ceiling_of(bounds, case.problem, device, params)  # so that a faulty condition costs this row alone
     except (Unsupported, BuildError) as error:
         settled = outcome_of_error(error)
-    sources = kernel_files(variant, recipe)
-    kernel = (variant.name, params, sorted(sources.values()), recipe and recipe_fingerprint(recipe))
+    kernel = (kernel_fingerprint(variant, recipe), params, measuring_fingerprint(device.backend, variant.op))
     machine = (device_fingerprint(device), threads if device.is_host else None)
     return PlannedRow(
         id=fingerprint(kernel, case.problem, case.data_id, machine),
@@ -89,7 +89,7 @@ def make_row(
         threads=threads,
         sample_s=experiment.sample_s,
         swept=tuple(overrides),
-        sources=sources,
+        sources=kernel_files(variant, recipe),
         settled=settled,
         bounds=bounds,
     )
