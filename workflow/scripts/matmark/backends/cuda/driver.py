@@ -46,7 +46,7 @@ def encode_tensor_map(tensor: TensorMap, address: int) -> Any:
     swizzle = f"{tensor.swizzle_bytes}B" if tensor.swizzle_bytes else "NONE"
     return call(
         "cuTensorMapEncodeTiled",
-        cu.CUtensorMapDataType[f"CU_TENSOR_MAP_DATA_TYPE_{tensor.element.upper()}"],
+        getattr(cu.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_{tensor.element.upper()}"),
         len(tensor.sizes),
         address,
         [cu.cuuint64_t(size) for size in tensor.sizes],
@@ -54,7 +54,7 @@ def encode_tensor_map(tensor: TensorMap, address: int) -> Any:
         [cu.cuuint32_t(size) for size in tensor.box],
         [cu.cuuint32_t(1) for _ in tensor.box],
         cu.CUtensorMapInterleave.CU_TENSOR_MAP_INTERLEAVE_NONE,
-        cu.CUtensorMapSwizzle[f"CU_TENSOR_MAP_SWIZZLE_{swizzle}"],
+        getattr(cu.CUtensorMapSwizzle, f"CU_TENSOR_MAP_SWIZZLE_{swizzle}"),
         cu.CUtensorMapL2promotion.CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
         cu.CUtensorMapFloatOOBfill.CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,  # reads outside the tensor give zeros
     )
