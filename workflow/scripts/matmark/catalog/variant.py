@@ -22,7 +22,8 @@ _DEVICE_VARIABLES = (
     "max_loop_iterations",
 )
 RESERVED_VARIABLES = ("m", "n", "k", "element_bytes", "is_cpu", "has_matrix_fragments", *_DEVICE_VARIABLES)
-VARIABLES = (*RESERVED_VARIABLES, "batch", "modulus")  # a param of such a name takes its place
+# A param with one of the further names takes its place.
+VARIABLES = (*RESERVED_VARIABLES, "batch", "modulus", "is_integer", "element_bytes_b")
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ def expression_variables(problem: Problem, device: Device) -> dict[str, int]:
         "batch": problem.batch,
         "modulus": problem.modulus,
         "element_bytes": DTYPES[problem.dtype].element.itemsize,
+        "element_bytes_b": DTYPES[problem.dtype_b or problem.dtype].element.itemsize,
+        "is_integer": DTYPES[problem.dtype].is_integer,
         "is_cpu": device.kind == "cpu",
         "has_matrix_fragments": "matrix_fragments" in device.features,
     } | {name: getattr(device, name) for name in _DEVICE_VARIABLES}
