@@ -1,9 +1,13 @@
 """Sources with their includes, as the run-time compilers get them."""
 
+import ctypes
 import subprocess
 
-from matmark.backends.cpu.compiler import find_compiler
+import pytest
+
+from matmark.backends.cpu.compiler import build_library, find_compiler
 from matmark.catalog.sources import inline_includes, origin_of_line
+from matmark.errors import BuildError
 
 
 def test_header_counts_once_even_if_its_first_include_is_in_a_dead_branch(tmp_path):
@@ -20,3 +24,33 @@ def test_line_of_the_whole_text_is_traced_to_its_file(tmp_path):
     text = "#define T float\n" + inline_includes(tmp_path / "main.cl")
     origins = [origin_of_line(text, text.split("\n").index(word) + 1) for word in ("first", "inner", "last")]
     assert origins == [f"{tmp_path.resolve()}/{place}" for place in ("main.cl:1", "part.h:3", "main.cl:4")]
+
+
+@pytest.mark.parametrize(
+    ("lines", "header"),
+    [
+        ('#define HEADER "../shared/value.txt"\n#include HEADER', "shared/value.txt"),
+        ("#define TEXT(x) #x\n#define NAMED(x) TEXT(x.h)\n#include NAMED(value)", "mine/value.h"),
+    ],
+)
+def test_header_that_a_macro_names_is_built_again_when_it_is_edited(tmp_path, lines, header):
+    for folder in ("mine", "shared"):
+        (tmp_path / folder).mkdir()
+    source, found = tmp_path / "mine" / "main.c", []
+    source.write_text(f"{lines}\nint value(void) {{ return VALUE; }}\n")
+    for value in (1, 2):
+        (tmp_path / header).write_text(f"#define VALUE {value}\n")
+        found.append((ctypes.CDLL(str(build_library(source, {}))).value(), inline_includes(source)))
+    (first, first_text), (second, second_text) = found
+    assert (first, second) == (1, 2)
+    assert first_text != second_text  # under which the run-time compilers keep their builds
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+@pytest.mark.parametrize("name", ["main.c", "part.h"])
+def test_source_in_utf_16_gets_a_short_reason(tmp_path, name, encoding):
+    for each, text in {"main.c": '#include "part.h"\n', "part.h": "int x;\n"}.items():
+        (tmp_path / each).write_text(text, encoding if each == name else "utf-8")
+    for build in (inline_includes, lambda source: build_library(source, {})):
+        with pytest.raises(BuildError, match=rf"^\S+{name}: .{{,60}}UTF-16 does. Save it as UTF-8$"):
+            build(tmp_path / "main.c")

@@ -1,6 +1,8 @@
 """Reading the YAML that users write, and saying exactly what is wrong with it."""
 
 import difflib
+import math
+import reprlib
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,7 +13,7 @@ import yaml
 
 from matmark.declared_backends import BACKENDS
 from matmark.dtypes import DTYPES
-from matmark.errors import InputError
+from matmark.errors import InputError, placing
 from matmark.ops import OPS
 from matmark.paths import SCHEMAS
 
@@ -22,6 +24,11 @@ _DECLARED = {
     "lower_classes": list(dict.fromkeys(name for each in DTYPES.values() for name in each.lower_classes)),
     "backends": list(BACKENDS),
 }
+_MOST_BYTES = 4_000_000
+_DEEPEST = 50
+_MOST_ALIASED_CHARACTERS = 1_000_000
+_BRIEF = reprlib.Repr()
+_BRIEF.maxlevel, _BRIEF.maxstring = 3, 120
 _INVISIBLE = {"\t": "a tab", "\u00a0": "a no-break space"}
 
 
@@ -38,7 +45,11 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
 
 def read_yaml(path: Path) -> Any:
     try:
-        return yaml.load(path.read_bytes(), _Loader)
+        with path.open("rb") as file:
+            content = file.read(_MOST_BYTES + 1)
+        with placing(f"{path}:"):
+            _check_limits(content)
+        return yaml.load(content, _Loader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
@@ -50,6 +61,39 @@ def read_yaml(path: Path) -> Any:
         ) from None
     except yaml.YAMLError:
         raise InputError(f"{path}: this is not YAML text. Save it as UTF-8") from None
+
+
+def _check_limits(content: bytes) -> None:
+    """On the parser's events, before anything is built: a few nested aliases can stand for gigabytes."""
+    if len(content) > _MOST_BYTES:
+        raise InputError(f" it has more than {_MOST_BYTES:,} bytes. Put long lists of shapes in a CSV file")
+    size = aliased = 0  # in characters, with every alias written out
+    size_of_anchor: dict[str, float] = {}
+    unclosed: list[tuple[str, int]] = []
+    for event in yaml.parse(content, _Loader):
+        if isinstance(event, yaml.AliasEvent):
+            added = size_of_anchor.get(str(event.anchor), 0)
+            if aliased + added > _MOST_ALIASED_CHARACTERS:
+                raise InputError(
+                    f"{_line(event)}: with *{event.anchor}, aliases stand for more than "
+                    f"{_MOST_ALIASED_CHARACTERS:,} characters. Use fewer, and none inside its own anchor"
+                )
+            size, aliased = size + int(added), aliased + int(added)
+        elif isinstance(event, yaml.ScalarEvent):
+            size += len(event.value) + 1
+            size_of_anchor[event.anchor or ""] = len(event.value) + 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            unclosed.append((event.anchor or "", size))
+            size, size_of_anchor[event.anchor or ""] = size + 1, math.inf
+            if len(unclosed) > _DEEPEST:
+                raise InputError(f"{_line(event)}: it is nested more than {_DEEPEST} deep. Flatten it")
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = unclosed.pop()
+            size_of_anchor[anchor] = size - start
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
 
 
 def _hint(path: Path, error: yaml.MarkedYAMLError) -> str:
@@ -118,13 +162,13 @@ def _explain(fault: jsonschema.ValidationError) -> str:
         wanted = schema["properties"][missing].get("title", "a value")
         return f"{_key([*path, missing])}: this key is missing. Give it {wanted}"
     place = f"{_key(path)}: " if path else ""
+    shown = "an empty value" if value is None else _BRIEF.repr(value)
     if fault.validator == "enum":
         choices = [each for each in schema["enum"] if each is not None]
-        return f"{place}{value!r} is not {schema['title']}. {suggestion(value, choices)}"
+        return f"{place}{shown} is not {schema['title']}. {suggestion(value, choices)}"
     if fault.validator == "not":
         return f"{place}{value!r} {schema['refusal']}"
     if fault.validator == "uniqueItems":
         repeated = next(item for at, item in enumerate(value) if item in value[:at])
         return f"{place}{repeated!r} is listed twice. Remove one"
-    shown = "an empty value" if value is None else repr(value)
     return f"{place}{shown} is not {schema['title']}" if "title" in schema else place + fault.message

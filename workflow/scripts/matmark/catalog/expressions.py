@@ -35,6 +35,9 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 _FUNCTIONS: dict[str, Callable[..., int]] = {"min": min, "max": max}
 _STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.Name, ast.Load, ast.And, ast.Or)
+_MOST_CHARACTERS = 2000
+_DEEPEST = 100  # a sum of this many terms is as deep
+_LARGEST_VALUE = 2**256
 _GRAMMAR = "Use whole numbers, names, + - * / // %, comparisons, and, or, not, min and max"
 
 
@@ -47,20 +50,39 @@ def names_in(expression: str) -> set[str]:
 
 def evaluate(expression: str, variables: Mapping[str, int]) -> int:
     try:
-        return int(_value(_parse(expression), variables))
+        value = int(_value(_parse(expression), variables))
     except ZeroDivisionError:
         raise InputError(f"'{expression}' divides by zero") from None
+    if abs(value) > _LARGEST_VALUE:
+        raise InputError(f"'{expression}' comes to more than 2^256. Use smaller numbers")
+    return value
 
 
 @cache
 def _parse(expression: str) -> ast.expr:
+    if len(expression) > _MOST_CHARACTERS:
+        raise _too_long(expression)
     try:
         tree = ast.parse(expression.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         tree = None
     if tree is None or not all(_is_allowed(node) for node in ast.walk(tree)):
         raise InputError(f"'{expression}' is not arithmetic. {_GRAMMAR}")
+    level: list[ast.AST] = [tree]
+    for _ in range(_DEEPEST):
+        level = [
+            child for node in level for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)
+        ]
+    if level:
+        raise _too_long(expression)
     return tree
+
+
+def _too_long(expression: str) -> InputError:
+    return InputError(
+        f"'{expression[:40]}…' is too long. An expression may have {_MOST_CHARACTERS:,} characters, and "
+        f"{_DEEPEST} terms in a row or inside one another. Shorten it, or compute the value in a launcher"
+    )
 
 
 def _is_allowed(node: ast.AST) -> bool:

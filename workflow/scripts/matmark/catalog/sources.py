@@ -1,17 +1,29 @@
 """Kernel sources together with the files that they include."""
 
+import os
 import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from matmark.errors import BuildError
 from matmark.files import fingerprint
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)".*$', re.MULTILINE)
+_COMPUTED_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include\b(?![ \t]*["<])', re.MULTILINE)
+_FILE_NAME = re.compile(r'(?<=")[^"\n\0]{1,200}(?=")|(?<=[(<])[\w./-]{1,200}(?=[)>])')
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".clh", ".glsl", ".inc", ".inl", ".def")
 _LINE_MARKER = re.compile(r'#line (\d+) "(.*)"')
 _PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b.*$", re.MULTILINE)
 
 
 def read_source(path: Path) -> str:
+    text = _text_of(path)
+    if re.search("\0.\0", text):
+        raise BuildError(f"{path}: it has zero bytes between its letters, as UTF-16 does. Save it as UTF-8")
+    return text
+
+
+def _text_of(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
@@ -19,16 +31,41 @@ def read_source(path: Path) -> str:
 
 
 def source_files(source: Path) -> dict[Path, str]:
-    """The text of `source` and of all that it includes by a quoted, relative name."""
-    found: dict[Path, str] = {}
-    waiting = [source.resolve()]
+    """The text of `source`, of all that it includes by a quoted name, and of all that a macro could name."""
+    found = _with_quoted_includes(source.resolve(), {}, read_source)
+    if _has_computed_include(found.values()):
+        while candidates := sorted(_could_be_included(found, source.resolve().parent) - set(found)):
+            for path in candidates:
+                _with_quoted_includes(path, found, _text_of)
+    return found
+
+
+def _with_quoted_includes(
+    start: Path, found: dict[Path, str], read: Callable[[Path], str]
+) -> dict[Path, str]:
+    waiting = [start]
     while waiting:
         path = waiting.pop()
         if path not in found:
-            found[path] = read_source(path)
+            found[path] = read(path)
             included = ((path.parent / name).resolve() for name in _INCLUDE.findall(found[path]))
             waiting += [each for each in included if each.is_file()]
     return found
+
+
+def _has_computed_include(texts: Iterable[str]) -> bool:
+    return any(map(_COMPUTED_INCLUDE.search, texts))
+
+
+def _could_be_included(found: dict[Path, str], folder: Path) -> set[Path]:
+    """Only a preprocessor knows what `#include HEADER` reads. A file too many costs no more than a new build.
+
+    These are the files that the texts name, and the headers near the source, for a name that is put together.
+    """
+    names = {name for text in found.values() for name in _FILE_NAME.findall(text)}
+    named = [base / name for base in {path.parent for path in found} for name in names]
+    near = [path for path in (*folder.glob("*"), *folder.glob("*/*")) if path.suffix in _HEADER_SUFFIXES]
+    return {path.resolve() for path in named + near if os.path.isfile(path)}  # noqa: PTH113 (it never raises)
 
 
 def source_fingerprint(source: Path) -> str:
@@ -37,7 +74,9 @@ def source_fingerprint(source: Path) -> str:
 
 def inline_includes(source: Path) -> str:
     """One text for a run-time compiler. `#line` keeps its messages pointing at the author's files."""
-    return _inline(source.resolve(), ())
+    text = _inline(source.resolve(), ())
+    # The compiler reads such a header itself, and builds are kept under this text.
+    return f"{text}\n// {source_fingerprint(source)}" if _has_computed_include([text]) else text
 
 
 def origin_of_line(inlined: str, line: int) -> str:
