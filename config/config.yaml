@@ -1,4 +1,4 @@
-# The defaults, and the founding experiments. README.md in this folder explains each key.
+# The default settings and experiments. README.md in this folder explains each key.
 run: default
 only: null
 size: null
@@ -59,6 +59,13 @@ experiments:
     values: {uniform: [0, 1]}
     seeds: 1234
     layouts: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc]
+    variants: [register_tiled, packed, cublas, clblast, numpy]
+    sample_s: 0.25
+
+  - name: batched
+    op: gemm
+    dtype: float32
+    shapes: [{batch: 32, m: 128, n: 128, k: 64}]
     variants: [register_tiled, packed, cublas, clblast, numpy]
     sample_s: 0.25
 

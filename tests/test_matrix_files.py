@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from matmark.dtypes import DTYPES
 from matmark.errors import InputError
 from matmark.matrices.matrix_files import read_matrix
 
@@ -66,7 +67,7 @@ def test_pickles_are_never_loaded(read, tmp_path):
     assert not (tmp_path / "unpickled").exists()
 
 
-@pytest.mark.parametrize("dtype", ["uint32", "int32", "float16", "bfloat16", "float32", "float64"])
+@pytest.mark.parametrize("dtype", list(DTYPES))
 def test_bin_holds_rows_columns_and_elements(read, dtype):
     content = struct.pack("<II", 2, 3) + np.arange(6).astype(dtype).tobytes()
     assert read(content, dtype, "a.bin").tolist() == [[0, 1, 2], [3, 4, 5]]

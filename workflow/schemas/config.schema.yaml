@@ -12,7 +12,7 @@ properties:
     refusal: is the name of one of matmark's own folders. Choose another
   only: {type: [string, "null"], title: an experiment's name}
   size: {type: [integer, "null"], minimum: 1, title: a size. Use a whole number from 1 up}
-  retry: {enum: [failed, null], title: something to retry}
+  retry: {enum: [failed, warned, null], title: something to retry}
   devices: &devices
     title: "a list of devices, such as [all] or [cuda, vulkan:0]"
     type: array
@@ -80,6 +80,7 @@ properties:
   flush_cache: {$ref: "#/$defs/switch"}
   ceilings: {$ref: "#/$defs/switch"}
   keep_outputs: {$ref: "#/$defs/switch"}
+  extra: {description: "Anything, for the user's own rules."}
   figures: {type: array, title: a list of figures}
   experiments:
     title: "a list of at least one experiment. Begin each with `- name:`"
@@ -99,30 +100,98 @@ $defs:
     title: "a list of variants, such as [tiled, cublas]"
     type: array
     items: {type: string, title: a variant's name}
-  file: {type: string, title: a file name}
+  dtype: {declared: dtypes, title: a dtype}
+  dtypes:
+    if: {type: object}
+    then:
+      additionalProperties: false
+      required: [a]
+      properties: {a: {$ref: "#/$defs/dtype", title: a dtype}, b: {$ref: "#/$defs/dtype"}, c: {$ref: "#/$defs/dtype"}}
+    else: {$ref: "#/$defs/dtype"}
+  name: {type: string, pattern: "^[^\\x00-\\x1f]{1,100}\\Z", title: a name of up to 100 characters on one line}
+  layout: {enum: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc], title: a layout}
+  layouts:
+    title: "a list of layouts, such as [rrr, rcr]"
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {$ref: "#/$defs/layout"}
+  shape_layouts: {if: {type: array}, then: {$ref: "#/$defs/layouts"}, else: {$ref: "#/$defs/layout"}}
+  range:
+    additionalProperties: false
+    required: [from, to]
+    properties: &range
+      from: &end {type: integer, minimum: 1, maximum: 1000000000000, title: "a size. Use a whole number from 1 up to 10^12"}
+      to: *end
+      step: {type: integer, minimum: 1, title: a step. Use a whole number from 1 up}
+      times: {type: number, exclusiveMinimum: 1, maximum: 1000000, title: "a factor. Use a number above 1, such as 2"}
+  size_or_range: {if: {type: object}, then: {$ref: "#/$defs/range"}, else: {$ref: "#/$defs/size"}}
+  axis:
+    if: {type: array}
+    then: {minItems: 1, title: a list of at least one size, items: {$ref: "#/$defs/size_or_range"}}
+    else: {$ref: "#/$defs/size_or_range"}
+  shapes:
+    if: {type: object}
+    then:
+      if: {anyOf: [{required: [from]}, {required: [to]}, {required: [step]}, {required: [times]}]}
+      then:
+        additionalProperties: false
+        required: [from, to]
+        properties:
+          <<: *range
+          batch: {$ref: "#/$defs/axis"}
+          layout: {$ref: "#/$defs/shape_layouts"}
+          name: {$ref: "#/$defs/name"}
+      else:
+        additionalProperties: false
+        properties:
+          m: {$ref: "#/$defs/axis"}
+          n: {$ref: "#/$defs/axis"}
+          k: {$ref: "#/$defs/axis"}
+          batch: {$ref: "#/$defs/axis"}
+          layout: {$ref: "#/$defs/shape_layouts"}
+          name: {$ref: "#/$defs/name"}
+          suite: {type: string, title: "a suite's name"}
+    else:
+      title: "a shape. Use a whole number from 1 up, MxNxK, {m: …, n: …, k: …}, a range, a suite or a CSV file"
+      type: [integer, string]
+      minimum: 1
+      minLength: 1
+      maxLength: 4000
+  file:
+    if: {type: object}
+    then:
+      additionalProperties: false
+      required: [path]
+      properties:
+        path: {type: string, title: a file name}
+        header: {$ref: "#/$defs/switch"}
+        index: {$ref: "#/$defs/switch"}
+        dense: {$ref: "#/$defs/switch"}
+        separator:
+          title: "a separator. Use tab, space, or one sign in quotes, such as \";\""
+          type: string
+          pattern: "^(tab|space|\\\\t|[^\\w\"\\n\\r\\x00.+-])\\Z"
+        decimal: {enum: [".", ","], title: a decimal mark in quotes}
+    else: {type: string, title: a file name}
   experiment:
     title: "an experiment, with the keys name, op, dtype and shapes"
     type: object
     additionalProperties: false
     required: [name, op, dtype]
     properties:
-      name: {type: string, pattern: "^[^\\x00-\\x1f]{1,100}\\Z", title: a name of up to 100 characters on one line}
+      name: {$ref: "#/$defs/name", title: a name}
       op: {declared: ops, title: "an op, such as gemm or transpose"}
-      dtype: {declared: dtypes, title: a dtype}
+      dtype:
+        title: a dtype
+        if: {type: array}
+        then: {minItems: 1, title: a list of at least one dtype, items: {$ref: "#/$defs/dtypes"}}
+        else: {$ref: "#/$defs/dtypes"}
       shapes:
-        title: "a list of shapes, such as [1024, {m: 1024, n: 512, k: 256}]"
+        title: "a list of shapes, such as [1024, 64x128x256]"
         type: array
         minItems: 1
-        items:
-          if: {type: object}
-          then:
-            additionalProperties: false
-            required: [m, n]
-            properties:
-              m: {$ref: "#/$defs/size", title: a size}
-              n: {$ref: "#/$defs/size", title: a size}
-              k: {$ref: "#/$defs/size"}
-          else: {type: integer, minimum: 1, title: "a shape. Use a whole number from 1 up, or {m: …, n: …, k: …}"}
+        items: {$ref: "#/$defs/shapes"}
       seeds:
         if: {type: object}
         then:
@@ -145,20 +214,21 @@ $defs:
               {type: array, minItems: 2, maxItems: 2, title: "a range, such as [-1, 1]", items: {type: number, title: a number}}
             integers:
               {type: array, minItems: 2, maxItems: 2, title: "a range, such as [0, 9]", items: {type: integer, title: a whole number}}
-        else: {enum: [normal, full], title: "a kind of values (normal, full, {uniform: [-1, 1]} or {integers: [0, 9]})"}
+            lognormal: {type: number, exclusiveMinimum: 0, maximum: 100, title: "a spread. Use a number above 0 and up to 100, such as 3"}
+            sparse: {type: number, exclusiveMinimum: 0, maximum: 1, title: "a share of non-zeros. Use a number above 0 and up to 1, such as 0.01"}
+        else:
+          enum: [normal, full]
+          title: "a kind of values (normal, full, {uniform: [-1, 1]}, {integers: [0, 9]}, {lognormal: 3} or {sparse: 0.01})"
       inputs:
         title: "a mapping such as {a: a.npy, b: b.npy}"
         type: object
         additionalProperties: false
         properties: {a: {$ref: "#/$defs/file"}, b: {$ref: "#/$defs/file"}, c: {$ref: "#/$defs/file"}}
-      layouts:
-        title: "a list of layouts, such as [rrr, rcr]"
-        type: array
-        minItems: 1
-        uniqueItems: true
-        items: {enum: [rrr, rrc, rcr, rcc, crr, crc, ccr, ccc], title: a layout}
+      layouts: {$ref: "#/$defs/layouts"}
       alpha: {type: number, title: a number}
       beta: {type: number, title: a number}
+      modulus: {type: integer, minimum: 2, title: a modulus. Use a whole number from 2 up}
+      baseline: {type: string, title: "a variant's name"}
       variants: {$ref: "#/$defs/names", minItems: 1, title: a list of at least one variant}
       always: {$ref: "#/$defs/names"}
       sweep:

@@ -76,11 +76,10 @@ def _check_params(variant: "Variant", arguments: argparse.Namespace) -> None:
 
 
 def _case(variant: "Variant", arguments: argparse.Namespace) -> "Case":
-    from matmark.config.experiment import read_experiment
-    from matmark.documents import read_yaml, suggestion
+    from matmark.config.experiment import read_cases
+    from matmark.documents import suggestion
     from matmark.dtypes import split_pair
     from matmark.ops import OPS
-    from matmark.paths import DEFAULT_CONFIG
     from matmark.problems.case import LAYOUTS
 
     dtype, sizes = re.sub(r"(?<=\d)x", "×", arguments.dtype or variant.dtypes[0]), arguments.size
@@ -103,7 +102,7 @@ def _case(variant: "Variant", arguments: argparse.Namespace) -> "Case":
         "beta": arguments.beta,
     } | ({"modulus": arguments.modulus} if arguments.modulus else {})
     try:
-        return read_experiment(entry, [], read_yaml(DEFAULT_CONFIG)).cases[0]
+        return read_cases(entry)[0][0]
     except InputError as error:
         raise InputError(f"--{error}") from None
 

@@ -1,29 +1,28 @@
 """One entry of `experiments`, expanded into its cases. Messages begin with the key at fault."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import ml_dtypes
 import msgspec
-import numpy as np
 
 from matmark.catalog.variant import Variant
+from matmark.config.arithmetic import read_templates, read_values
+from matmark.config.inputs import case_of_files
+from matmark.config.shapes import check_count, read_shapes
 from matmark.declared_backends import BACKENDS
 from matmark.documents import suggestion
-from matmark.dtypes import DTYPES
 from matmark.errors import InputError, placing
-from matmark.files import file_sha256
-from matmark.matrices.matrix_files import read_matrix, values_sha256
-from matmark.paths import expand_home
-from matmark.problems.case import Case, MatrixFile, Problem, Values, default_values
+from matmark.ops import OPS
+from matmark.problems.case import Case, Problem
 
 
 @dataclass(frozen=True)
 class Experiment:
     name: str
     op: str
-    dtype: str
     sample_s: float
     cases: tuple[Case, ...] = ()
     variants: tuple[str, ...] | None = None  # None for all that fit
@@ -33,125 +32,122 @@ class Experiment:
     tune_s: float = 0  # 0 for no tuning
     sittings: int | None = None  # None leaves it to the device
     backends: tuple[str, ...] = tuple(BACKENDS)
+    baseline: str | None = None  # the variant that ratios are against, in place of the headline peer
+    files_read: tuple[str, ...] = ()  # for each text file, what was read and what was skipped
+
+    @property
+    def dtypes(self) -> list[str]:
+        return list(dict.fromkeys(case.problem.dtypes for case in self.cases))
 
     def select(self, catalog: Sequence[Variant]) -> list[Variant]:
-        named = (
-            each for each in catalog if self.variants is None or each.name in self.variants + self.always
-        )
-        return [each for each in named if each.serves(self.op, self.dtype) and each.backend in self.backends]
+        """Those that take at least one of the cases."""
+        dtypes, names = self.dtypes, (*(self.variants or ()), *self.always, self.baseline)
+        named = (each for each in catalog if self.variants is None or each.name in names)
+        return [
+            each
+            for each in named
+            if each.backend in self.backends and any(each.serves(self.op, dtype) for dtype in dtypes)
+        ]
+
+    def cases_for(self, variant: Variant) -> list[Case]:
+        return [case for case in self.cases if variant.serves(self.op, case.problem.dtypes)]
+
+    def row_count(self, catalog: Sequence[Variant]) -> int:
+        """On one device of the back end that has the most."""
+        cases, rows = Counter(case.problem.dtypes for case in self.cases), Counter[str]()
+        for variant in self.select(catalog):
+            points = math.prod(len(values) for name, values in self.sweep.items() if name in variant.params)
+            served = sum(count for dtype, count in cases.items() if variant.serves(self.op, dtype))
+            rows[variant.backend] += served * points * (1 + variant.single_thread_too)
+        return max(rows.values(), default=0)
 
 
 def read_experiment(entry: dict[str, Any], catalog: Sequence[Variant], config: dict[str, Any]) -> Experiment:
     """`entry` is one of the experiments of `config`, which has passed the schema."""
-    template = _template(entry)
-    cases = [_case_of_files(entry, template)] if "inputs" in entry else _generated_cases(entry, template)
-    layouts = entry.get("layouts", ["rrr"])
     settings = config | entry  # the conversion takes the keys that an Experiment has
-    settings["cases"] = [
-        replace(case, problem=replace(case.problem, layout=each)) for case in cases for each in layouts
-    ]
+    settings["cases"], settings["files_read"] = read_cases(entry)
     settings["tune_s"] = config["tune_s"] if entry.get("tune") else 0
     settings["sittings"] = None if settings["sittings"] == "auto" else settings["sittings"]
     experiment = msgspec.convert(settings, Experiment)
-    _check_variants(experiment, catalog)
+    _check_names(experiment, catalog)
+    _check_selection(experiment, catalog)
     return experiment
 
 
-def _template(entry: dict[str, Any]) -> Problem:
-    """A problem with all but its sizes and layout."""
-    problem = Problem(entry["op"], entry["dtype"], 0, 0)
-    op, dtype = problem.operation, DTYPES[problem.dtype]
-    if not op.has_layouts and entry.get("layouts", ["rrr"]) != ["rrr"]:
+def read_cases(entry: dict[str, Any]) -> tuple[list[Case], list[str]]:
+    """The cases, and for each text file what was read."""
+    op, layouts = OPS[entry["op"]], entry.get("layouts", ["rrr"])
+    if not op.has_layouts and layouts != ["rrr"]:
         raise InputError(f"layouts: a {op.noun} has none. Remove the key")
-    scalars = {key: entry.get(key, getattr(problem, key)) for key in ("alpha", "beta")}
-    for key, value in scalars.items():
-        if key not in op.scalars and value != getattr(problem, key):
-            raise InputError(f"{key}: a {op.noun} has none. Remove the key")
-        if dtype.is_integer:
-            if value % 1 or not -(2**31) <= value < 2**32:
-                raise InputError(
-                    f"{key}: {value} does not fit {problem.dtype}. Use a whole number of 32 bits"
-                )
-        elif value and not float((info := np.finfo(dtype.product)).tiny) <= abs(value) <= float(info.max):
-            raise InputError(f"{key}: {value} does not fit {dtype.product}. Use a number nearer to 1")
-    return replace(problem, **scalars)
+    return (_cases_of_files if "inputs" in entry else _generated_cases)(entry, read_templates(entry), layouts)
 
 
-def _generated_cases(entry: dict[str, Any], template: Problem) -> Iterator[Case]:
+def _generated_cases(
+    entry: dict[str, Any], templates: list[Problem], layouts: list[str]
+) -> tuple[list[Case], list[str]]:
     if "shapes" not in entry:
         raise InputError("shapes: this key is missing. Give it a list such as [1024], or name `inputs`")
-    op, values, seeds, seen = template.operation, _values(entry, template), entry.get("seeds", 0), set()
+    shapes, accounts = read_shapes(entry["shapes"], templates[0].operation, layouts)
+    with placing("dtype: "):
+        check_count(len(shapes) * len(templates), "cases")
+    given, cases = entry.get("seeds", 0), []
     seeds = {
-        name: seeds if isinstance(seeds, int) else seeds.get(name, seeds["a"]) for name in template.inputs
+        name: given.get(name, given["a"]) if isinstance(given, dict) else given
+        for name in templates[0].inputs
     }
-    for index, shape in enumerate(entry["shapes"]):
-        sizes = dict.fromkeys(op.axes, shape) if isinstance(shape, int) else shape
-        for axis in set(sizes) ^ set(op.axes):
-            fault = f"this key is missing. A {op.noun} has" if axis in op.axes else f"a {op.noun} reads"
-            raise InputError(f"shapes[{index}].{axis}: {fault} {'×'.join(op.axes)}. Give just these")
-        if (problem := replace(template, **sizes)) in seen:
-            raise InputError(f"shapes[{index}]: {problem.shape_text} is listed twice. Remove one")
-        seen.add(problem)
-        yield Case(problem, values, seeds)
-
-
-def _values(entry: dict[str, Any], problem: Problem) -> Values:
-    given, name, dtype = entry.get("values"), problem.dtype, DTYPES[problem.dtype]
-    if given is None:
-        return default_values(name)
-    kind, bounds = (given, []) if isinstance(given, str) else next(iter(given.items()))
-    if dtype.is_integer and kind in ("uniform", "normal"):
-        raise InputError(f"values: {kind} gives fractions, which {name} has not. Use full or integers")
-    if not dtype.is_integer and kind == "full" and problem.operation.is_arithmetic:
-        raise InputError(f"values: full is an integer type's range. For {name}, use uniform or normal")
-    if bounds != sorted(bounds):
-        raise InputError(f"values.{kind}: {bounds} runs backwards. Put the lower bound first")
-    info = np.iinfo(dtype.element) if dtype.is_integer else ml_dtypes.finfo(dtype.element)
-    widest = 2**53 if kind == "integers" else 1e307
-    low, high = max(float(info.min), -widest), min(float(info.max), widest)
-    if not all(low <= each <= high for each in bounds):
-        raise InputError(
-            f"values.{kind}: {bounds} does not fit {name}. Keep within {low:.10g} and {high:.10g}"
-        )
-    return Values(kind, *bounds)
-
-
-def _case_of_files(entry: dict[str, Any], template: Problem) -> Case:
-    if clashing := [key for key in ("shapes", "seeds", "values") if key in entry]:
-        raise InputError(f"{clashing[0]}: the files in `inputs` settle this already. Remove one of the two")
-    op, paths = template.operation, {name: expand_home(text) for name, text in entry["inputs"].items()}
-    for name in sorted(set(paths) ^ set(template.inputs)):
-        if name not in paths:
-            raise InputError(f"inputs.{name}: this key is missing. Give it the file of {name.upper()}")
-        why = "beta is 0. Set beta, or remove the key" if op.scalars else f"a {op.noun} does not read it"
-        raise InputError(f"inputs.{name}: it would not be used, as {why}")
-    # Asked about a problem whose sizes are the axes' names, the op says which axes an operand has.
-    axes_of: Any = op.shapes(replace(template, **{axis: axis for axis in op.axes}))  # type: ignore[arg-type]
-    sizes, files, known = {}, {}, ""
-    for name in template.inputs:
-        with placing(f"inputs.{name}: "):
-            matrix = read_matrix(paths[name], template.operands[name].element.name)
-            sizes = dict(zip(axes_of[name], matrix.shape, strict=True)) | sizes
-            found, needed = (
-                "×".join(map(str, each)) for each in (matrix.shape, map(sizes.get, axes_of[name]))
+    for template in templates:
+        values = read_values(entry.get("values"), template)
+        for shape in shapes:
+            sizes: dict[str, Any] = shape.sizes
+            cases.append(
+                Case(replace(template, layout=shape.layout, **sizes), values, seeds, name=shape.name)
             )
-            if found != needed:
-                raise InputError(f"{paths[name]} is {found}, but {known}. Give a {name.upper()} of {needed}")
-        known += f"{' and ' if known else ''}{paths[name]} is {found}"
-        files[name] = MatrixFile(str(paths[name]), file_sha256(paths[name]), values_sha256(matrix))
-    return Case(replace(template, **sizes), files=files)
+    return cases, accounts
 
 
-def _check_variants(experiment: Experiment, catalog: Sequence[Variant]) -> None:
-    fitting = {variant.name for variant in catalog if variant.serves(experiment.op, experiment.dtype)}
+def _cases_of_files(
+    entry: dict[str, Any], templates: list[Problem], layouts: list[str]
+) -> tuple[list[Case], list[str]]:
+    if clashing := [key for key in ("shapes", "seeds", "values") if key in entry]:
+        raise InputError(
+            f"{clashing[0]}: the files in `inputs` settle this already. Remove one of the two keys"
+        )
+    cases = [case_of_files(entry["inputs"], template) for template in templates]
+    accounts = [
+        f"{file.path}: {file.account}" for case in cases for file in case.files.values() if file.account
+    ]
+    laid_out = [
+        replace(case, problem=replace(case.problem, layout=each)) for case in cases for each in layouts
+    ]
+    return laid_out, list(dict.fromkeys(accounts))
+
+
+def _check_names(experiment: Experiment, catalog: Sequence[Variant]) -> None:
+    fitting = {
+        each.name for each in replace(experiment, variants=None, backends=tuple(BACKENDS)).select(catalog)
+    }
+    names = {
+        f"{key}[{index}]": name
+        for key, listed in (("variants", experiment.variants or ()), ("always", experiment.always))
+        for index, name in enumerate(listed)
+    }
+    for key, name in (names | {"baseline": experiment.baseline}).items():
+        if name is not None and name not in fitting:
+            what = f"a variant for {experiment.op} on {' or '.join(experiment.dtypes)}"
+            raise InputError(f"{key}: '{name}' is not {what}. {suggestion(name, fitting)}")
+
+
+def _check_selection(experiment: Experiment, catalog: Sequence[Variant]) -> None:
     selected = experiment.select(catalog)
-    for key, names in (("variants", experiment.variants or ()), ("always", experiment.always)):
-        for index, name in enumerate(names):
-            if name not in fitting:
-                what = f"a variant for {experiment.op} on {experiment.dtype}"
-                raise InputError(f"{key}[{index}]: '{name}' is not {what}. {suggestion(name, fitting)}")
     if not selected and experiment.backends != tuple(BACKENDS):
         raise InputError("backends: none of the variants is for one of these. Add a back end, or a variant")
+    if experiment.baseline not in (None, *(each.name for each in selected)):
+        raise InputError(f"baseline: '{experiment.baseline}' is for none of `backends`. Add its back end")
+    for dtype in experiment.dtypes:
+        if not any(each.serves(experiment.op, dtype) for each in selected):
+            others = sorted({each.name for each in catalog if each.serves(experiment.op, dtype)})
+            way_out = f"add one of: {', '.join(others)}" if others else "add a kernel of your own"
+            raise InputError(f"dtype: none of the variants takes {dtype}. Remove it, or {way_out}")
     known = {name for variant in selected for name in variant.params}
     for name in sorted(set(experiment.sweep) - known):
         raise InputError(f"sweep.{name}: none of the variants has this parameter. {suggestion(name, known)}")

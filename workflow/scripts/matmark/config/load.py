@@ -15,6 +15,7 @@ from matmark.config.experiment import Experiment, read_experiment
 from matmark.config.figures import check_figures
 from matmark.config.intended_types import with_intended_types
 from matmark.config.nodes import NODE_DEFAULTS, Cluster, read_cluster
+from matmark.config.shapes import check_count
 from matmark.documents import read_yaml, suggestion, validate
 from matmark.errors import InputError, placing
 from matmark.measure.bench import Settings
@@ -35,12 +36,18 @@ class Config:
     document: dict[str, Any]  # every key, resolved, and all experiments
     ceilings: bool = False  # whether the hardware's are measured
 
+    @property
+    def files_read(self) -> list[str]:
+        """For each text file, what was read and what was skipped."""
+        return list(dict.fromkeys(text for each in self.experiments for text in each.files_read))
+
 
 def load_config(
     given: Mapping[str, Any], file_name: str = "config/config.yaml", command_line_keys: Collection[str] = ()
 ) -> tuple[Config, list[Variant]]:
     """`given` replaces the defaults key by key. The other arguments let a message say where a fault is."""
-    document = with_intended_types(NODE_DEFAULTS | read_yaml(DEFAULT_CONFIG) | dict(given))
+    ours = {key: value for key, value in given.items() if key != "extra"}  # that is for the user's own rules
+    document = with_intended_types(NODE_DEFAULTS | read_yaml(DEFAULT_CONFIG) | ours)
     with _blaming(file_name, command_line_keys):
         _validate(document)
         folders = tuple(_kernel_folders(document))
@@ -106,7 +113,7 @@ def _kernel_folders(document: dict[str, Any]) -> Iterator[str]:
 
 def _selected_experiments(document: dict[str, Any], catalog: list[Variant]) -> Iterator[Experiment]:
     """The others are checked too, and so are the shapes that `size` replaces."""
-    size = document["size"]
+    size, rows = document["size"], 0
     for index, entry in enumerate(document["experiments"]):
         is_selected = document["only"] in (None, entry["name"])
         if size and is_selected and "inputs" in entry:
@@ -115,5 +122,7 @@ def _selected_experiments(document: dict[str, Any], catalog: list[Variant]) -> I
             )
         with placing(f"experiments[{index}]."):
             experiment = read_experiment(entry, catalog, document)
+            with placing("sweep: " if experiment.sweep else "shapes: " if "shapes" in entry else "inputs: "):
+                check_count(rows := rows + experiment.row_count(catalog), "rows")
             if is_selected:
                 yield read_experiment(entry | {"shapes": [size]}, catalog, document) if size else experiment

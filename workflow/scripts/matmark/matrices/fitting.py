@@ -10,17 +10,28 @@ from matmark.errors import InputError
 def fit_matrix(matrix: np.ndarray, dtype: str) -> np.ndarray:
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"it holds {matrix.dtype}, and not real numbers")
-    converted = cast(matrix, dtype)
-    if matrix.dtype.newbyteorder("=") == converted.dtype:
-        return converted
-    # Mixed types compare in one that holds both, so a value that has wrapped differs.
-    misfits = (
-        matrix != converted if DTYPES[dtype].is_integer else np.isfinite(matrix) & ~np.isfinite(converted)
-    )
-    if misfits.any():
-        row, column = np.unravel_index(misfits.argmax(), misfits.shape)
-        raise InputError(f"row {row + 1}, column {column + 1}: {misfit_text(matrix[row, column], dtype)}")
-    return converted
+    if matrix.dtype.newbyteorder("=") != DTYPES[dtype].element and (unfit := misfits(matrix, dtype)).any():
+        position = np.unravel_index(unfit.argmax(), unfit.shape)
+        axes = ("matrix", "row", "column")[-matrix.ndim :]
+        place = ", ".join(f"{axis} {at + 1}" for axis, at in zip(axes, position, strict=True))
+        raise InputError(f"{place}: {misfit_text(matrix[position], dtype)}")
+    return cast(matrix, dtype)
+
+
+@np.errstate(all="ignore")
+def misfits(values: np.ndarray, dtype: str) -> np.ndarray:
+    if not DTYPES[dtype].is_integer:
+        converted = cast(values, dtype)
+        return np.asarray(
+            np.isfinite(values) & ~np.isfinite(converted) | np.isinf(values) & ~np.isinf(converted)
+        )
+    limits = np.iinfo(DTYPES[dtype].element)
+    if values.dtype.kind != "f":
+        values = values.astype(np.uint8) if values.dtype.kind == "b" else values
+        return np.asarray((values < limits.min) | (values > limits.max))
+    # The largest 64-bit integer is no float, but the power of two after it is.
+    in_range = (values >= np.float64(limits.min)) & (values < np.float64(limits.max + 1))
+    return np.asarray(~in_range | (values != np.trunc(values)))
 
 
 @np.errstate(all="ignore")

@@ -1,11 +1,11 @@
 """The user's matrices, from .npy, .bin, Matrix Market and delimited text. docs/matrices.md has the rules."""
 
-import gzip
 import hashlib
 import struct
 import tokenize
-import zlib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,78 +13,115 @@ from matmark.dtypes import DTYPES
 from matmark.errors import InputError, placing
 from matmark.matrices.fitting import fit_matrix
 from matmark.matrices.matrix_market import BANNER, parse_matrix_market
-from matmark.matrices.text_numbers import parse_table
+from matmark.matrices.other_formats import refuse_other_formats
+from matmark.matrices.table import TableOptions
+from matmark.matrices.table_checks import check_is_dense, notes_on_totals
+from matmark.matrices.text_files import read_text
+from matmark.matrices.text_numbers import decimal_mark, parse_table
 from matmark.matrices.text_table import find_table
 
 _BIN_HEADER = struct.Struct("<II")
-_FORMATS = "Save the matrix as .npy, .bin, .mtx, .csv or .tsv"
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive, such as .npz or a workbook",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"MATLAB 5": "a MATLAB file",
-    b"\x89HDF": "an HDF5 file",
-    **{bytes([0x80, protocol]): "a pickle, which is never loaded" for protocol in range(2, 6)},
-}
+_NO_OPTIONS = TableOptions()
 
 
-def read_matrix(path: Path, dtype: str) -> np.ndarray:
-    """The matrix in a file, in the given dtype. Raises InputError if it is not one."""
+def read_matrix(path: Path, dtype: str, options: TableOptions = _NO_OPTIONS) -> np.ndarray:
+    """The matrix in a file, or a batch of them, in the given dtype. Raises InputError if it holds neither."""
+    return read_with_account(path, dtype, options)[0]
+
+
+def read_with_account(path: Path, dtype: str, options: TableOptions = _NO_OPTIONS) -> tuple[np.ndarray, str]:
+    """For a text file, the account says what was read and what was skipped. For any other it is empty."""
     try:
         with placing(f"{path}: "):
-            return _read(path, dtype)
+            return _read(path, dtype, options)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except MemoryError:
         raise InputError(f"{path}: as a dense matrix it does not fit in memory") from None
 
 
+def read_again(path: Path, dtype: str, options: Mapping[str, Any], sha256: str) -> np.ndarray:
+    """The matrix whose values had this hash when the run began."""
+    matrix = read_matrix(path, dtype, TableOptions(**options))
+    if values_sha256(matrix) != sha256:
+        raise InputError(f"{path} was changed during the run. Run again")
+    return matrix
+
+
 def values_sha256(matrix: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(matrix).view(np.uint8)).hexdigest()
 
 
-def _read(path: Path, dtype: str) -> np.ndarray:
+def _read(path: Path, dtype: str, options: TableOptions) -> tuple[np.ndarray, str]:
     with path.open("rb") as file:
         start = file.read(128)
     if not start:
         raise InputError("the file is empty")
     if start.startswith(np.lib.format.MAGIC_PREFIX):
-        return _read_npy(path, start, dtype)
+        options.refuse_for("a .npy file")
+        return _read_npy(path, start, dtype), ""
     if path.suffix.lower() == ".bin":
-        return _read_bin(path, start, dtype)
-    for signature, what in _OTHER_FORMATS.items():
-        if start.startswith(signature):
-            raise InputError(f"this is {what}. {_FORMATS}")
+        options.refuse_for("a .bin file")
+        return _read_bin(path, start, dtype), ""
+    refuse_other_formats(path, start)
     if path.suffix.lower() == ".npy":
         raise InputError("it does not begin as a .npy file does. Write it with numpy.save")
-    text = _read_text(path)
+    if [each.lower() for each in path.suffixes[-2:]] in ([".npy", ".gz"], [".bin", ".gz"]):
+        raise InputError("only text may be gzipped. Unpack it with gunzip")
+    text = read_text(path)
     if banner := BANNER.match(text):
+        options.refuse_for("a Matrix Market file")
         return parse_matrix_market(banner, dtype)
     if {".mtx", ".mm"} & {each.lower() for each in path.suffixes}:
         raise InputError("its first line must be a banner, as '%%MatrixMarket matrix array real general'")
-    return parse_table(find_table(text), dtype)
+    return _read_table(text, dtype, options)
+
+
+def _read_table(text: str, dtype: str, options: TableOptions) -> tuple[np.ndarray, str]:
+    table = find_table(text, options)
+    if not options.dense:
+        check_is_dense(table, options)
+    mark = options.decimal or decimal_mark(table, dtype)
+    matrix = parse_table(table, mark, dtype)
+    notes = [] if options.dense else notes_on_totals(table, matrix)
+    return matrix, " ".join([table.account(mark), *notes])
 
 
 def _read_npy(path: Path, start: bytes, dtype: str) -> np.ndarray:
     try:
-        matrix = np.load(path, mmap_mode="r", allow_pickle=False)
+        matrix = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
     except (ValueError, EOFError, SyntaxError, OverflowError, tokenize.TokenError) as error:
         if b"|O" in start:
             raise InputError("it holds Python objects, which are never unpickled. Save numbers") from None
         raise InputError(f"this .npy file is damaged or cut short ({error})") from None
-    if matrix.ndim != 2 or matrix.size == 0:
-        raise InputError(f"its shape is {matrix.shape}. A matrix has rows and columns, at least one of each")
-    if dtype == "bfloat16" and matrix.dtype == np.dtype("V2"):  # .npy has no name for the type
-        return np.asarray(matrix).view(DTYPES[dtype].element)
-    return fit_matrix(np.asarray(matrix), dtype)
+    if matrix.ndim not in (2, 3) or matrix.size == 0:
+        raise InputError(
+            f"its shape is {matrix.shape}. A matrix has rows and columns, at least one of each, and a batch "
+            "has a third axis before them"
+        )
+    if path.stat().st_size - matrix.nbytes > _data_offset(start):
+        raise InputError("more follows its array, as when two are saved to one file. Save each to its own")
+    matrix = matrix[0] if matrix.shape[:-2] == (1,) else matrix  # a batch of one is a matrix
+    element = DTYPES[dtype].element
+    if element.kind == "V" and matrix.dtype == np.dtype(f"V{element.itemsize}"):  # .npy has no name for it
+        return matrix.view(element)
+    return fit_matrix(matrix, dtype)
 
 
-def _read_bin(path: Path, header: bytes, dtype: str) -> np.ndarray:
+def _data_offset(start: bytes) -> int:
+    length_bytes = 2 if start[6] == 1 else 4  # by the format's version
+    return 8 + length_bytes + int.from_bytes(start[8 : 8 + length_bytes], "little")
+
+
+def _read_bin(path: Path, start: bytes, dtype: str) -> np.ndarray:
     found_bytes, element = path.stat().st_size, DTYPES[dtype].element
-    if len(header) < _BIN_HEADER.size:
+    if len(start) < _BIN_HEADER.size:
         raise InputError(f"it has {found_bytes} bytes, but the counts of rows and columns alone take 8")
-    rows, columns = _BIN_HEADER.unpack_from(header)
+    rows, columns = _BIN_HEADER.unpack_from(start)
     needed_bytes = _BIN_HEADER.size + rows * columns * element.itemsize
     if found_bytes != needed_bytes:
+        if not start.startswith(b"\x80"):  # a pickle's two bytes are also a likely count of rows
+            refuse_other_formats(path, start)
         raise InputError(
             f"its header says {rows}×{columns}, which takes {needed_bytes} bytes as {dtype}, but the file "
             f"has {found_bytes}. Check the dtype, and that it begins with two little-endian uint32"
@@ -93,18 +130,3 @@ def _read_bin(path: Path, header: bytes, dtype: str) -> np.ndarray:
         raise InputError(f"its header says {rows}×{columns}. A matrix has at least one row and one column")
     bits = np.memmap(path, f"<u{element.itemsize}", "r", _BIN_HEADER.size, (rows, columns))
     return np.asarray(bits, f"=u{element.itemsize}").view(element)
-
-
-def _read_text(path: Path) -> str:
-    from bs4 import UnicodeDammit
-
-    content = path.read_bytes()
-    if content.startswith(b"\x1f\x8b"):
-        try:
-            content = gzip.decompress(content)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"this gzip file is damaged or cut short ({error})") from None
-    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
-    if "\0" in text:
-        raise InputError(f"this is not text, or it is UTF-16 without a byte-order mark. {_FORMATS}")
-    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

@@ -10,7 +10,7 @@ import numpy as np
 from matmark.dtypes import DTYPES
 from matmark.errors import InputError, placing
 from matmark.matrices.fitting import cast, misfit_text
-from matmark.matrices.text_table import Table
+from matmark.matrices.table import Table
 
 _BLOCK_CELLS = 1 << 14
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -26,8 +26,8 @@ def _pattern(mark: str, grouper: str) -> re.Pattern[str]:
 _NUMBER_WITH = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
-def parse_table(table: Table, dtype: str) -> np.ndarray:
-    mark, cells, parts = _decimal_mark(table, dtype), chain.from_iterable(table.rows()), list[np.ndarray]()
+def parse_table(table: Table, mark: str, dtype: str) -> np.ndarray:
+    cells, parts = chain.from_iterable(table.rows()), list[np.ndarray]()
     while block := list(islice(cells, _BLOCK_CELLS)):
         try:
             parts.append(_values(block, mark, dtype))
@@ -39,7 +39,7 @@ def parse_table(table: Table, dtype: str) -> np.ndarray:
     return np.concatenate(parts).reshape(table.shape)
 
 
-def _decimal_mark(table: Table, dtype: str) -> str:
+def decimal_mark(table: Table, dtype: str) -> str:
     """The first number that makes sense with only one of the two marks decides for the file."""
     signs = '"' if table.separator == "," else ".," if table.separator == ";" else ","
     if not any(sign in line.text for line in table.lines for sign in signs):
@@ -60,7 +60,7 @@ def _decimal_mark(table: Table, dtype: str) -> str:
     mark = next((mark for mark in undecided if mark != usual), usual)
     raise InputError(
         f"{undecided[mark]} is ambiguous: the {_MARK_NAMES[mark]} could mark decimals or thousands, and no "
-        "other cell tells. Save it without thousands separators, or with another number of decimals"
+        'other cell tells. Set `decimal: "."` on this input, or `decimal: ","`'
     )
 
 
@@ -70,7 +70,7 @@ def _values(cells: list[str], mark: str, dtype: str) -> np.ndarray:
         with suppress(ValueError, ArithmeticError):
             return _converted(cells if mark == "." else [cell.replace(",", ".") for cell in cells], dtype)
     try:
-        return _converted([_as_python_writes(cell, mark) for cell in cells], dtype)
+        return _converted([as_python_writes(cell, mark) for cell in cells], dtype)
     except (ValueError, ArithmeticError):
         raise InputError(misfit_text(cells[0].strip()[:40], dtype)) from None
 
@@ -78,15 +78,20 @@ def _values(cells: list[str], mark: str, dtype: str) -> np.ndarray:
 def _converted(numbers: list[str], dtype: str) -> np.ndarray:
     """Raises ValueError or ArithmeticError for one that is no number, or does not fit."""
     if DTYPES[dtype].is_integer:
-        return np.array(list(map(_whole_number, numbers)), DTYPES[dtype].element)
+        return np.array(list(map(whole_number, numbers)), DTYPES[dtype].element)
+    return floats(numbers, dtype)
+
+
+def floats(numbers: list[str], dtype: str) -> np.ndarray:
+    """Raises OverflowError for a finite number that would not stay so."""
     values = cast(np.array(list(map(float, numbers))), dtype)
     if not all(_NOT_FINITE.fullmatch(numbers[at]) for at in np.flatnonzero(~np.isfinite(values))):
         raise OverflowError
     return values
 
 
-def _whole_number(text: str) -> int:
-    if text.isdigit():
+def whole_number(text: str) -> int:
+    if text.isdigit() and len(text) <= 20:
         return int(text)
     exact = Decimal(text)  # 7.0 and 7e+00, as numpy.savetxt writes them
     if exact.copy_abs() > 2**64 or exact != int(exact):  # int(1e999999999) would take long
@@ -94,7 +99,7 @@ def _whole_number(text: str) -> int:
     return int(exact)
 
 
-def _as_python_writes(cell: str, mark: str) -> str:
+def as_python_writes(cell: str, mark: str) -> str:
     shown, text = cell.strip()[:40], cell.translate(_PLAIN_SIGNS).strip()
     if not text:
         raise InputError("the cell is empty. Write a number there")

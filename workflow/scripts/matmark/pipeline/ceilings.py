@@ -55,7 +55,6 @@ def _experiment(name: str, config: Config, device: Device, threads: int) -> Expe
     return Experiment(
         name="ceilings",
         op=unit.op,
-        dtype=unit.dtype,
         cases=(probe_case(unit, device, threads),),
         variants=None,
         always=(),

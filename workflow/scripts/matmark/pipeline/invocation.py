@@ -29,6 +29,7 @@ from matmark.pipeline.provenance import (
     package_versions,
 )
 from matmark.pipeline.records import Plan, Request
+from matmark.text import printable
 
 
 class Invocation:
@@ -44,6 +45,8 @@ class Invocation:
             if nodes_file := nodes_file_of_profile(sys.argv[1:]):
                 config = with_nodes_file(config, nodes_file)
         self.config, self._catalog = load_config(config, file_name, settings.config)
+        for account in self.config.files_read:
+            print(printable(account), file=sys.stderr)
         self.run, self.run_pattern, self._cluster = (
             self.config.run,
             re.escape(self.config.run),

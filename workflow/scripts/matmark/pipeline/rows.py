@@ -39,7 +39,9 @@ def rows_of(
         swept = {name: values for name, values in experiment.sweep.items() if name in variant.params}
         tune_s = experiment.tune_s if set(variant.tuning) - set(swept) else 0.0
         for single_threaded in (False, True) if variant.single_thread_too else (False,):
-            for values, case in itertools.product(itertools.product(*swept.values()), experiment.cases):
+            for values, case in itertools.product(
+                itertools.product(*swept.values()), experiment.cases_for(variant)
+            ):
                 overrides = dict(zip(swept, values, strict=True))
                 row = make_row(
                     experiment, variant, case, device, overrides, 1 if single_threaded else threads

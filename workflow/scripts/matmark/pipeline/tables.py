@@ -119,6 +119,8 @@ def _manifest(
     request: Request, plans: Sequence[Plan], lines: Sequence[_Line], folder: RunFolder
 ) -> dict[str, Any]:
     indexes = {line.row.case.data_id: folder.inputs(line.row.case.data_id) / INPUTS_INDEX for line in lines}
+    files = [file for line in lines for file in line.row.case.files.values()]
+    accounts = [f"{file.path}: {file.account}" for file in files if file.account]
     sources: dict[str, str] = {}
     for line in lines:
         for path, sha256 in line.row.sources.items():
@@ -142,7 +144,8 @@ def _manifest(
         "inputs": {
             name: read_json(index, dict[str, str]) for name, index in indexes.items() if index.is_file()
         },
-        "input_files": {file.path: file.sha256 for line in lines for file in line.row.case.files.values()},
+        "input_files": {file.path: file.sha256 for file in files},
+        "files_read": list(dict.fromkeys([*request.config.files_read, *accounts])),
         "kernel_sources": sources,
         "variants": [each for each in variant_records(catalog) if (each.op, each.name) in measured],
     }

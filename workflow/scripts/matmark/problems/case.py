@@ -15,6 +15,8 @@ class MatrixFile:
     path: str
     sha256: str
     values_sha256: str  # of what was read, so that neither the format nor the reader counts
+    options: dict[str, bool | str] = field(default_factory=dict)  # the keys on the input, such as `header`
+    account: str = ""  # of a text file: what was read, and what was skipped
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Case:
     values: Values | None = None
     seeds: dict[str, int] = field(default_factory=dict)
     files: dict[str, MatrixFile] = field(default_factory=dict)
+    name: str = ""  # the user's for its shape
 
     @property
     def data_id(self) -> str:

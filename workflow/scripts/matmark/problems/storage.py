@@ -5,9 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from matmark.dtypes import DTYPES
-from matmark.errors import InputError
 from matmark.files import file_sha256, read_json, replacing, write_json
-from matmark.matrices.matrix_files import read_matrix, values_sha256
+from matmark.matrices.matrix_files import read_again
 from matmark.problems.case import Case, Problem
 from matmark.problems.generate import generate_input
 from matmark.problems.reference import Reference
@@ -26,9 +25,10 @@ def save_inputs(case: Case, folder: Path) -> None:
     problem, hashes = case.problem, {}
     for name in problem.inputs:
         dtype = problem.operands[name].element.name
-        matrix = read_matrix(Path(case.files[name].path), dtype) if case.files else generate_input(case, name)
-        if case.files and values_sha256(matrix) != case.files[name].values_sha256:
-            raise InputError(f"{case.files[name].path} was changed during the run. Run again")
+        if file := case.files.get(name):
+            matrix = read_again(Path(file.path), dtype, file.options, file.values_sha256)
+        else:
+            matrix = generate_input(case, name)
         path = folder / f"{name}.npy"
         save_matrix(path, np.ascontiguousarray(matrix, DTYPES[dtype].stored))
         hashes[path.name] = file_sha256(path)

@@ -1,0 +1,30 @@
+"""Telling numbers, names and missing values apart, before any number is read."""
+
+import re
+from collections.abc import Iterable
+
+_DIGIT_GROUPS = r"\d{1,3}(?:[ \u00a0\u202f]\d{3})+"
+_NUMERAL = re.compile(
+    rf"[-+−]?(?:(?:{_DIGIT_GROUPS}|[.,]?\d)[\d.,'’]*(?:[ed][-+−]?\d+)?|inf(?:inity)?|nan)", re.IGNORECASE
+)
+# A spreadsheet's failed cell in any language, as #DIV/0!, #N/A, #NV and #¿NOMBRE?, or one too narrow.
+ERROR_CELL = r"#(?:[¡¿]?[^\W\d][\w/]*[!?]|n/a|(?:\w/\w|nv|getting_data)(?=[,;\t]|$)|#{2,}(?=[,;\t]))"
+# What programs write for a value that is missing or has failed. It is no name and no comment.
+_NO_VALUE = re.compile(
+    rf"n[/.]?a\.?|n/d|nat|null|nil|none|missing|undefined|true|false|<na>|\\n|err:\d+|#{{3,}}|{ERROR_CELL}",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\d]*[^\W\d]|.*[^\W\d]{3}|\d{4}-\d\d-\d\d|[-=_*]{3}")
+
+
+def is_number(cell: str) -> bool:
+    return _NUMERAL.fullmatch(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    """Neither a number nor a mistyped or missing one."""
+    return not is_number(cell) and not _NO_VALUE.fullmatch(cell) and _WORD.match(cell) is not None
+
+
+def counts(cells: Iterable[str], start: int = 0) -> bool:
+    return all(cell == str(number) for number, cell in enumerate(cells, start))
