@@ -1,5 +1,6 @@
 # make        set up the environment and run the pipeline
 # make test   set up the environment and run linters, type checker and tests
+# make test-slow   the tests that take longer
 # make env    the environment alone; CUDA=12, 13 or none overrides what the driver supports
 
 CORES ?= 4
@@ -22,7 +23,7 @@ READY := .ready-cuda-$(CUDA)
 CUDA_EXTRA_12 := ,cuda12
 CUDA_EXTRA_13 := ,cuda13
 
-.PHONY: run env lint test
+.PHONY: run env lint test test-slow
 run: env
 	$(BIN)/snakemake --cores $(CORES)
 
@@ -32,11 +33,15 @@ lint: env
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow"
+
+test-slow: env
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m slow
 
 # The solver is not shown the driver, or it would refuse NVRTC beside one that is older.
 .conda/$(READY): environment.yml pyproject.toml tools/select-packages.sh

@@ -67,6 +67,7 @@ dependencies:
       - vulkan==1.3.275.1
       - hatchling==1.*
       - editables==0.*
+      - import-linter==2.18.*
       - pytest-xdist==3.*
       - types-PyYAML==6.*
       - types-tabulate==0.10.*

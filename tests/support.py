@@ -1,6 +1,8 @@
 """Short ways for tests to get at devices, variants and cases."""
 
+import re
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +15,12 @@ from matmark.problems.storage import save_matrix
 
 # For parametrize. The environment brings a driver for all but CUDA.
 EVERY_BACKEND = ["cpu", "opencl", "vulkan", pytest.param("cuda", marks=pytest.mark.gpu)]
+
+
+def blocks(page):
+    """The listings of a page of the manual: the file to save each as, if any, its language and its text."""
+    text = (Path(__file__).parents[1] / "docs" / page).read_text()
+    return re.findall(r"(?:Save as `([^`]+)`:\n\n)?```(\w+)\n(.*?)```", text, re.DOTALL)
 
 
 @cache

@@ -9,14 +9,9 @@ from pathlib import Path
 
 from matmark.catalog.descriptors import load_variant
 from matmark.measure.bench import Trial
-from support import device_of, make_case
+from support import blocks, device_of, make_case
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"(?:Save as `([^`]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
-
-
-def blocks(page):
-    return BLOCK.findall((ROOT / "docs" / page).read_text())
 
 
 def test_tutorial_takes_a_kernel_up_two_rungs_and_into_a_report(tmp_path, bench_for):

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +23,10 @@ _OWN_FEATURES = (*filter(None, (each.feature for each in DTYPES.values())), "sub
 def load_catalog(kernel_dirs: Iterable[str | Path] = ()) -> list[Variant]:
     """The built-in variants, then the user's. The probes are not among them."""
     folders = [*BUILTIN_KERNEL_DIRS, *(Path(folder).resolve() for folder in kernel_dirs)]
-    paths = dict.fromkeys(path for folder in folders for path in _yaml_files_in(folder))
     catalog: list[Variant] = []
-    for path in paths:
-        if not _is_probe(path) and not _is_config(document := read_yaml(path)):
-            variant = _checked_variant(path.resolve(), document)
-            check_name_is_free(variant, catalog)
-            catalog.append(variant)
+    for variant in (each for each in _variants_in(folders) if each.role != "probe"):
+        check_name_is_free(variant, catalog)
+        catalog.append(variant)
     for variant in catalog:
         rungs_below(variant, catalog)
     return catalog
@@ -36,8 +34,20 @@ def load_catalog(kernel_dirs: Iterable[str | Path] = ()) -> list[Variant]:
 
 def load_probes() -> list[Variant]:
     """The kernels that measure the hardware's ceilings."""
-    paths = (path for folder in BUILTIN_KERNEL_DIRS for path in _yaml_files_in(folder))
-    return [load_variant(path) for path in paths if _is_probe(path)]
+    return [each for each in _variants_in(BUILTIN_KERNEL_DIRS) if each.role == "probe"]
+
+
+def _variants_in(folders: Iterable[Path]) -> Iterator[Variant]:
+    for path in dict.fromkeys(path for folder in folders for path in _yaml_files_in(folder)):
+        if _is_builtin(path):
+            yield _load_builtin(path)
+        elif not _is_config(document := read_yaml(path)):
+            yield _checked_variant(path.resolve(), document)
+
+
+@cache
+def _load_builtin(path: Path) -> Variant:
+    return load_variant(path)
 
 
 def check_name_is_free(variant: Variant, catalog: Iterable[Variant]) -> None:
@@ -84,10 +94,6 @@ def _is_builtin(path: Path) -> bool:
     return any(path.is_relative_to(folder) for folder in BUILTIN_KERNEL_DIRS)
 
 
-def _is_probe(path: Path) -> bool:
-    return path.parent.name == "peak" and _is_builtin(path)
-
-
 def _is_config(document: Any) -> bool:
     """With `kernel_dirs: [.]`, the config lies among the descriptors."""
     return isinstance(document, dict) and not {"experiments", "kernel_dirs"}.isdisjoint(document)
@@ -97,7 +103,7 @@ def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
     fields = dict(document)
     is_builtin = _is_builtin(path)
     op = OPS[fields["op"]]
-    if op.role == "probe" and not _is_probe(path):
+    if op.role == "probe" and not is_builtin:
         choices = ", ".join(name for name, each in OPS.items() if not each.role)
         raise InputError(f"op: only built-in probes have '{op.name}'. Choose from: {choices}")
     if not is_builtin and (reserved := [key for key in ("library", "backend") if key in fields]):

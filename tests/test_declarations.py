@@ -1,0 +1,74 @@
+"""Ops, dtypes, back ends, peers and variants each declare themselves once."""
+
+import ast
+import importlib
+from pathlib import Path
+
+import pytest
+
+from matmark.backends.base import binder_of
+from matmark.backends.vulkan import import_binding
+from matmark.declared_backends import BACKENDS
+from matmark.dtypes import DTYPES
+from matmark.errors import Unsupported
+from matmark.ops import OPS
+from matmark.paths import PACKAGE
+from matmark.problems.case import Problem
+from support import builtin_variants
+
+
+def texts_in(node):
+    return {
+        each.value
+        for each in ast.walk(node)
+        if isinstance(each, ast.Constant) and isinstance(each.value, str)
+    }
+
+
+def places(kinds, is_at_fault, outside=()):
+    return [
+        f"{path.relative_to(PACKAGE)}:{node.lineno}"
+        for path in PACKAGE.rglob("*.py")
+        if not set(outside) & set(path.relative_to(PACKAGE).parts)
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, kinds) and is_at_fault(node)
+    ]
+
+
+def test_no_code_outside_ops_compares_an_ops_name():
+    assert places((ast.Compare, ast.MatchValue), lambda node: texts_in(node) & set(OPS), ["ops"]) == []
+
+
+def test_no_code_names_a_variant_of_ours():
+    ours = {each.name for each in builtin_variants() if each.role == "own"}
+    assert places(ast.Constant, lambda node: node.value in ours) == []
+
+
+def test_only_a_back_ends_table_of_peers_names_one():
+    peers = {each.name for each in builtin_variants() if each.role == "peer"}
+    tables = (ast.Dict, ast.Tuple, ast.List, ast.Set)
+    modules = {"numpy", "cupy"}  # these are packages too
+    assert places(tables, lambda node: texts_in(node) & peers - modules, ["backends"]) == []
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_each_peers_descriptor_has_its_call_and_no_other_op_falls_to_it(backend):
+    import_binding()
+    peers = importlib.import_module(f"matmark.backends.{backend}.peers").PEERS
+    described = {
+        (each.library, each.op) for each in builtin_variants() if each.library and each.backend == backend
+    }
+    assert described == set(peers)
+    for name, problem in (
+        ("copy", Problem("gemm", "float32", 1, 1, 1)),
+        ("new", Problem("copy", "float32", 1, 1)),
+    ):
+        with pytest.raises(Unsupported, match=f"the peer {name} has no call for {problem.op}"):
+            binder_of(peers, name, problem)
+
+
+def test_back_ends_name_only_known_dtypes_and_share_no_suffix():
+    assert {name for each in BACKENDS.values() for name in each.type_names} == set(DTYPES)
+    suffixes = [suffix for each in BACKENDS.values() for suffix in each.suffixes]
+    assert len(suffixes) == len(set(suffixes))
+    assert {Path(each.source).suffix for each in builtin_variants() if each.source} <= set(suffixes)
