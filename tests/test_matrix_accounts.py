@@ -196,7 +196,10 @@ def test_both_triangles_stand_as_written_and_repeats_are_added_and_said(read):
         (market("array real symmetric", "2 2", "1", "2", "2", "3"), "call for 3 entries, and it has 4"),
         (market("coordinate real general", "2 2 1", "1 1 5", "2 2 6"), "call for 1 entries, and it has 2"),
         (market("coordinate real symmetric", "2 2 2", "2 1 7", "1 2 6"), "is 6 and row 2, column 1 is 7"),
-        (market("coordinate real skew-symmetric", "2 2 1", "1 1 7"), "against the banner's symmetry"),
+        (
+            market("coordinate real skew-symmetric", "2 2 2", "2 1 7", "1 2 7"),
+            "against the banner's symmetry",
+        ),
         (market("coordinate real symmetric", "2 3 0"), "cannot be symmetric"),
         (market("coordinate real general", "2 2 1", "0 1 5"), "row 0, column 1 lies outside 2×2"),
         (market("coordinate integer general", "1 1 2", "1 1 100", "1 1 100"), "200 does not fit int8"),

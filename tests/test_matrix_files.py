@@ -138,6 +138,7 @@ def test_text_as_people_save_it_gives_the_clean_matrix(read, spelling):
         ("0,1,2\n3,4,5", [[0, 1, 2], [3, 4, 5]]),
         ("a,b,c\n0,1,2\n1,0,1\n2,1,0", [[0, 1, 2], [1, 0, 1], [2, 1, 0]]),
         ("1,125;2,250\n3,375;4,500", [[1.125, 2.25], [3.375, 4.5]]),
+        ("2.048E+03;1.000E-01", [[2048, 0.1]]),
         ("nan,inf\n-inf,1", [[np.nan, np.inf], [-np.inf, 1]]),
     ],
 )
@@ -189,6 +190,7 @@ REFUSALS = [
     ("a.csv", "1,2,\n4,5,6", "int32", "row 1, column 3 .*empty"),
     ("a.csv", ",2,3\n4,5,6", "int32", "row 1, column 1 .*empty"),
     ("a.csv", "x,y,z\n1,2,\n4,5,", "int32", "row 1, column 3 .*empty"),
+    ("a.csv", "x,y,z\n,1,2\n,4,5", "int32", "row 1, column 1 .*empty"),
     ("a.tsv", "1\t2\t3\n4\t\t6", "int32", "row 2, column 2 .*empty"),
     ("a.tsv", "1\t\t3\n4\t\t6", "int32", "row 1, column 2 .*empty"),
     ("a.csv", "x,2,3\n4,5,6", "int32", "row 1, column 1 .*'x' is not a number"),

@@ -11,12 +11,14 @@ from pathlib import Path
 from matmark.documents import suggestion
 from matmark.errors import InputError, placing
 from matmark.matrices.accounts import skipped_text
+from matmark.matrices.cell_kinds import NAME_OF_TOTALS
 from matmark.matrices.other_formats import is_other_format
 from matmark.matrices.table import Line
 from matmark.matrices.text_files import read_text
 from matmark.matrices.text_numbers import as_python_writes, whole_number
 from matmark.ops import OPS, Op
 from matmark.ops.operand import LAYOUTS
+from matmark.text import counted, one_line
 
 _MOST_BYTES = 16_000_000
 _SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -70,6 +72,7 @@ def _parse(text: str, op: Op) -> tuple[list[Shape], str]:
         _shape({key: column[row] for key, column in sizes.items()}, record, columns)
         for row, record in enumerate(records)
     ]
+    _refuse_totals(records, [sizes[axis] for axis in op.axes])
     used = {at for _, cells in records for at, cell in enumerate(cells) if cell}
     unused = {
         at + 1: repr(header[at][:40]) if header[at] else "no name" for at in used - set(columns.values())
@@ -77,7 +80,7 @@ def _parse(text: str, op: Op) -> tuple[list[Shape], str]:
     how = f"with the columns {', '.join(columns)}" + ("" if header_line else ", as it has no header")
     return (
         shapes,
-        f"Read {len(shapes):,} shape{'s' * (len(shapes) > 1)}, {how}. {skipped_text(skipped, unused)}",
+        f"Read {counted(len(shapes), 'shape')}, {how}. {skipped_text(skipped, unused)}",
     )
 
 
@@ -94,7 +97,7 @@ def _key(name: str) -> str:
 
 def _find_header(lines: Sequence[str], op: Op) -> tuple[int, str]:
     """Its line's number, and the separator. The number is 0 for a file of sizes alone."""
-    for at, line in enumerate(lines[:_HEADER_LINES]):
+    for at, line in sorted(enumerate(lines[:_HEADER_LINES]), key=lambda each: each[1].startswith("#")):
         for separator in _SEPARATORS:
             names = _cells(line.removeprefix("#"), separator)
             if set(op.axes[:2]) <= set(map(_key, names)) and not _is_prose(names, lines[at:], separator, op):
@@ -141,7 +144,7 @@ def _records(lines: Sequence[str], separator: str, first: int, skipped: dict[int
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return re.match(r"#(?!N/A|[^\W\d][\w/]*[!?]|#{2,}$)|//", cells[0]) is not None
+    return re.match(r"#(?!N/A|[^\W\d][\w/]*[!?]|#{2,}$)|//|```", cells[0]) is not None
 
 
 def _columns(header: Sequence[str], op: Op) -> dict[str, int]:
@@ -186,6 +189,13 @@ def _sizes(key: str, at: int, records: Sequence[Record]) -> list[int]:
     return [max(each) for each in readings]
 
 
+def _refuse_totals(records: Sequence[Record], axes: Sequence[list[int]]) -> None:
+    """Sums alone say nothing, since 384 follows 128 and 256."""
+    number, cells = records[-1]
+    if any(map(NAME_OF_TOTALS.fullmatch, cells)) and all(sum(sizes[:-1]) == sizes[-1] for sizes in axes):
+        raise InputError(f"line {number} is a row of totals, and no shape. Remove it")
+
+
 def _digits(cell: str) -> int:
     return int(re.sub(r"\D", "", cell)[:40] or 0)
 
@@ -205,8 +215,8 @@ def _shape(sizes: dict[str, int], record: Record, columns: dict[str, int]) -> Sh
         raise InputError(
             f"line {number}, column layout: {layout[:40]!r} is not a layout. Use r or c for each of A, B and C, as rcr"
         )
-    if len(name) > 100 or not name.isprintable():
+    if len(name) > 100:
         raise InputError(
             f"line {number}, column name: {name[:40]!r} is not a name of up to 100 letters. Shorten it"
         )
-    return Shape(sizes, layout.lower(), name)
+    return Shape(sizes, layout.lower(), one_line(name))

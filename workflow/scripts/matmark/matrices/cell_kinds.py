@@ -14,6 +14,9 @@ _NO_VALUE = re.compile(
     rf"n[/.]?a\.?|n/d|nat|null|nil|none|missing|undefined|true|false|<na>|\\n|err:\d+|#{{3,}}|{ERROR_CELL}",
     re.IGNORECASE,
 )
+NAME_OF_TOTALS = re.compile(
+    r"(?i)(?:grand |col(?:umn)? ?)?(?:totals?|sums?|summe|somme|suma|gesamt|totale|all|Σ):?"
+)
 _WORD = re.compile(r"[^\d]*[^\W\d]|.*[^\W\d]{3}|\d{4}-\d\d-\d\d|[-=_*]{3}")
 
 

@@ -137,7 +137,8 @@ def _mirrored(entries: Entries, width: int, sign: int, notes: list[str]) -> Entr
     """An entry whose mirror image is listed too stands as it is written."""
     rows, columns, values = entries
     _, here, there = np.intersect1d(rows * width + columns, columns * width + rows, True, return_indices=True)
-    differs = (values[here] != sign * values[there]) & (values[here] == values[here])  # NaN mirrors itself
+    is_number = values[here] == values[here]  # NaN mirrors itself
+    differs = (values[here] != sign * values[there]) & is_number & (here != there)
     for at in np.flatnonzero(differs)[:1]:
         one, other = here[at], there[at]
         raise InputError(
@@ -158,7 +159,7 @@ def _dense(entries: Entries, shape: tuple[int, int], dtype: str) -> np.ndarray:
     for at in np.flatnonzero(misfits(values, dtype))[:1]:
         raise InputError(f"{_place(rows[at], columns[at])}: {misfit_text(values[at], dtype)}")
     matrix = np.zeros(shape, DTYPES[dtype].element)
-    matrix[rows, columns] = cast(values, dtype)
+    matrix[rows, columns] = cast(values + 0, dtype)  # a mirrored 0 is not −0
     return matrix
 
 

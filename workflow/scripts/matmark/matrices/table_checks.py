@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from matmark.errors import InputError
+from matmark.matrices.cell_kinds import NAME_OF_TOTALS
 from matmark.matrices.table import Line, Table, TableOptions
 
 _IF_DENSE = "If it is one dense matrix, set `dense: true` on this input"
@@ -22,9 +23,6 @@ _OCTAVE_FIELD = re.compile(r"[#%] (name|type|rows|columns|ndims): (.+)")
 _SAYS_ANOTHER_MATRIX = re.compile(
     r"\W*(?:(?:matrix|array|table|slice)\b ?\S{0,12}\W*$|(?:new|next|second|2nd|another) (?:matrix|array|table|slice))",
     re.IGNORECASE,
-)
-_TOTAL = re.compile(
-    r"(?:grand |col(?:umn)? ?)?(?:totals?|sums?|summe|somme|suma|gesamt|totale|all|σ):?", re.IGNORECASE
 )
 
 
@@ -111,7 +109,7 @@ def notes_on_totals(table: Table, matrix: np.ndarray) -> list[str]:
         ("row", f"line {table.lines[-1].number}", row_name, matrix),
         ("column", f"column {table.width}", column_name, matrix.T),
     ):
-        is_named, is_sum = _TOTAL.fullmatch(name), _ends_in_sums(lines)
+        is_named, is_sum = NAME_OF_TOTALS.fullmatch(name), _ends_in_sums(lines)
         if is_named and is_sum:
             raise InputError(f"{place} is a {noun} of totals, named {name!r}. Remove it. {_IF_DENSE}")
         if is_named or (is_sum and len(lines) > 2):

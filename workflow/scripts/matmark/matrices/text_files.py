@@ -29,7 +29,9 @@ def read_text(path: Path, most_bytes: int | None = None) -> str:
 
 def _content(path: Path, most_bytes: int | None) -> bytes:
     with path.open("rb") as file:
-        is_packed = file.read(2) == b"\x1f\x8b"
+        if not (start := file.read(2)):
+            raise InputError("the file is empty")
+    is_packed = start == b"\x1f\x8b"
     try:
         with gzip.open(path) if is_packed else path.open("rb") as content:
             _check_size(content, is_packed, most_bytes)

@@ -19,7 +19,9 @@ _NOT_FINITE = re.compile(r"\s*[-+]?(?:inf(?:inity)?|nan)\s*", re.IGNORECASE)
 
 
 def _pattern(mark: str, grouper: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}([{grouper} '])\d{{3}}(?:\1\d{{3}})*)"
+    whole = (
+        rf"(?:\d+|[1-9]\d{{0,2}}([{grouper} '])\d{{3}}(?:\1\d{{3}})*(?![eE]))"  # 2.048E+03 has no thousands
+    )
     return re.compile(rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d{{1,9}})?", re.ASCII)
 
 

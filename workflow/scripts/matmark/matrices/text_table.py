@@ -38,7 +38,7 @@ def find_table(text: str, options: TableOptions) -> Table:
     skipped |= {line.number: "a title or header" for line in above}
     heading = above[-1] if above else None
     table = Table(lines[len(above) :], separator, width, heading=heading, comments=comments, skipped=skipped)
-    while table.shape[1] > 1 and not any(table.first_cells()):
+    while table.shape[1] > 1 and not any(table.first_cells()) and not _names_every_column(table):
         table = replace(table, margin=table.margin + 1)
     _check_comments(table)
     return without_labels(table, options)
@@ -95,6 +95,14 @@ def _is_heading(cells: Sequence[str], width: int, has_labels: bool) -> bool:
     if has_labels and words == 1:
         return False
     return len(filled) != width and (words > numbers or (is_word(filled[0]) and numbers < width))
+
+
+def _names_every_column(table: Table) -> bool:
+    """Then an empty column is no margin: its values are missing."""
+    names = table.names[: used_width(table.names)]
+    return (
+        len(names) == table.shape[1] and all(names) and not re.fullmatch("(?i)name|label|index|id", names[0])
+    )
 
 
 def _check_comments(table: Table) -> None:
