@@ -1,0 +1,57 @@
+// Turns a window of A or B into planes of residues, which lie end to end along k:
+//
+//   packed[modulus][Strassen's product][slab][line][128 bytes along k]
+#include "byte_planes.cuh"
+#include "guard.cuh"
+#include "modular.cuh"
+#include "small_moduli.cuh"
+#include "strassen.cuh"
+#include "window.cuh"
+
+constexpr int QUARTERS = STRASSEN ? 4 : 1, PRODUCTS = STRASSEN ? 7 : 1;
+
+// `lines` and `slabs` are those of a plane. `units` and `guard` serve float64 alone.
+extern "C" __global__ void __launch_bounds__(BLOCK_X, 3)
+    split(const Bits* matrix, Window window, unsigned* packed, int lines, int slabs, int count,
+          const __grid_constant__ SmallModuli moduli, Modulus modulus, const double* units, const Guard* guard) {
+  let_next_pass_start();
+  wait_for_earlier_passes();
+#ifdef DTYPE_FLOAT64
+  if (!guard->admits_residues()) return;
+#endif
+  const int top_line = blockIdx.x * LINES, line = top_line + own_line(), slab = blockIdx.y;
+  Four<Bits> quarters[QUARTERS];
+  UNROLL for (int i = 0; i < QUARTERS; ++i)
+    quarters[i] = read_four(matrix, window, top_line + i / 2 * lines, slab + i % 2 * slabs);
+  turn(quarters);
+
+  // Each element becomes a signed integer. Flipping its sign bit adds a constant, which `fold` takes off again.
+  UNROLL for (int i = 0; i < QUARTERS; ++i) {
+#ifdef DTYPE_FLOAT64
+    const double unit = units[window.first_line + min(line + i / 2 * lines, window.lines - 1)];
+    const double scale = __hiloint2double(0x7FE00000 - __double2hiint(unit), 0);  // 1 / unit
+    UNROLL for (Bits& x : quarters[i].at) x = __double2ll_rn(__longlong_as_double(x) * scale);
+#elif HAS_MODULUS
+    UNROLL for (Bits& x : quarters[i].at) x = centred(x, modulus);
+#endif
+    UNROLL for (Bits& x : quarters[i].at) x ^= Bits(1) << (8 * sizeof(Bits) - 1);
+  }
+
+  const long long plane_words = 32LL * slabs * lines;
+  packed += (1LL * slab * lines + line) * 32 + own_word();
+#pragma unroll 1
+  for (int index = 0; index < count; ++index) {
+    const SmallModulus small = moduli.at[index];
+    unsigned folded[4][4] = {};
+    UNROLL for (int i = 0; i < 4; ++i)
+      UNROLL for (int quarter = 0; quarter < QUARTERS; ++quarter) folded[i][quarter] = small.fold(quarters[quarter].at[i]);
+    UNROLL for (int product = 0; product < PRODUCTS; ++product, packed += plane_words) {
+      unsigned residues[4];
+      UNROLL for (int i = 0; i < 4; ++i) {
+        const auto [q0, q1, q2, q3] = folded[i];
+        residues[i] = small.reduce(STRASSEN ? strassen_factor(IS_B, product, q0, q1, q2, q3, small.multiple) : q0);
+      }
+      *packed = byte_planes(residues).at[0];
+    }
+  }
+}

@@ -1,0 +1,41 @@
+// Exact products by the Chinese remainder theorem. C is known once it is known modulo enough coprime numbers of
+// at most 256, and each of those takes one product on the 8-bit tensor cores. float64 is rounded to integers first.
+//
+// Passes: exact/split_residues.cu → this → exact/join_residues.cu. The planes of residues lie end to end along k,
+// so the main loop takes each for a share of k. The epilogue reduces its sums to bytes, and stores them as they
+// lie in the registers:
+//
+//   products[row of chunks][column of chunks][plane][lane][16 sums]
+#include "exact/byte_planes.cuh"
+#include "exact/guard.cuh"
+#include "exact/one_plane.cuh"
+#include "exact/small_moduli.cuh"
+
+// m and n are multiples of 32. A plane is at most 65,536 deep, so that no sum passes 2^32.
+TENSOR_KERNEL gemm(OPERAND a, OPERAND b, Sum* products, int m, int n, int pairs, int planes, Sum, Sum,
+                   int planes_per_modulus, const __grid_constant__ SmallModuli moduli, const Guard* guard) {
+  if constexpr (IS_GUARDED) {
+    wait_for_earlier_passes();
+    if (!guard->admits_residues()) return;
+  }
+  Pipeline<OnePlane> pipeline(a, b, m, n, pairs, planes);
+  if (!pipeline.start()) return;
+
+  Sums sums = {};
+  for (Work work; pipeline.next(work);) {
+    const SmallModulus small = moduli.at[work.split / planes_per_modulus];
+    accumulate(pipeline, sums, work.slabs, false, [](int) {});
+    UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk) {
+      Vector<unsigned, 4> bytes;
+      UNROLL for (int word = 0; word < 4; ++word) {
+        unsigned residues[4];
+        UNROLL for (int i = 0; i < 4; ++i)
+          residues[i] = small.reduce(small.fold(sums[chunk * CHUNK_SUMS + 4 * word + i]));
+        bytes.at[word] = byte_planes(residues).at[0];
+      }
+      const int top = work.top + pipeline.chunk_top(chunk), left = work.left + pipeline.chunk_left(chunk);
+      const long long place = (1LL * (top >> 4) * (n >> 5) + (left >> 5)) * planes + work.split;
+      if (top < m && left < n) vector_at<4>(products + place * 128 + threadIdx.x % 32 * 4) = bytes;
+    }
+  }
+}

@@ -1,0 +1,31 @@
+source: residues.cu
+launcher: residues.py
+op: gemm
+builds_on: tensor
+# `tensor` is as quick for uint32 that wraps. float64 must repay its passes over A, B and C, which takes far larger
+# matrices on the GPUs that have fast float64 of their own (8.0, 9.0 and 10.0).
+pays_when: >-
+  (is_integer and (modulus or element_bytes == 8) and k >= 64)
+  or (not is_integer and m * n * k >
+  (m * n + n * k + m * k) * (100 + 650 * (compute_capability % 10 == 0 and compute_capability < 120)))
+dtypes: [float64, uint64, int64, uint32]
+layouts: any
+args: [alpha, beta, modulus]
+large_operands: true
+engine: matrix
+# Strassen's method saves an eighth. A short sum or a narrow modulus takes fewer moduli than these.
+ceiling:
+  - {when: not is_integer and STRASSEN, unit: matrix_uint8, products: 12.25}
+  - {when: not is_integer, unit: matrix_uint8, products: 14}
+  - {when: k < 2048 or 0 < modulus < 2147483648 * (1 + 4294967295 * (element_bytes == 8)), unit: none}
+  - {when: element_bytes == 8 and STRASSEN, unit: matrix_uint8, products: 15.75}
+  - {when: element_bytes == 8, unit: matrix_uint8, products: 18}
+  - {when: STRASSEN, unit: matrix_uint8, products: 8.75}
+  - {unit: matrix_uint8, products: 10}
+requires: [compute_capability >= 80, 0 <= STRASSEN <= 1]
+# 0 leaves a choice to the launcher. WGMMA: 0 takes the instructions of 8.x on Hopper too.
+params: {WGMMA: 1, BN: 0, CLUSTER: 0, BAND: 8, STRASSEN: 0, SCRATCH_MIB: 0}
+presets:
+  - when: min(m, n, k) >= 6144
+    params: {STRASSEN: 1}
+tuning: {BN: [0, 128, 256], CLUSTER: [1, 2], BAND: [8, 16], STRASSEN: [0, 1]}
