@@ -60,6 +60,7 @@ class Pass:
     shared_bytes: int = 0  # CUDA's dynamic shared memory
     # From CUDA's compute capability 9.0: the kernel may start before the last pass ends, and waits itself.
     starts_early: bool = False
+    is_library_call: bool = False  # of a built-in peer. `entry` names the call, and `source` is its launcher
 
     @property
     def buffers(self) -> list[Buffer]:

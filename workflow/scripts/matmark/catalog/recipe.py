@@ -25,12 +25,15 @@ MAX_ELEMENTS = 2**31 - 1  # kernels may index an operand with a 32-bit int
 
 @dataclass(frozen=True)
 class Recipe:
-    """With both passes and a library, the faster of the two counts."""
-
     problem: Problem
     passes: tuple[Pass, ...]
     library: str | None = None
     managed: bool = False
+
+    @property
+    def has_two_ways(self) -> bool:
+        """Whether the passes and the library each do the whole work. The faster then counts."""
+        return bool(self.library and self.passes) and not any(each.is_library_call for each in self.passes)
 
     @cached_property
     def scratch(self) -> list[Buffer]:

@@ -88,7 +88,7 @@ class Worker:
                     self._hand_over(outputs)
                     damage = workspace.damage()  # now, before the loop uploads the inputs again
 
-                if recipe.library and recipe.passes:
+                if recipe.has_two_ways:
                     choose_faster_way(sampler)
                 _ = workspace.launch  # the compiler is not to count as other load
                 timing = time_variant(

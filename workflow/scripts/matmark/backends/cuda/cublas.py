@@ -16,8 +16,8 @@ from matmark.errors import DeviceError, Unsupported
 from matmark.problems.case import Operand, Problem
 
 _WORKSPACE_BYTES = 32 << 20  # what NVIDIA recommends for Hopper, and the most for any GPU
-_DATA_TYPES = {"float32": 0, "float64": 1, "float16": 2, "bfloat16": 14}
-_COMPUTE_FLOAT32, _COMPUTE_FLOAT64, _COMPUTE_TF32 = 68, 70, 77
+_DATA_TYPES = {"float32": 0, "float64": 1, "float16": 2, "bfloat16": 14, "int8": 3, "int32": 10}
+_COMPUTE_FLOAT32, _COMPUTE_FLOAT64, _COMPUTE_INT32, _COMPUTE_TF32 = 68, 70, 72, 77
 _AS_STORED, _TRANSPOSED = 0, 1
 _DEFAULT_ALGORITHM = -1
 
@@ -77,6 +77,20 @@ def bind_transpose(problem: Problem, addresses: Mapping[str, int]) -> Callable[[
     m, n, a, b = problem.m, problem.n, c_void_p(addresses["a"]), c_void_p(addresses["b"])
     one, zero = (by_reference(problem.output.element.type(value)) for value in (1, 0))
     return bind(name, _TRANSPOSED, _AS_STORED, m, n, one, a, n, zero, b, m, b, m)
+
+
+def bind_byte_product(
+    a: int, b: int, c: int, a_offset: int, b_offset: int, c_offset: int, m: int, n: int, k: int, pitch: int
+) -> Callable[[int], None]:
+    """A row-major int32 c from int8 lines that run along k, `pitch` bytes apart: the tensor cores' own layout."""
+    return bind(
+        "cublasGemmEx",
+        *(_TRANSPOSED, _AS_STORED, n, m, k, by_reference(np.int32(1))),
+        *(c_void_p(b + b_offset), _DATA_TYPES["int8"], pitch),
+        *(c_void_p(a + a_offset), _DATA_TYPES["int8"], pitch),
+        *(by_reference(np.int32(0)), c_void_p(c + c_offset), _DATA_TYPES["int32"], n),
+        *(_COMPUTE_INT32, _DEFAULT_ALGORITHM),
+    )
 
 
 def by_reference(scalar: np.generic) -> Any:

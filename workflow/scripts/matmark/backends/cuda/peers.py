@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from matmark.backends.cuda import cublas
 from matmark.backends.cuda.binding import load_cupy
 from matmark.backends.cuda.driver import call
+from matmark.catalog.launch import Buffer, Pass
 from matmark.errors import Unsupported
 from matmark.ops.base import Problem
 
@@ -55,6 +58,15 @@ PEERS: dict[tuple[str, str], Callable[[Problem, Mapping[str, int]], Enqueue]] = 
     ("cupy", "transpose_inplace"): _cupy_transpose_in_place,
     ("copy", "copy"): _copy,
 }
+
+
+_CALLS_OF_PASSES: dict[str, Callable[..., Enqueue]] = {"byte_product": cublas.bind_byte_product}
+
+
+def bind_library_call(step: Pass, addresses: Mapping[str, int]) -> Enqueue:
+    """For a peer whose launcher puts a library's calls between kernels."""
+    arguments = (addresses[x.name] if isinstance(x, Buffer) else np.asarray(x).item() for x in step.args)
+    return _CALLS_OF_PASSES[step.entry](*arguments)
 
 
 def versions(driver: str) -> dict[str, str]:

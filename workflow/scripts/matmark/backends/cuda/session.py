@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from matmark.backends.base import Launch, Region, Session, binder_of
 from matmark.backends.cuda.binding import device_errors
 from matmark.backends.cuda.driver import DEFAULT_STREAM, call, context_of, library
 from matmark.backends.cuda.kernels import KernelCache
-from matmark.backends.cuda.peers import PEERS
+from matmark.backends.cuda.peers import PEERS, bind_library_call
 from matmark.backends.cuda.stopwatch import RESOLUTION_S, Stopwatch
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass
@@ -91,7 +92,18 @@ class CudaSession(Session):
         call("cuCtxSynchronize")
 
     def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> CudaLaunch:
-        return CudaLaunch(self, self.kernels.bind(passes, _addresses(regions)).enqueue)
+        addresses, steps = _addresses(regions), []
+        for is_library_call, run in groupby(passes, lambda each: each.is_library_call):
+            if is_library_call:
+                steps += [bind_library_call(each, addresses) for each in run]
+            else:
+                steps.append(self.kernels.bind(list(run), addresses).enqueue)
+
+        def enqueue(stream: int) -> None:
+            for step in steps:
+                step(stream)
+
+        return CudaLaunch(self, enqueue)
 
     @device_errors()
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> CudaLaunch:
