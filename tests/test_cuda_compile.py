@@ -18,6 +18,22 @@ from support import builtin, builtin_variants
 
 SHARED_KIB = {75: 64, 80: 163, 86: 99, 90: 227}
 GEMMS = [(8192, 8192, 8192, "rrr"), (4095, 4097, 4099, "ccr"), (64, 64, 65536, "rcr"), (1, 4096, 4096, "rrr")]
+# These have many passes, so each gets only the cases that it takes to reach them all, by compute capability.
+FEW_CASES = {
+    "residues": {
+        90: [Problem("gemm", "float64", *GEMMS[0]), Problem("gemm", "uint32", 99, 99, 99, modulus=65_521)],
+        80: [Problem("gemm", "uint64", *GEMMS[1], modulus=2**64 - 59)],
+    },
+    "tensor_double": {
+        90: [Problem("gemm", "float64", *GEMMS[1])],
+        80: [Problem("gemm", "float64", *GEMMS[0])],
+    },
+    "tensor_bytes": {
+        90: [Problem("gemm", "uint8", 65_536, n, 65_536, dtype_b="uint32") for n in (1, 1024)],
+        80: [Problem("gemm", "int8", 512, 512, 512, "rcr")],
+    },
+    "cublas_limbs": {90: [Problem("gemm", "uint64", *GEMMS[0], modulus=2**64 - 59)], 80: []},
+}
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -37,8 +53,10 @@ def made_up_gpu(capability):
         shared_bytes=SHARED_KIB[capability] << 10,
         subgroup_size=32,
         compute_capability=capability,
-        features=frozenset({"float16", "float64", "subnormals", *["bfloat16"] * (capability >= 80)}),
-        libraries={"copy": "580"},
+        features=frozenset(
+            {"int8", "int64", "float16", "float64", "subnormals", *["bfloat16"] * (capability >= 80)}
+        ),
+        libraries={"copy": "580", "cublas": "13.1"},
     )
 
 
@@ -48,7 +66,7 @@ def passes_of(variant, problem, capability, **params):
 
 
 def own_variants():
-    return [each for each in builtin_variants() if each.backend == "cuda" and each.source]
+    return [each for each in builtin_variants() if each.backend == "cuda" and (each.source or each.launcher)]
 
 
 def sources_of_variants():
@@ -59,10 +77,17 @@ def sources_of_variants():
 
 def problems_for(variant, capability):
     """Each shape and each dtype at least once on Hopper; fewer on the others, to save time."""
+    if cases := FEW_CASES.get(variant.name):
+        return cases.get(capability, cases[90])
     shapes = GEMMS if variant.op == "gemm" else [(4096, 4096, 0, "rrr")]
     count = max(len(shapes), len(variant.dtypes)) if capability == 90 else 2 if variant.launcher else 1
     dtypes = sorted(variant.dtypes, key=lambda dtype: dtype != "float32")
     return [Problem(variant.op, dtypes[i % len(dtypes)], *shapes[i % len(shapes)]) for i in range(count)]
+
+
+def kernels_of(variant, problems, capability):
+    passes = [each for problem in problems for each in passes_of(variant, problem, capability)]
+    return [each for each in passes if not each.is_library_call]
 
 
 def compile_all(passes, capability):
@@ -78,7 +103,7 @@ def test_kernel_compiles_without_warnings_or_spills(variant, capability):
         with pytest.raises(Unsupported):
             passes_of(variant, problems[0], capability)
         return
-    passes = [each for problem in problems for each in passes_of(variant, problem, capability)]
+    passes = kernels_of(variant, problems, capability)
     for each, binary in zip(passes, compile_all(passes, capability), strict=True):
         assert binary.cubin.startswith(b"\x7fELF")
         # The second is how the assembler says that it serialised wgmma or ignored setmaxnreg.
@@ -92,8 +117,7 @@ def test_the_compiled_cases_reach_every_source_file():
         path
         for variant in own_variants()
         for capability in (80, 90)
-        for problem in problems_for(variant, capability)
-        for each in passes_of(variant, problem, capability)
+        for each in kernels_of(variant, problems_for(variant, capability), capability)
         for path in source_files(each.source)
     }
     assert reached == sources_of_variants()

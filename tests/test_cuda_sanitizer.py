@@ -16,11 +16,12 @@ from matmark.backends.base import Region
 from matmark.backends.cuda.compiler import compile_kernel
 from matmark.catalog.recipe import make_recipe
 from matmark.catalog.sources import inline_includes, source_files
+from matmark.dtypes import split_pair
 from matmark.errors import Unsupported
 from matmark.paths import find_program
 from matmark.problems.case import Problem
 from support import builtin_variants, device_of
-from test_cuda_compile import made_up_gpu, sources_of_variants
+from test_cuda_compile import FEW_CASES, made_up_gpu, sources_of_variants
 
 # Odd sides, aligned sides, a split k, and a vector on either side.
 GEMMS = [
@@ -45,7 +46,7 @@ CROWDED = {
 
 def trials(device):
     for variant in builtin_variants():
-        if variant.backend != "cuda" or not variant.source:
+        if variant.backend != "cuda" or not (variant.source or variant.launcher):
             continue
         shapes = GEMMS[: None if variant.launcher else 2] if variant.op == "gemm" else [(67, 67), (132, 132)]
         choices = [{}, {"WGMMA": 0}, {"CLUSTER": 2, "BN": 128}] if variant.engine == "matrix" else [{}]
@@ -70,13 +71,15 @@ def recipes(device):
     """Without repeats: many choices make no difference to a given shape."""
     found = {}
     for variant, planned_for, shape, choice in trials(device):
-        problem = Problem(variant.op, variant.dtypes[0], *shape)
+        # Where the second dtype takes other passes, it gets the cases with a column-major A or B.
+        dtype, dtype_b = split_pair(variant.dtypes[:2][-(variant.name in FEW_CASES and shape[3] != "rrr")])
+        problem = Problem(variant.op, dtype, *shape, dtype_b=dtype_b)
         params = variant.default_params(problem, planned_for) | choice
         try:
             recipe = make_recipe(variant, problem, planned_for, params)
         except Unsupported:
             continue
-        passes = tuple(map(without_unused_macros, recipe.passes))
+        passes = tuple(without_unused_macros(each) for each in recipe.passes if not each.is_library_call)
         found.setdefault((repr(passes), recipe.managed), replace(recipe, passes=passes))
     return list(found.values())
 
@@ -101,7 +104,7 @@ def launch_share(share, shares):
 def test_the_sanitized_launches_reach_every_source_file_and_path():
     passes = [each for recipe in recipes(made_up_gpu(90)) for each in recipe.passes]
     assert {path for each in passes for path in source_files(each.source)} == sources_of_variants()
-    assert {each.entry for each in passes if each.source.name == "strassen.cu"} == {"pack", "combine"}
+    assert {each.defines["STRASSEN"] for each in passes if each.source.name == "join_strassen.cu"} == {1, 2}
 
     halves = [each.defines for each in passes if each.source.name == "tensor_half.cu"]
     for switch in ("WGMMA", "CLUSTER", "BULK_STORE", "READS_C", "ROW_STEP", "A_ACROSS_K", "B_ACROSS_K"):
