@@ -1,13 +1,16 @@
 // Transposes and copies move elements as integers, so that NaN payloads and subnormals survive.
 #pragma once
-#include "grid.glsl"
+#include "batch.glsl"
 
 // A uvec4 is the widest access. VECTOR_OF packs one from an expression of the position, AT(0), AT(1)…
-#ifdef DTYPE_FLOAT64
+#if defined(DTYPE_FLOAT64) || defined(DTYPE_UINT64) || defined(DTYPE_INT64)
 #define Bits uvec2
 #define PER_VECTOR 2
 #define ELEMENT(vector, index) uvec2((vector)[2 * (index)], (vector)[2 * (index) + 1])
 #define VECTOR_OF(AT) uvec4(AT(0), AT(1))
+#elif defined(DTYPE_UINT8) || defined(DTYPE_INT8)
+#define Bits uint8_t
+#define PER_VECTOR 16
 #else
 #define Bits uint
 #define PER_VECTOR 4

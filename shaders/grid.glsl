@@ -8,11 +8,11 @@ uint group_number() { return gl_WorkGroupID.x + gl_WorkGroupID.y * gl_NumWorkGro
 
 uint ceil_div(uint dividend, uint divisor) { return (dividend + divisor - 1) / divisor; }
 
-// The (row, column) of this group's tile. Groups go down bands of `band` rows of tiles, so that those
+// The (row, column) of a group's tile. Groups go down bands of `band` rows of tiles, so that those
 // which run together share their operands in the cache.
-uvec2 tile_in_bands(uint tile_rows, uint tile_columns, uint band) {
-    const uint first_row = group_number() / (band * tile_columns) * band;
-    const uint within = group_number() % (band * tile_columns);
+uvec2 tile_in_bands(uint group, uint tile_rows, uint tile_columns, uint band) {
+    const uint first_row = group / (band * tile_columns) * band;
+    const uint within = group % (band * tile_columns);
     const uint height = min(band, tile_rows - first_row);
     return uvec2(first_row + within % height, within / height);
 }

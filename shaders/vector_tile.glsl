@@ -25,12 +25,12 @@ void read_tile(uvec2 size, uvec2 corner, out uvec4 vectors[TURNS]) {
     if (ROWS_ARE_WHOLE_VECTORS(size)) {
         [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
             const uvec2 place = min(corner + place_in_turn(turn), size - 1);
-            vectors[turn] = source_vectors[(place.x * size.y + place.y) / PER_VECTOR];
+            vectors[turn] = source_vectors[index_of(place.x, place.y, size.x, size.y) / PER_VECTOR];
         }
     } else {
         [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
             const uvec2 place = corner + place_in_turn(turn);
-#define FROM_SOURCE(i) source[min(place.x, size.x - 1) * size.y + min(place.y + i, size.y - 1)]
+#define FROM_SOURCE(i) source[index_of(min(place.x, size.x - 1), min(place.y + i, size.y - 1), size.x, size.y)]
             vectors[turn] = VECTOR_OF(FROM_SOURCE);
         }
     }
@@ -39,7 +39,7 @@ void read_tile(uvec2 size, uvec2 corner, out uvec4 vectors[TURNS]) {
 void write_vector(uvec2 size, uvec2 corner, uvec2 within) {
     const uvec2 place = corner + within;
     if (place.x >= size.x || place.y >= size.y) return;
-    const uint first = place.x * size.y + place.y;
+    const uint first = index_of(place.x, place.y, size.x, size.y);
 #define FROM_SMEM(i) smem[within.x % STRIP_ROWS][within.y + i]
     if (ROWS_ARE_WHOLE_VECTORS(size)) {
         target_vectors[first / PER_VECTOR] = VECTOR_OF(FROM_SMEM);

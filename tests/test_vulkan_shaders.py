@@ -80,10 +80,11 @@ def test_defaults_compile_and_fit_on_other_gpus(limits):
     here = device_of("vulkan")
     features = here.features - {"matrix_fragments"} | {"VK_KHR_cooperative_matrix", "float16"}
     device = replace(here, kind="discrete", features=features, **limits)
-    cases = [(variant, (4096, 4096, 4096 * (variant.op == "gemm"))) for variant in SHADERS]
-    cases += [(builtin("vulkan", "gemm", "warp_tiled"), (side, side, 65536)) for side in (16, 64)]
-    for variant, shape in cases:
-        problem = Problem(variant.op, variant.dtypes[0], *shape)
+    cases = [(each, each.dtypes[0], (4096, 4096, 4096 * (each.op == "gemm"))) for each in SHADERS]
+    cases += [(builtin("vulkan", "gemm", "warp_tiled"), "uint32", (side, side, 65536)) for side in (16, 64)]
+    cases += [(builtin("vulkan", "gemm", "cooperative"), "uint64", (4096, 4096, 4096))]
+    for variant, dtype, shape in cases:
+        problem = Problem(variant.op, dtype, *shape)
         if variant.engine == "matrix" and not device.matrix_shapes:
             with pytest.raises(Unsupported):
                 recipe_for(variant, problem, device)
@@ -236,3 +237,14 @@ def test_direct_frame_is_only_for_fragments_that_are_known(variant, subgroup_siz
     for params in ({}, {"DIRECT": 1}):
         passes = recipe_for(variant, problem, device, **params).passes
         assert any(each.source.stem.startswith("direct") for each in passes) == is_direct
+
+
+def test_sums_of_bytes_carry_into_the_upper_word_before_they_wrap(bench_for):
+    bench = bench_for("vulkan")
+    if not bench.device.matrix_shapes:
+        pytest.skip("the device has no cooperative matrices")
+    # Four products of 255·255 for each depth pass 2^32 at k = 16,513.
+    largest = make_case("gemm", "uint64", 3, 5, 40_000, values=Values("integers", 2**64 - 1, 2**64 - 1))
+    for case in (largest, make_case("gemm", "uint64", 37, 45, 70, alpha=3, beta=5)):
+        outcome = bench.check(Trial(builtin("vulkan", "gemm", "cooperative"), case))
+        assert (outcome.status, outcome.reason) == ("ok", "")

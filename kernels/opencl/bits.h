@@ -2,12 +2,14 @@
 #pragma once
 #include "grid.h"
 
-#ifdef DTYPE_FLOAT64
+#if defined(DTYPE_FLOAT64) || defined(DTYPE_UINT64) || defined(DTYPE_INT64)
 typedef ulong Bits;
 typedef ulong2 Vector;
-#define PER_VECTOR 2
+#elif defined(DTYPE_UINT8) || defined(DTYPE_INT8)
+typedef uchar Bits;
+typedef uint4 Vector;
 #else
 typedef uint Bits;
 typedef uint4 Vector;
-#define PER_VECTOR 4
 #endif
+#define PER_VECTOR (uint)(sizeof(Vector) / sizeof(Bits))

@@ -49,7 +49,7 @@ def _plain(call: Call, source: str, more: list[Buffer]) -> Pass:
     tiling = {"BM": side, "BN": side, "BK": 8, "TM": 4, "TN": 4}
     return call.kernel(
         source,
-        args=["m", "n", "k", "alpha", "beta", "a", "b", "c", *more],
+        args=["m", "n", "k", "alpha", "beta", "a", "b", "c", "batch", "modulus", *more],
         block=[side // 4, side // 4],
         grid=call.flat_grid(ceil_div(call.problem.m, side) * ceil_div(call.problem.n, side)),
         defines=tiling | {"JUDGED_ROWS": rows, "JUDGED_COLUMNS": columns},

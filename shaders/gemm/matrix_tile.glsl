@@ -50,7 +50,7 @@ void store_sum(Sum sum, uvec2 corner) {
 // Whether this group has a tile of C. If so, `tile` is its (row, column).
 bool find_tile(out uvec2 tile) {
     if (group_number() >= ceil_div(m, BM) * ceil_div(n, BN)) return false;
-    tile = tile_in_bands(ceil_div(m, BM), ceil_div(n, BN), BAND);
+    tile = tile_in_bands(group_number(), ceil_div(m, BM), ceil_div(n, BN), BAND);
     return true;
 }
 

@@ -1,10 +1,10 @@
 source: naive.comp
 op: gemm
-dtypes: [uint32, int32, float32, float64]
+dtypes: [uint32, int32, float32, float64, uint64, int64, uint8, int8, {a: uint8, b: uint32}, {a: uint32, b: uint8}]
 block: [8, 8]
-grid: [m / 8, n / 8]
+grid: [m / 8, n / 8, batch]
 flat_grid: true
-args: [m, n, k, alpha, beta, a, b, c]
+args: [m, n, k, alpha, beta, a, b, c, batch, modulus]
 layouts: any
 requires:
-  - k < max_loop_iterations
+  - k + 260 * (modulus > 0) < max_loop_iterations # reducing a sum is a loop too

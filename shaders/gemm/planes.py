@@ -9,6 +9,7 @@ from .lines import Lines
 
 # Shaders get an operand's bits, so that no conversion can flush or quieten an element.
 AS_BITS = {"T": "uint", "T_SUM": "uint"}
+_BITS_BY_BYTES = {2: AS_BITS | {"T": "uint16_t"}, 4: AS_BITS, 8: dict.fromkeys(AS_BITS, "uint64_t")}
 _PIECE_BYTES = {"uint8": 1, "float16": 2}
 
 
@@ -37,7 +38,7 @@ class Planes:
         }
 
     def pack(self, lines: Lines, source: str, more: Sequence[Buffer] = ()) -> Pass:
-        bits = AS_BITS | ({"T": "uint16_t"} if self.call.problem.dtype == "float16" else {})
+        bits = _BITS_BY_BYTES[self.call.problem.operands["a"].element.itemsize]
         return lines.prepare(
             source, [lines.packed, *more], self._defines | bits | {"IS_A": lines.name == "a"}
         )

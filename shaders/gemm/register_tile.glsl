@@ -1,7 +1,7 @@
 // A group computes BM×BN elements of C, BK of the depth at a time. An invocation's TM rows are BLOCK_Y
 // apart and its TN columns BLOCK_X, so that neighbours read and write neighbouring addresses.
 #pragma once
-#include "gemm.glsl"
+#include "arithmetic.glsl"
 
 #define THREADS (BLOCK_X * BLOCK_Y)
 #if BM % TM != 0 || BN % TN != 0 || BM * BK % THREADS != 0 || BN * BK % THREADS != 0
@@ -28,8 +28,8 @@ void stage_tiles(uint top, uint left, uint start) {
 
 void multiply_tile(uint top, uint left) {
     const uint x = gl_LocalInvocationID.x, y = gl_LocalInvocationID.y;
-    T_SUM sums[TM][TN];
-    [[unroll]] for (uint i = 0; i < TM; ++i) [[unroll]] for (uint j = 0; j < TN; ++j) sums[i][j] = ZERO;
+    Total sums[TM][TN];
+    [[unroll]] for (uint i = 0; i < TM; ++i) [[unroll]] for (uint j = 0; j < TN; ++j) sums[i][j] = NO_TOTAL;
 
     for (uint start = 0; start < k; start += BK) {
         stage_tiles(top, left, start);
@@ -39,7 +39,7 @@ void multiply_tile(uint top, uint left) {
             [[unroll]] for (uint j = 0; j < TN; ++j) from_b[j] = smem_b[depth][j * BLOCK_X + x];
             [[unroll]] for (uint i = 0; i < TM; ++i) {
                 const T_SUM from_a = smem_a[depth][i * BLOCK_Y + y];
-                [[unroll]] for (uint j = 0; j < TN; ++j) sums[i][j] += from_a * from_b[j];
+                [[unroll]] for (uint j = 0; j < TN; ++j) add_product(sums[i][j], from_a, from_b[j]);
             }
         }
         barrier();
@@ -47,6 +47,6 @@ void multiply_tile(uint top, uint left) {
 
     [[unroll]] for (uint i = 0; i < TM; ++i) [[unroll]] for (uint j = 0; j < TN; ++j) {
         const uint row = top + i * BLOCK_Y + y, column = left + j * BLOCK_X + x;
-        if (row < m && column < n) store(row, column, sums[i][j]);
+        if (row < m && column < n) store_total(row, column, sums[i][j]);
     }
 }

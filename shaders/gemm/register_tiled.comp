@@ -4,7 +4,7 @@
 #include "register_tile.glsl"
 
 void main() {
-    const uint groups_across = ceil_div(n, BN);
-    const uint top = group_number() / groups_across * BM, left = group_number() % groups_across * BN;
+    const uint groups_across = ceil_div(n, BN), group = enter_batch(batch, groups_across * ceil_div(m, BM));
+    const uint top = group / groups_across * BM, left = group % groups_across * BN;
     if (top < m) multiply_tile(top, left);
 }

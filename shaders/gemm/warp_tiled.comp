@@ -47,7 +47,7 @@ void read_depth(uint stage, uint depth, uvec2 first_quad) {
 void main() {
     const uint tile_rows = ceil_div(m, BM), tile_columns = ceil_div(n, BN), steps = ceil_div(k, BK);
     if (group_number() >= tile_rows * tile_columns) return;
-    const uvec2 tile = tile_in_bands(tile_rows, tile_columns, BAND);
+    const uvec2 tile = tile_in_bands(group_number(), tile_rows, tile_columns, BAND);
 
     const uint warps_across = BN / (LANES_N * TN);
     const uint warp = gl_LocalInvocationIndex / (LANES_M * LANES_N);

@@ -3,7 +3,7 @@
 #version 450
 #include "../bits.glsl"
 
-layout(push_constant) uniform Sizes { uint m, n; };
+layout(push_constant) uniform Sizes { uint m, n, batch; };
 layout(binding = 0) readonly buffer A { Bits source[]; };
 layout(binding = 0) readonly buffer AVectors { uvec4 source_vectors[]; };
 layout(binding = 1) writeonly buffer B { Bits target[]; };
@@ -13,8 +13,9 @@ layout(binding = 1) writeonly buffer BVectors { uvec4 target_vectors[]; };
 
 void main() {
     const uint tile_rows = ceil_div(m, TILE), tile_columns = ceil_div(n, TILE);
-    if (group_number() >= tile_rows * tile_columns) return;
-    const uvec2 corner = tile_in_bands(tile_rows, tile_columns, BAND) * TILE;
+    const uint group = enter_batch(batch, tile_rows * tile_columns);
+    if (group >= tile_rows * tile_columns) return;
+    const uvec2 corner = tile_in_bands(group, tile_rows, tile_columns, BAND) * TILE;
 
     uvec4 vectors[TURNS];
     read_tile(uvec2(m, n), corner, vectors);

@@ -1,16 +1,16 @@
 source: vectorized.comp
 op: transpose
 builds_on: tiled
-dtypes: [uint32, int32, float32, float64]
+dtypes: [uint32, int32, float32, float64, uint64, int64]
 params: {TILE: 64, THREADS: 256, STRIPS: 2, BAND: 256}
 presets:
   - when: is_cpu or element_bytes == 8 or max_block_threads < 256
     params: {TILE: 32, THREADS: 128}
 tuning: {TILE: [32, 64], THREADS: [64, 128, 256, 512], STRIPS: [1, 2, 4], BAND: [1, 16, 256]}
 block: [THREADS]
-grid: [n / TILE, m / TILE]
+grid: [n / TILE, m / TILE, batch]
 flat_grid: true
-args: [m, n, a, b]
+args: [m, n, a, b, batch]
 requires:
   - TILE % (4 * STRIPS) == 0 and TILE * TILE * element_bytes % (16 * THREADS * STRIPS) == 0
   - TILE / STRIPS * (TILE + 1) * element_bytes <= shared_bytes

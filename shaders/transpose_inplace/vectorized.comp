@@ -3,7 +3,7 @@
 #version 450
 #include "pairs.glsl"
 
-layout(push_constant) uniform Sizes { uint n; };
+layout(push_constant) uniform Sizes { uint n, batch; };
 layout(binding = 0) buffer A { Bits source[]; };
 layout(binding = 0) buffer AVectors { uvec4 source_vectors[]; };
 #define target source
@@ -13,7 +13,7 @@ layout(binding = 0) buffer AVectors { uvec4 source_vectors[]; };
 
 void main() {
     uvec2 tile;
-    if (!find_pair(ceil_div(n, TILE), tile)) return;
+    if (!find_pair(batch, ceil_div(n, TILE), tile)) return;
     const uvec2 corner = tile * TILE;
 
     uvec4 vectors[TURNS], mirror[TURNS];

@@ -8,9 +8,9 @@ def passes(call: Call) -> list[Pass]:
     tiles = ceil_div(call.problem.n, call.params["TILE"])
     swap = call.kernel(
         "vectorized.comp",
-        args=["n", "a"],
+        args=["n", "a", "batch"],
         block=[call.params["THREADS"]],
-        grid=call.flat_grid(tiles * (tiles // 2 + 1)),
+        grid=call.flat_grid(call.problem.batch * tiles * (tiles // 2 + 1)),
         defines={"WHOLE_VECTORS": row_bytes % 16 == 0},
     )
     return [swap]

@@ -3,24 +3,24 @@
 //
 // A group computes BM×BN elements, BK of the depth at a time. A work-item's rows are BLOCK_Y apart and
 // its columns BLOCK_X, so that neighbours read and write neighbouring addresses.
-#include "gemm.h"
+#include "arithmetic.h"
 
 #define THREADS (BLOCK_X * BLOCK_Y)
 #if BM % TM || BN % TN || BM * BK % THREADS || BN * BK % THREADS
 #error "the work-items must share each tile evenly"
 #endif
 
-KERNEL gemm(GEMM_PARAMETERS) {
+KERNEL gemm(PLAIN_PARAMETERS) {
     __local T_SUM smem_a[BK][BM + 4];  // padded against bank conflicts
     __local T_SUM smem_b[BK][BN + 4];
 
     const uint x = get_local_id(0), y = get_local_id(1), item = y * BLOCK_X + x;
-    const uint groups_across = ceil_div(n, BN);
-    const uint top = group_number() / groups_across * BM, left = group_number() % groups_across * BN;
+    const uint groups_across = ceil_div(n, BN), group = ENTER_PRODUCT(groups_across * ceil_div(m, BM));
+    const uint top = group / groups_across * BM, left = group % groups_across * BN;
     if (top >= m) return;
 
-    T_SUM sums[TM][TN];
-    UNROLL for (uint i = 0; i < TM; ++i) UNROLL for (uint j = 0; j < TN; ++j) sums[i][j] = 0;
+    Total sums[TM][TN];
+    UNROLL for (uint i = 0; i < TM; ++i) UNROLL for (uint j = 0; j < TN; ++j) sums[i][j] = NO_TOTAL;
 
     for (uint start = 0; start < k; start += BK) {
         UNROLL for (uint turn = 0; turn < BM * BK / THREADS; ++turn) {
@@ -40,7 +40,7 @@ KERNEL gemm(GEMM_PARAMETERS) {
             UNROLL for (uint j = 0; j < TN; ++j) from_b[j] = smem_b[depth][j * BLOCK_X + x];
             UNROLL for (uint i = 0; i < TM; ++i) {
                 const T_SUM from_a = smem_a[depth][i * BLOCK_Y + y];
-                UNROLL for (uint j = 0; j < TN; ++j) sums[i][j] += from_a * from_b[j];
+                UNROLL for (uint j = 0; j < TN; ++j) add_product(&sums[i][j], from_a, from_b[j]);
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -48,6 +48,6 @@ KERNEL gemm(GEMM_PARAMETERS) {
 
     UNROLL for (uint i = 0; i < TM; ++i) UNROLL for (uint j = 0; j < TN; ++j) {
         const uint row = top + i * BLOCK_Y + y, column = left + j * BLOCK_X + x;
-        if (row < m && column < n) store(&c[row * n + column], sums[i][j], alpha, beta);
+        if (row < m && column < n) store_total(&c[row * n + column], sums[i][j], alpha, beta, modulus);
     }
 }

@@ -13,7 +13,7 @@ KERNEL gemm(const uint m, const uint n, const uint k, const T_SUM alpha, const T
 
     const uint tile_rows = ceil_div(m, BM), tile_columns = ceil_div(n, BN), steps = ceil_div(k, BK);
     if (group_number() >= tile_rows * tile_columns) return;
-    const uint2 tile = tile_in_bands(tile_rows, tile_columns, BAND);
+    const uint2 tile = tile_in_bands(group_number(), tile_rows, tile_columns, BAND);
 
     const uint item = get_local_id(0), warps_across = BN / (LANES_N * TN);
     const uint warp = item / (LANES_M * LANES_N), lane = item % (LANES_M * LANES_N);

@@ -1,8 +1,8 @@
 source: naive.cl
 entry: transpose
 op: transpose
-dtypes: [uint32, int32, float32, float64]
+dtypes: [uint32, int32, float32, float64, uint64, int64, uint8, int8]
 block: [32]
-grid: [m / 32]
+grid: [m / 32, batch]
 flat_grid: true
-args: [m, n, a, b]
+args: [m, n, a, b, batch]

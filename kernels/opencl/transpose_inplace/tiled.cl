@@ -2,12 +2,13 @@
 // other's place. All reads and writes run along rows.
 #include "pairs.h"
 
-KERNEL transpose(const uint n, __global Bits *a) {
+KERNEL transpose(const uint n, __global Bits *a, const uint batch) {
     __local Bits smem_tile[TILE][TILE + 1];  // the padding spreads a column over all banks
     __local Bits smem_mirror[TILE][TILE + 1];
 
+    const uint tiles = ceil_div(n, TILE), group = ENTER_SQUARE(groups_for_pairs(tiles));
     uint2 tile;
-    if (!find_pair(ceil_div(n, TILE), &tile)) return;
+    if (!find_pair(group, tiles, &tile)) return;
     const uint x = get_local_id(0), top = tile.x * TILE, left = tile.y * TILE;
 
     UNROLL for (uint turn = 0; turn < TILE / BLOCK_Y; ++turn) {

@@ -3,11 +3,12 @@
 #include "../vector_tile.h"
 #include "pairs.h"
 
-KERNEL transpose(const uint n, __global Bits *a) {
+KERNEL transpose(const uint n, __global Bits *a, const uint batch) {
     __local Bits smem[TILE * PITCH];
 
+    const uint tiles = ceil_div(n, TILE), group = ENTER_SQUARE(groups_for_pairs(tiles));
     uint2 tile;
-    if (!find_pair(ceil_div(n, TILE), &tile)) return;
+    if (!find_pair(group, tiles, &tile)) return;
     const uint2 size = (uint2)(n, n), corner = tile * TILE;
 
     Piece pieces[TURNS], mirror[TURNS];
