@@ -7,12 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matmark.dtypes import DTYPES
+from matmark.dtypes import DTYPES, split_pair
 from matmark.measure.bench import Bench, Trial
 from matmark.problems.case import LAYOUTS, Values
+from moduli import PRIME_32, cases_for_moduli
 from support import builtin, builtin_variants, case_of_matrices, make_case
 
 AROUND_TILES = [1, 7, 11, 15, 17, 31, 33, 63, 65, 127, 129, 255, 257]
+# Each dtype costs a build. The others differ from one of these in their sign, their format or their order.
+COMMON_DTYPES = ("uint32", "float16", "float32", "float64")
+# The rungs of a ladder share their arithmetic, so the fast suite has these on `tiled` alone.
+OTHER_WIDTHS = ("uint64", "int8", "uint8×uint32")
 
 
 def variants(keep=lambda variant: True):
@@ -42,18 +47,44 @@ def main_dtype(variant):
     return "float32" if "float32" in variant.dtypes else variant.dtypes[0]
 
 
+def case_for(variant, dtypes, m, n, k, **options):
+    """`dtypes` may name a pair. A transpose leaves out k, and in place n too."""
+    a, b = split_pair(dtypes)
+    shape = (m, n, k) if variant.op == "gemm" else (m, m if variant.op == "transpose_inplace" else n)
+    return taken_by(variant, make_case(variant.op, a, *shape, dtype_b=b, **options))
+
+
+def taken_by(variant, case):
+    """A variant that takes only products with a modulus gets one."""
+    if "modulus > 0" in variant.requires and not case.problem.modulus:
+        return replace(case, problem=replace(case.problem, modulus=PRIME_32))
+    return case
+
+
+def is_in_fast_suite(variant, dtypes):
+    if variant.backend == "cuda" or dtypes in (*COMMON_DTYPES, variant.dtypes[0]):
+        return True
+    return dtypes in OTHER_WIDTHS and (variant.op, variant.name) == ("gemm", "tiled")
+
+
+def held_dtypes(variant, device):
+    return [
+        each
+        for each in variant.dtypes
+        if {DTYPES[x].feature for x in split_pair(each) if x} <= {"", *device.features}
+    ]
+
+
 @pytest.fixture
 def check(bench_for, variant):
     """Asserts that a case is right. `may_decline` admits `unsupported` too, which must give its reason."""
     bench = bench_for(variant.backend)
-    plain = bench.check(
-        Trial(variant, make_case(variant.op, main_dtype(variant), 8, 8, 8 * (variant.op == "gemm")))
-    )
+    plain = bench.check(Trial(variant, case_for(variant, main_dtype(variant), 8, 8, 8)))
     if plain.status == "unsupported":
         pytest.skip(f"on {bench.device.name}, {plain.reason}")
 
     def check(case, may_decline=False, **trial):
-        outcome = bench.check(Trial(variant, case, **trial))
+        outcome = bench.check(Trial(variant, taken_by(variant, case), **trial))
         if not (may_decline and outcome.status == "unsupported" and outcome.reason):
             assert (outcome.status, outcome.reason) == ("ok", ""), case.problem
 
@@ -61,15 +92,64 @@ def check(bench_for, variant):
 
 
 @variants()
-def test_variant_passes_the_awkward_cases_in_each_dtype(bench_for, check, variant):
+@pytest.mark.parametrize(
+    "is_fast", [True, pytest.param(False, marks=pytest.mark.slow)], ids=["fast", "others"]
+)
+def test_variant_passes_the_awkward_cases_in_each_dtype(bench_for, check, variant, is_fast):
     bench = bench_for(variant.backend)
-    for dtype in variant.dtypes:
-        if dtype in ("float16", "bfloat16", "float64") and dtype not in bench.device.features:
-            continue
-        outcome = bench.qualify(
-            Trial(variant, make_case(variant.op, dtype, 64, 64, 64 * (variant.op == "gemm")))
-        )
-        assert (dtype, outcome.status, outcome.reason) == (dtype, "ok", "")
+    for dtypes in held_dtypes(variant, bench.device):
+        if is_in_fast_suite(variant, dtypes) == is_fast:
+            outcome = bench.qualify(Trial(variant, case_for(variant, dtypes, 64, 64, 64)))
+            assert (dtypes, outcome.status, outcome.reason) == (dtypes, "ok", "")
+
+
+def batched(op=None):
+    return variants(
+        lambda variant: variant.role == "own" and "batch" in variant.args and op in (None, variant.op)
+    )
+
+
+@batched()
+def test_each_matrix_of_a_batch_is_right(check, variant):
+    options = {"layout": "crc", "alpha": 2, "beta": 3} if variant.op == "gemm" else {}
+    # With odd sizes no matrix but the first is aligned. The others are whole vectors.
+    shapes = [(3, 131, 67, 45), (2, 68, 132, 8)]
+    for batch, m, n, k in shapes + [(65_537, 2, 3, 1)] * (variant.name == "naive"):
+        check(case_for(variant, main_dtype(variant), m, n, k, batch=batch, **options))
+
+
+@pytest.mark.slow
+@batched()
+def test_batch_may_have_more_matrices_than_a_grid_has_rows(check, variant):
+    # A software driver runs every idle invocation of so many groups too.
+    params = {"TILE": 4} if (variant.op, variant.name) == ("gemm", "tiled") else {}
+    check(case_for(variant, main_dtype(variant), 2, 3, 1, batch=65_537), params=params)
+
+
+@pytest.mark.slow
+@batched("gemm")
+def test_batch_is_right_in_each_layout(check, variant):
+    for layout in LAYOUTS:
+        check(case_for(variant, main_dtype(variant), 37, 70, 19, batch=5, layout=layout))
+
+
+def with_modulus(variant):
+    return variant.role == "own" and "modulus" in variant.args
+
+
+@variants(lambda variant: with_modulus(variant) and variant.name in ("tiled", "modular", "amx"))
+@pytest.mark.parametrize("dtype", ["uint32", "uint64"])
+def test_product_is_right_for_any_modulus(check, variant, dtype):
+    for case in cases_for_moduli(dtype):
+        check(case)
+
+
+@pytest.mark.slow
+@variants(lambda variant: with_modulus(variant) and variant.name in ("naive", "coalesced", "register_tiled"))
+@pytest.mark.parametrize("dtype", ["uint32", "uint64"])
+def test_other_rungs_are_right_for_any_modulus(check, variant, dtype):
+    for case in cases_for_moduli(dtype):
+        check(case)
 
 
 @products()

@@ -1,9 +1,10 @@
-"""The CPU kernels on instruction sets other than this machine's best: NEON under qemu, AVX2 and SSE2."""
+"""The CPU kernels on instruction sets other than this machine's best: NEON, AVX2, SSE2, VNNI and AMX."""
 
 import platform
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,9 +16,11 @@ from matmark.backends.cpu import compiler, session
 from matmark.catalog.launch import Buffer
 from matmark.catalog.recipe import make_recipe
 from matmark.measure.workspace import Workspace
+from matmark.problems.case import Values
 from matmark.problems.generate import generate_inputs
 from matmark.problems.reference import compute_reference
 from matmark.problems.verify import tolerance_for, verify
+from moduli import PRIME_32, cases_for_moduli
 from support import builtin, builtin_variants, device_of, make_case
 
 ARM_GCC, ARM_OBJDUMP = "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-objdump"
@@ -31,8 +34,8 @@ CALLER = """\
 #include <unistd.h>
 
 int main(int count, char** words) {
-    long w[10] = {0}, *whole = w;
-    union { long bits; double value; } f[2] = {0}, *floating = f;
+    long w[18] = {0}, *whole = w;
+    union { long bits; double value; } f[3] = {0}, *floating = f;
     for (int i = 3; i < count; i++) {
         char* rest;
         const long number = strtoul(words[i] + 1, &rest, 10);
@@ -43,8 +46,9 @@ int main(int count, char** words) {
             *whole++ = number + (long)mmap(0, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
         }
     }
-    void (*kernel)(double, double, ...) = dlsym(dlopen(words[1], RTLD_NOW), words[2]);
-    kernel(f[0].value, f[1].value, w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9]);
+    void (*kernel)(double, double, double, ...) = dlsym(dlopen(words[1], RTLD_NOW), words[2]);
+    kernel(f[0].value, f[1].value, f[2].value, w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10],
+           w[11], w[12], w[13], w[14], w[15], w[16], w[17]);
 }
 """
 
@@ -91,14 +95,17 @@ def arm(arm_caller, monkeypatch, tmp_path):
     return ArmSession(arm_caller, tmp_path)
 
 
-def recipe_for(variant, case):
+def recipe_for(variant, case, threads=2, **params):
     device = device_of("cpu")
-    return make_recipe(variant, case.problem, device, variant.default_params(case.problem, device), 2)
+    device = replace(device, features=device.features | set(variant.features))
+    return make_recipe(
+        variant, case.problem, device, variant.default_params(case.problem, device) | params, threads
+    )
 
 
-def assert_right(opened, variant, case):
+def assert_right(opened, variant, case, **choices):
     inputs = generate_inputs(case)
-    with Workspace(opened, recipe_for(variant, case), inputs) as space:
+    with Workspace(opened, recipe_for(variant, case, **choices), inputs) as space:
         space.reset()
         space.launch.run()
         output = case.problem.output.matrix_of(space.download_output())
@@ -119,7 +126,7 @@ def cases_for(op, dtype):
 KERNELS = [
     (variant.op, variant.name, "float32")
     for variant in builtin_variants()
-    if variant.backend == "cpu" and variant.source and variant.op != "peak"
+    if variant.backend == "cpu" and variant.source and "float32" in variant.dtypes
 ]
 VECTORIZED = [("gemm", "packed", "uint32"), ("transpose", "vectorized", "float64")]
 
@@ -130,8 +137,14 @@ def test_kernel_is_right_on_arm(arm, op, name, dtype):
         assert_right(arm, builtin("cpu", op, name), case)
 
 
+def test_products_in_blocks_are_right_on_arm(arm):
+    assert_right(arm, builtin("cpu", "gemm", "packed"), *cases_for("gemm", "float32"), SHARED=1)
+    case = make_case("gemm", "uint32", 13, 70, 530, alpha=2, beta=3, modulus=PRIME_32)
+    assert_right(arm, builtin("cpu", "gemm", "modular"), case)
+
+
 def test_neon_micro_kernel_keeps_its_sums_in_registers(arm):
-    (each,) = recipe_for(builtin("cpu", "gemm", "packed"), *cases_for("gemm", "float32")).passes
+    (each,) = recipe_for(builtin("cpu", "gemm", "packed"), *cases_for("gemm", "float32"), SHARED=1).passes
     listing = subprocess.check_output([ARM_OBJDUMP, "-d", compiler.build_library(each.source, each.defines)])
     function = re.search(r"<multiply_slivers[\w.]*>:\n(.*?)\n\n", listing.decode(), re.DOTALL)[1]
     lines = {int(line.split(":")[0], 16): line for line in function.splitlines()}
@@ -158,3 +171,78 @@ def test_kernel_is_right_on_older_x86(monkeypatch, architecture, extension, op, 
     monkeypatch.setattr(compiler, "find_compiler", lambda: compiler.Compiler(command, {}))
     for case in cases_for(op, dtype):
         assert_right(session.CpuSession(2), builtin("cpu", op, name), case)
+
+
+@pytest.fixture
+def emulating(monkeypatch):
+    """A session that runs VNNI and AMX: as they are where the processor has both, and otherwise in C."""
+    native = compiler.find_compiler()
+    if not native or "__AVX2__" not in native.macros:
+        pytest.skip("this machine cannot build and run AVX2")
+    if not {"vnni", "amx"} <= device_of("cpu").features:
+        command = (*native.command, "-include", str(Path(__file__).with_name("emulated_x86.h")))
+        monkeypatch.setattr(compiler, "find_compiler", lambda: replace(native, command=command))
+    return session.CpuSession(2)
+
+
+def slowly(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    ("name", "a", "b", "layout"),
+    [
+        ("vnni", "uint32", "", "rrr"),
+        ("amx", "uint64", "", "rrr"),
+        *(
+            slowly(name, a, b, layout)
+            for name in ("vnni", "amx")
+            for a, b, layout in [
+                ("int32", "", "ccr"),
+                ("int8", "", "rcr"),
+                ("uint8", "", "crr"),
+                ("uint8", "uint32", "rrr"),
+                ("uint8", "uint32", "rrc"),
+            ]
+        ),
+    ],
+)
+def test_products_of_limbs_wrap_exactly(emulating, name, a, b, layout):
+    variant, options = builtin("cpu", "gemm", name), {"dtype_b": b, "layout": layout, "alpha": 3, "beta": 5}
+    largest = int(np.iinfo(a).max)
+    assert_right(emulating, variant, make_case("gemm", a, 37, 70, 1100, **options))
+    assert_right(
+        emulating,
+        variant,
+        make_case("gemm", a, 2, 3, 9000, values=Values("integers", largest, largest), **options),
+    )
+
+
+@pytest.mark.parametrize("dtype", ["uint32", slowly("uint64")])
+def test_amx_is_right_for_any_modulus(emulating, dtype):
+    for case in cases_for_moduli(dtype):
+        assert_right(emulating, builtin("cpu", "gemm", "amx"), case)
+
+
+@pytest.mark.parametrize("layout", ["rrr", slowly("ccr")])
+def test_shared_blocks_meet_without_gaps(layout):
+    case = make_case("gemm", "float32", 261, 300, 70, layout=layout, alpha=2, beta=3)
+    blocks = {"SHARED": 1, "MC": 132, "NC": 128, "KC": 32, "COLUMN_BLOCK": 64}
+    assert_right(session.CpuSession(2), builtin("cpu", "gemm", "packed"), case, **blocks)
+
+
+@pytest.mark.parametrize("layout", ["rrr", slowly("ccr")])
+@pytest.mark.parametrize("threads", [1, 6, 16])
+def test_parts_meet_without_gaps_on_any_number_of_threads(threads, layout):
+    shapes = [
+        (131, 67, 545),
+        (8, 2100, 700),
+        (64, 64, 9000),
+        (700, 9, 1500),
+        (1, 5000, 77),
+        (5000, 1, 333),
+        (1, 1, 60_000),
+    ]
+    for shape in shapes:
+        case = make_case("gemm", "float32", *shape, layout=layout, alpha=2, beta=3)
+        assert_right(session.CpuSession(threads), builtin("cpu", "gemm", "packed"), case, threads=threads)

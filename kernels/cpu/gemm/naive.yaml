@@ -1,7 +1,7 @@
 source: naive.c
 entry: gemm
 op: gemm
-dtypes: [uint32, int32, float16, bfloat16, float32, float64]
+dtypes: [uint32, int32, float16, bfloat16, float32, float64, uint64, int64, uint8, int8, {a: uint8, b: uint32}, {a: uint32, b: uint8}]
 layouts: any
-args: [m, n, k, alpha, beta, a, b, c]
+args: [m, n, k, alpha, beta, a, b, c, batch, modulus]
 single_thread_too: true

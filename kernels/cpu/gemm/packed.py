@@ -1,14 +1,15 @@
-"""Gives packed.c the memory for its copies of A and B."""
+"""All threads share the packing of a large product. A small or thin one is cut into a part for each."""
 
 from matmark.catalog.launch import Call, Pass
 
-_WIDEST_SLIVER = 64
+from .blocks import blocked
+from .parts import matvec, thin
 
 
 def passes(call: Call) -> list[Pass]:
-    problem, params = call.problem, call.params
-    line_bytes = min(problem.k, params["KC"]) * problem.output.element.itemsize
-    packed_a = call.scratch("packed_a", (min(problem.m, params["MC"]) + _WIDEST_SLIVER) * line_bytes)
-    packed_b = call.scratch("packed_b", (min(problem.n, params["NC"]) + _WIDEST_SLIVER) * line_bytes)
-    args = ["m", "n", "k", "alpha", "beta", "a", "b", "c"]
-    return [call.kernel("packed.c", "gemm", args=[*args, packed_a, packed_b])]
+    if min(call.problem.m, call.problem.n) == 1:
+        return [matvec(call)]
+    if not call.params["SHARED"]:
+        return [thin(call)]
+    element_bytes = call.problem.output.element.itemsize
+    return [blocked(call, "packed.c", 1, element_bytes, element_bytes)]

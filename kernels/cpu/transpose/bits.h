@@ -3,15 +3,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(DTYPE_FLOAT64)
+#include "../batch.h"
+
+#if defined(DTYPE_FLOAT64) || defined(DTYPE_UINT64) || defined(DTYPE_INT64)
+#define HAS_WIDE_BITS
 typedef uint64_t Bits;
 #elif defined(DTYPE_FLOAT16) || defined(DTYPE_BFLOAT16)
 typedef uint16_t Bits;
+#elif defined(DTYPE_UINT8) || defined(DTYPE_INT8)
+typedef uint8_t Bits;
 #else
 typedef uint32_t Bits;
 #endif
-
-static inline int smaller(int x, int y) { return x < y ? x : y; }
 
 static inline void swap(Bits* x, Bits* y) {
     const Bits kept = *x;

@@ -16,7 +16,7 @@ typedef struct {
 static inline void turn_square(const Bits* source, size_t stride, Bits* target, int pitch) {
 #define ROW(index) (*(const Vector*)(source + (index) * stride))
 #define TURNED(index) (*(Vector*)(target + (index) * pitch))
-#ifdef DTYPE_FLOAT64
+#ifdef HAS_WIDE_BITS
     TURNED(0) = __builtin_shufflevector(ROW(0), ROW(1), 0, 2);
     TURNED(1) = __builtin_shufflevector(ROW(0), ROW(1), 1, 3);
 #else

@@ -2,8 +2,8 @@ source: vectorized.c
 entry: transpose
 op: transpose
 builds_on: tiled
-dtypes: [uint32, int32, float32, float64]
-args: [m, n, a, b]
+dtypes: [uint32, int32, float32, float64, uint64, int64]
+args: [m, n, a, b, batch]
 params: {TILE: 128, STREAM_ROWS: 64, STREAM_COLUMNS: 128, AHEAD: 8}
 requires:
   - TILE % 4 == 0 and TILE * element_bytes <= 1024

@@ -1,7 +1,9 @@
 """The processor: C kernels, built where they run, and NumPy."""
 
+import ctypes
 import os
 import platform
+import sys
 
 import psutil
 
@@ -21,6 +23,10 @@ def list_devices() -> list[Device]:
     features = {"int8", "int64", "float64", "bfloat16", "subnormals"}
     if compiler is None or "__FLT16_MAX__" in compiler.macros:
         features.add("float16")
+    if compiler and compiler.macros.keys() & {"__AVX512VNNI__", "__AVXVNNI__"}:
+        features.add("vnni")
+    if compiler and "__AMX_INT8__" in compiler.macros and _may_use_amx():
+        features.add("amx")
     return [
         Device(
             backend="cpu",
@@ -38,6 +44,14 @@ def list_devices() -> list[Device]:
             details={"vectors": compiler.vector_extension} if compiler else {},
         )
     ]
+
+
+def _may_use_amx() -> bool:
+    """A process must ask Linux for its registers. An older kernel or a sandbox refuses."""
+    arch_prctl, request_permission, tile_data = 158, 0x1023, 18
+    return (
+        sys.platform == "linux" and ctypes.CDLL(None).syscall(arch_prctl, request_permission, tile_data) == 0
+    )
 
 
 def open_session(device: Device, threads: int) -> Session:

@@ -1,0 +1,89 @@
+// packed.c for one thread's part of a small or thin product. Only B is packed, a panel at a time. A's rows are
+// read where they lie, and smaller tiles take the edges, which here are much of the work.
+typedef T_SUM Lane;
+#include "parts.h"
+#include "tile_store.h"
+
+enum { LOW_TILE = 2 };
+_Static_assert(STRIP % MR == 0, "a strip holds whole tiles");
+
+static inline int vectors_for(int columns) { return columns <= LANES ? 1 : columns <= 2 * LANES ? 2 : VECTORS; }
+
+// Rows past the last are the last again.
+INLINE void multiply_tile(int height, int vectors, int depths, const T_SUM* a, size_t pitch, const T_SUM* sliver_b,
+                          T_SUM alpha, T_SUM beta, T_SUM* c, size_t stride, int rows, int columns) {
+    Vector sums[MR][VECTORS];
+    const T_SUM* lines[MR];
+    EACH_VECTOR(row, v) if (row < height && v < vectors) {
+        lines[row] = a + smaller(row, rows - 1) * pitch;
+        sums[row][v] = (Vector){0};
+        __builtin_prefetch(c + row * stride + v * LANES, 1);
+    }
+    for (int depth = 0; depth < depths; depth++, sliver_b += vectors * LANES)
+        EACH_VECTOR(row, v)
+            if (row < height && v < vectors) sums[row][v] += lines[row][depth] * ((const Vector*)sliver_b)[v];
+    store_sums(sums, height, vectors, alpha, beta, c, stride, rows, columns);
+}
+
+// Not inlined, so that the registers are the tile's alone.
+__attribute__((noinline)) static void multiply_any_tile(int height, int depths, const T_SUM* a, size_t pitch,
+                                                        const T_SUM* sliver_b, T_SUM alpha, T_SUM beta, T_SUM* c,
+                                                        size_t stride, int rows, int columns) {
+#define TRY(tile_height, vectors)                                  \
+    if (height == tile_height && vectors_for(columns) == vectors) \
+    return multiply_tile(tile_height, vectors, depths, a, pitch, sliver_b, alpha, beta, c, stride, rows, columns)
+    TRY(MR, VECTORS);
+    TRY(MR, 2);
+    TRY(MR, 1);
+    TRY(LOW_TILE, VECTORS);
+    TRY(LOW_TILE, 2);
+    TRY(LOW_TILE, 1);
+}
+
+static void pack_panel(const Product p, size_t left, int columns, size_t front, int depths, T_SUM* panel) {
+    const int band = is_along_k(OF_B) ? depths : 8;  // few rows at a time, so that the prefetcher can follow
+    for (int start = 0; start < depths; start += band)
+        for (int line = 0; line < columns; line += NR)
+            for (int depth = start; depth < smaller(start + band, depths); depth++) {
+                const int width = vectors_for(columns - line) * LANES;
+                T_SUM* target = panel + line * depths + depth * width;
+                if (columns - line >= NR) copy_lines(p, OF_B, left + line, NR, front + depth, NR, target);
+                else copy_lines(p, OF_B, left + line, columns - line, front + depth, width, target);
+            }
+}
+
+// For an A whose rows are not contiguous, or not yet of the type that is summed.
+static void copy_strip(const Product p, size_t top, int rows, size_t front, int depths, size_t pitch,
+                       T_SUM* restrict strip) {
+    const int band = is_along_k(OF_A) ? depths : 8;
+    for (int start = 0; start < depths; start += band)
+        for (int row = 0; row < rows; row++)
+            for (int depth = start; depth < smaller(start + band, depths); depth++)
+                strip[row * pitch + depth] = element(p, OF_A, top + row, front + depth);
+}
+
+// A panel is `step` deep, and has room for PANEL elements. The strip follows it in scratch.
+static void multiply_part(const Product p, const Part part, T_SUM* c, int step, T_SUM* scratch) {
+    const bool copies_a = A_COL_MAJOR || sizeof(T) != sizeof(T_SUM);
+    const size_t pitch = copies_a ? step + LANES : p.k;
+    const int width = PANEL / step / NR * NR;
+    T_SUM *panel = scratch, *strip = scratch + PANEL;
+    for (int start = 0; start < part.depths; start += step)
+        for (int left = 0; left < part.columns; left += width) {
+            const int depths = smaller(step, part.depths - start), columns = smaller(width, part.columns - left);
+            const size_t front = part.front + start;
+            pack_panel(p, part.left + left, columns, front, depths, panel);
+            for (int top = 0, height; top < part.rows; top += height) {
+                const int rows = part.rows - top;
+                if (copies_a && top % STRIP == 0)
+                    copy_strip(p, part.top + top, smaller(STRIP, rows), front, depths, pitch, strip);
+                const T_SUM* a =
+                    copies_a ? strip + top % STRIP * pitch : (const T_SUM*)p.a + (part.top + top) * pitch + front;
+                height = rows > 2 * LOW_TILE ? MR : LOW_TILE;
+                for (int column = 0; column < columns; column += NR)
+                    multiply_any_tile(height, depths, a, pitch, panel + column * depths, p.alpha,
+                                      start == 0 ? p.beta : 1, c + (size_t)top * p.n + left + column, p.n, rows,
+                                      columns - column);
+            }
+        }
+}
