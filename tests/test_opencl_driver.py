@@ -14,6 +14,7 @@ from matmark.backends import load_backend
 from matmark.backends.slicing import Watchdog
 from matmark.catalog.descriptors import load_variant
 from matmark.catalog.recipe import make_recipe
+from matmark.dtypes import split_pair
 from matmark.measure.bench import Bench, Trial
 from matmark.measure.discovery import discover
 from matmark.measure.workspace import Workspace
@@ -264,8 +265,8 @@ def test_newest_clblast_is_the_peer(monkeypatch, tmp_path):
 def test_defaults_fit_other_gpus(threads, shared_bytes):
     here = device_of("opencl")
     limits = {"max_block": (threads,) * 3, "max_block_threads": threads, "shared_bytes": shared_bytes}
-    device = replace(here, kind="integrated", features=frozenset({"float64"}), **limits)
+    device = replace(here, kind="integrated", features=frozenset({"float64", "int8", "int64"}), **limits)
     for variant in (each for each in builtin_variants() if each.backend == "opencl" and each.source):
-        for dtype in variant.dtypes:
-            problem = Problem(variant.op, dtype, 4096, 4096, 4096 * (variant.op == "gemm"))
+        for a, b in map(split_pair, variant.dtypes):
+            problem = Problem(variant.op, a, 4096, 4096, 4096 * (variant.op == "gemm"), dtype_b=b)
             assert make_recipe(variant, problem, device, variant.default_params(problem, device)).passes
