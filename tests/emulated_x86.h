@@ -37,7 +37,6 @@ static inline void emulated_move(int tile, const void* memory, size_t stride, in
                                               (Byte)emulated_tiles[b].bytes[depth_ / 4][4 * column_ + depth_ % 4]
 
 #undef _tile_loadd
-#undef _tile_stream_loadd
 #undef _tile_stored
 #undef _tile_zero
 #undef _tile_dpbuud
@@ -45,7 +44,6 @@ static inline void emulated_move(int tile, const void* memory, size_t stride, in
 #define _tile_loadconfig(config) emulated_configure((const uint8_t*)(config))
 #define _tile_release() (has_tile_shapes = 0)
 #define _tile_loadd(tile, memory, stride) emulated_move(tile, memory, stride, 1)
-#define _tile_stream_loadd _tile_loadd
 #define _tile_stored(tile, memory, stride) emulated_move(tile, memory, stride, 0)
 #define _tile_zero(tile) memset(&emulated_tiles[tile], 0, sizeof emulated_tiles[tile])
 #define _tile_dpbuud(c, a, b) EMULATED_PRODUCT(uint8_t, c, a, b)

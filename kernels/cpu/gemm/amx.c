@@ -44,17 +44,26 @@ INLINE void pack_chunk(Product p, Side side, int width, const T_SUM* restrict ch
     }
 }
 
+// A register cannot be loaded while a product still reads it, so the load must find its bytes in L1.
+INLINE void prefetch_next(const uint8_t* loaded) {
+    UNROLLED for (int row = 0; row < SIDE; row++) __builtin_prefetch(loaded + 2 * REGISTER_BYTES + row * ROW_BYTES);
+}
+
 INLINE void sum_diagonal(int chunks, const uint8_t* a, const uint8_t* b, uint32_t diagonal[MR][NR]) {
     clear_tile();
     for (int i = 0; i < chunks; i++, a += 2 * REGISTER_BYTES, b += 2 * REGISTER_BYTES) {
         _tile_loadd(4, a, CHUNK);
-        _tile_stream_loadd(6, b, CHUNK);  // B passes through L1 without pushing A out
+        _tile_loadd(6, b, CHUNK);
         MULTIPLY_ADD(0, 4, 6);
-        _tile_stream_loadd(7, b + REGISTER_BYTES, CHUNK);
+        prefetch_next(a);
+        _tile_loadd(7, b + REGISTER_BYTES, CHUNK);
         MULTIPLY_ADD(1, 4, 7);
+        prefetch_next(b);
         _tile_loadd(5, a + REGISTER_BYTES, CHUNK);
         MULTIPLY_ADD(2, 5, 6);
+        prefetch_next(b + REGISTER_BYTES);
         MULTIPLY_ADD(3, 5, 7);
+        prefetch_next(a + REGISTER_BYTES);
     }
     store_tile(diagonal[0], NR);
 }
