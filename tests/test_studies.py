@@ -1,12 +1,15 @@
 """Stating a study: shapes in all their forms, lists of dtypes, and the limits on its size."""
 
 import gzip
+import re
 
 import numpy as np
 import pytest
+import yaml
 
 from matmark.config.load import load_config
 from matmark.errors import InputError
+from matmark.paths import ROOT
 from matmark.problems.storage import load_inputs, save_inputs
 from support import builtin_variants
 
@@ -257,3 +260,12 @@ def test_three_axes_make_a_batch():
     assert described(inputs={"a": "a.npy", "b": "b.npy"}) == ["5 of 2×4×3"]
     with pytest.raises(InputError, match=r"single\.npy is 3×4, but a\.npy is 5×2×3\. Give a B of 5×3×4"):
         load(inputs={"a": "a.npy", "b": "single.npy"})
+
+
+@pytest.mark.parametrize(
+    "text", re.findall(r"```yaml\n(.*?)```", (ROOT / "config/README.md").read_text(), re.DOTALL), ids=len
+)
+def test_manuals_example_is_a_config(text):
+    given = yaml.safe_load(text)
+    [experiment] = load_config(given)[0].experiments
+    assert len(experiment.cases) >= len(given["experiments"][0]["shapes"])

@@ -15,7 +15,7 @@ from matmark.matrices.cell_kinds import NAME_OF_TOTALS
 from matmark.matrices.other_formats import is_other_format
 from matmark.matrices.table import Line
 from matmark.matrices.text_files import read_text
-from matmark.matrices.text_numbers import as_python_writes, whole_number
+from matmark.matrices.text_numbers import as_python_writes, whole_numbers
 from matmark.ops import OPS, Op
 from matmark.ops.operand import LAYOUTS
 from matmark.text import counted, one_line
@@ -201,10 +201,10 @@ def _digits(cell: str) -> int:
 
 
 def _readings(cell: str) -> set[int]:
-    found = set()
+    found = set[int]()
     for mark in ".,":
         with suppress(InputError, ValueError, ArithmeticError):
-            found.add(whole_number(as_python_writes(cell, mark)))
+            found.update(whole_numbers([as_python_writes(cell, mark)]))
     return {size for size in found if size > 0}
 
 

@@ -12,12 +12,12 @@ from matmark.dtypes import DTYPES
 from matmark.errors import InputError
 from matmark.matrices.accounts import skipped_text
 from matmark.matrices.fitting import cast, misfit_text, misfits
-from matmark.matrices.text_numbers import floats, whole_number
+from matmark.matrices.text_numbers import floats, whole_numbers
 
 BANNER = re.compile(r"\s*%%?MatrixMarket[ \t]+matrix[ \t]+(\w+)[ \t]+(\S+)[ \t]+(\S+).*", re.IGNORECASE)
 _COMMENTS = re.compile(r"^[ \t]*%.*", re.MULTILINE)
 _SIZES = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+(\d{1,18}))?[ \t]*$", re.MULTILINE)
-_NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)"
+_NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf(?:inity)?|nan)"
 _FIELDS = ("real", "double", "integer", "unsigned-integer", "pattern")
 _MIRROR_SIGN = {"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}
 _MOST_ELEMENTS = 2**32
@@ -104,7 +104,7 @@ def _exact_values(rows: np.ndarray, columns: np.ndarray, numbers: list[str], dty
 
     def read(texts: list[str]) -> np.ndarray:
         is_integer = DTYPES[dtype].is_integer
-        return np.array(list(map(whole_number, texts)), object) if is_integer else floats(texts, "float64")
+        return np.array(whole_numbers(texts), object) if is_integer else floats(texts, "float64")
 
     try:
         return read(numbers)
@@ -120,9 +120,9 @@ def _exact_values(rows: np.ndarray, columns: np.ndarray, numbers: list[str], dty
 @np.errstate(all="ignore")
 def _summed(entries: Entries, width: int, notes: list[str]) -> Entries:
     rows, columns, values = entries
-    positions, first, which = np.unique(rows * width + columns, return_index=True, return_inverse=True)
-    if len(positions) == len(values):
+    if np.diff(np.sort(rows * width + columns)).all():
         return entries
+    positions, first, which = np.unique(rows * width + columns, return_index=True, return_inverse=True)
     repeats = np.setdiff1d(np.arange(len(values)), first)
     notes.append(
         f"Entries that repeat a position were added up: {len(repeats):,}, the first at "

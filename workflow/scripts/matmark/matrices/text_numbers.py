@@ -80,7 +80,7 @@ def _values(cells: list[str], mark: str, dtype: str) -> np.ndarray:
 def _converted(numbers: list[str], dtype: str) -> np.ndarray:
     """Raises ValueError or ArithmeticError for one that is no number, or does not fit."""
     if DTYPES[dtype].is_integer:
-        return np.array(list(map(whole_number, numbers)), DTYPES[dtype].element)
+        return np.array(whole_numbers(numbers), DTYPES[dtype].element)
     return floats(numbers, dtype)
 
 
@@ -92,13 +92,19 @@ def floats(numbers: list[str], dtype: str) -> np.ndarray:
     return values
 
 
-def whole_number(text: str) -> int:
-    if text.isdigit() and len(text) <= 20:
-        return int(text)
+def whole_numbers(numbers: list[str]) -> list[int]:
+    with suppress(ValueError):
+        return list(map(int, numbers))
+    return list(map(_whole_number, numbers))
+
+
+def _whole_number(text: str) -> int:
     exact = Decimal(text)  # 7.0 and 7e+00, as numpy.savetxt writes them
-    if exact.copy_abs() > 2**64 or exact != int(exact):  # int(1e999999999) would take long
+    if exact.adjusted() > 40 and exact:  # int(1e999999999) would take long
         raise OverflowError
-    return int(exact)
+    if exact != (whole := int(exact)):
+        raise ValueError
+    return whole
 
 
 def as_python_writes(cell: str, mark: str) -> str:
