@@ -37,6 +37,14 @@ def test_hundred_experiments_may_share_their_shapes(tmp_path):
     assert read_yaml(tmp_path / "a.yaml")[-1] == {"name": "x", "shapes": shapes}
 
 
+def test_template_may_override_a_key_that_it_merges_but_not_list_one_twice(tmp_path):
+    (tmp_path / "a.yaml").write_text("extra: [[[&a {x: 1}, &b {<<: *a, x: 2}]]]\nused: {<<: *b}")
+    assert read_yaml(tmp_path / "a.yaml")["used"] == {"x": 2}
+    (tmp_path / "a.yaml").write_text("used: {<<: {x: 1,\n x: 2}}")
+    with pytest.raises(InputError, match=r":2: .*the key 'x' comes twice"):
+        read_yaml(tmp_path / "a.yaml")
+
+
 @pytest.mark.parametrize("text", ["+".join(["m"] * 2000), "+".join(["m"] * 101), "-" * 1500 + "m"], ids=len)
 def test_expression_past_a_limit_is_refused_briefly(text):
     with pytest.raises(InputError, match="is too long") as refusal:

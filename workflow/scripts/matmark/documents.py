@@ -33,14 +33,15 @@ _INVISIBLE = {"\t": "a tab", "\u00a0": "a no-break space"}
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        """PyYAML would keep the last of two equal keys, and say nothing."""
+    def flatten_mapping(self, node: Any) -> None:
+        """PyYAML would keep the last of two equal keys, and say nothing. Once `<<` is merged, they are meant."""
         first: dict[str, yaml.Node] = {}
-        for key, _ in node.value:
+        for key, _ in () if hasattr(node, "is_merged") else node.value:
             if isinstance(key, yaml.ScalarNode) and first.setdefault(key.value, key) is not key:
                 problem = f"the key '{key.value}' comes twice. Remove one"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-        return super().construct_mapping(node, deep)
+        node.is_merged = True
+        super().flatten_mapping(node)
 
 
 def read_yaml(path: Path) -> Any:

@@ -91,7 +91,7 @@ def _generated_cases(
     with placing("dtype: "):
         check_count(len(shapes) * len(templates), "cases")
     given, cases = entry.get("seeds", 0), []
-    seeds = {
+    seeds: dict[str, Any] = {
         name: given.get(name, given["a"]) if isinstance(given, dict) else given
         for name in templates[0].inputs
     }

@@ -8,7 +8,10 @@ from typing import Any
 from matmark.documents import schema_named
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_WORDS = {"null": {"null": None, "None": None, "": None}, "boolean": {"true": True, "false": False}}
+_WORDS: dict[str, dict[str, Any]] = {
+    "null": {"null": None, "None": None, "": None},
+    "boolean": {"true": True, "false": False},
+}
 
 
 def with_intended_types(config: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _SIZES = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+(\d{1,18}))?[ \t]*$"
 _NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf(?:inity)?|nan)"
 _FIELDS = ("real", "double", "integer", "unsigned-integer", "pattern")
 _MIRROR_SIGN = {"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}
-_MOST_ELEMENTS = 2**32
+_MOST_ELEMENTS = 2**31
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # rows and columns from 0, and values
 
@@ -38,7 +38,9 @@ def parse_matrix_market(banner: re.Match[str], dtype: str) -> tuple[np.ndarray, 
         raise InputError(f"the line with the counts of {wanted} is missing after the banner")
     shape = int(sizes[1]), int(sizes[2])
     if not 0 < shape[0] * shape[1] <= _MOST_ELEMENTS:
-        raise InputError(f"it is {shape[0]}×{shape[1]}. A dense matrix here has from 1 to 2^32 elements")
+        raise InputError(
+            f"it is {shape[0]}×{shape[1]}. A dense matrix here has from 1 to 2^31 elements. Save a larger one as .npy"
+        )
     if sign and shape[0] != shape[1]:
         raise InputError(
             f"it is {shape[0]}×{shape[1]}, which cannot be {symmetry}. Write `general` in the banner"
