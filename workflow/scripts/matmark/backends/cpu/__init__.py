@@ -14,6 +14,10 @@ from matmark.backends.cpu.compiler import find_compiler
 from matmark.backends.cpu.session import CpuSession
 from matmark.catalog.device import Device
 
+_WITHOUT_OPENMP = (
+    "the C compiler has no OpenMP, so its kernels run on one thread. Install libomp, or set CC to gcc"
+)
+
 
 def list_devices() -> list[Device]:
     compiler, memory_bytes = find_compiler(), int(psutil.virtual_memory().total)
@@ -42,6 +46,7 @@ def list_devices() -> list[Device]:
             features=frozenset(features),
             libraries=libraries,
             details={"vectors": compiler.vector_extension} if compiler else {},
+            caveat=_WITHOUT_OPENMP if compiler and not compiler.has_openmp else "",
         )
     ]
 
