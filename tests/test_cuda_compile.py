@@ -65,6 +65,12 @@ def passes_of(variant, problem, capability, **params):
     return make_recipe(variant, problem, device, variant.default_params(problem, device) | params).passes
 
 
+@pytest.mark.parametrize(("capability", "way_out"), [(35, "make env CUDA=12"), (990, "a newer NVRTC")])
+def test_a_card_that_nvrtc_cannot_compile_for_gets_one_line_with_the_way_out(capability, way_out):
+    with pytest.raises(Unsupported, match=f"^NVRTC .* compute capability {capability / 10}.*{way_out}.*$"):
+        compile_kernel(ROOT / "kernels" / "cuda" / "copy" / "copy.cu", "copy", {}, capability)
+
+
 def own_variants():
     return [each for each in builtin_variants() if each.backend == "cuda" and (each.source or each.launcher)]
 

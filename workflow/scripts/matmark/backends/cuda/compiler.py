@@ -11,7 +11,7 @@ import msgspec
 from matmark.backends.build_cache import cached_build
 from matmark.backends.cuda.binding import load_library
 from matmark.catalog.sources import inline_includes
-from matmark.errors import BuildError, Unavailable
+from matmark.errors import BuildError, Unavailable, Unsupported
 
 _HEADER_OF_DTYPE = {"DTYPE_FLOAT16": "cuda_fp16.h", "DTYPE_BFLOAT16": "cuda_bf16.h"}
 
@@ -27,7 +27,18 @@ def nvrtc_version() -> str:
     return "{}.{}".format(*_nvrtc().getVersion())
 
 
+def obstacle_to_compiling(capability: int) -> str:
+    """Empty if there is none."""
+    if capability in (supported := _nvrtc().getSupportedArchs()):
+        return ""
+    is_old = capability < min(supported)
+    way_out = "Run `make env CUDA=12`, or install the extra cuda12" if is_old else "Install a newer NVRTC"
+    return f"NVRTC {nvrtc_version()} cannot compile for compute capability {capability / 10}. {way_out}"
+
+
 def compile_kernel(source: Path, entry: str, defines: Mapping[str, int | str], capability: int) -> Binary:
+    if obstacle := obstacle_to_compiling(capability):
+        raise Unsupported(obstacle)
     # Macros come after the toolkit's headers, whose templates have parameters named T.
     lines = [f"#include <{header}>" for macro, header in _HEADER_OF_DTYPE.items() if macro in defines]
     lines += [f"#define {name} {value}" for name, value in sorted(defines.items())]

@@ -4,7 +4,7 @@ from typing import Any
 
 from matmark.backends.cuda import driver, peers
 from matmark.backends.cuda.binding import load_cupy, one_line
-from matmark.backends.cuda.compiler import nvrtc_version
+from matmark.backends.cuda.compiler import nvrtc_version, obstacle_to_compiling
 from matmark.catalog.device import Device
 from matmark.errors import Unavailable
 
@@ -22,10 +22,14 @@ def list_devices() -> list[Device]:
     api_version = "{}.{}".format(*divmod(runtime.driverGetVersion() // 10, 100))
     driver_version = _driver_version() or api_version
     libraries = {"nvrtc": nvrtc_version()} | peers.versions(driver_version)
-    return [
+    devices = [
         _describe(index, runtime.getDeviceProperties(index), api_version, driver_version, libraries)
         for index in range(count)
     ]
+    obstacles = [obstacle_to_compiling(each.compute_capability) for each in devices]
+    if all(obstacles):
+        raise Unavailable(f"{devices[0].name}: {obstacles[0]}")
+    return devices
 
 
 def _describe(
