@@ -2,8 +2,8 @@
 
 The scheme is SimplePIR (Henzinger, Hong, Corrigan-Gibbs, Meiklejohn and Vaikuntanathan, 2023). The
 server publishes hint = database·A once. A client hides the column that it wants in an LWE sample, and
-uses the hint to decode the server's answer. This shows the arithmetic; NumPy's generator is not one for
-cryptography.
+uses the hint to decode the server's answer. The database stays in bytes, which the kernels multiply by
+32-bit words as they lie. This shows the arithmetic; NumPy's generator is not one for cryptography.
 
     python examples/pir_hint.py [--rows 1774] [--columns 2048] [--device best]
 """
@@ -45,10 +45,9 @@ def main() -> None:
     options = parser.parse_args()
     random, device, wanted = np.random.default_rng(0), options.device, options.columns // 3
 
-    records = random.integers(256, size=(options.rows, options.columns), dtype=np.uint8)
+    database = random.integers(256, size=(options.rows, options.columns), dtype=np.uint8)
     greeting = b"fetched in private"[: options.rows]
-    records[: len(greeting), wanted] = list(greeting)
-    database = records.astype(np.uint32)
+    database[: len(greeting), wanted] = list(greeting)
     public = random.integers(2**32, size=(options.columns, SECRET_LENGTH), dtype=np.uint32)
 
     matmark.gemm(database, public, device=device)  # the first call builds the kernel
@@ -59,7 +58,7 @@ def main() -> None:
     query, secret = make_query(public, wanted, random, device)
     answer = matmark.gemm(database, query, device=device)
     column = decode(answer, hint, secret, device)
-    if not np.array_equal(column, records[:, wanted]):
+    if not np.array_equal(column, database[:, wanted]):
         raise SystemExit("The decoded column is not the database's")
     print(f"Column {wanted} begins with: {column[: len(greeting)].tobytes().decode()}")
 

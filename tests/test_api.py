@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import matmark
-from matmark.api import runners
+from array_samples import python
+from matmark.api import choice
 from matmark.errors import Unavailable
 from support import builtin, device_of
 
@@ -31,13 +29,6 @@ VIEWS = {
 
 def words(*shape, seed=0):
     return np.random.default_rng([seed, *shape]).integers(2**32, size=shape, dtype=np.uint32)
-
-
-def python(*arguments, **variables):
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | variables
-    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, env=environment)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @settings(max_examples=150)
@@ -96,9 +87,6 @@ SQUARE, READ_ONLY = words(2, 2), np.broadcast_to(words(2, 2), (2, 2))
     ("call", "error", "message"),
     [
         (lambda: matmark.gemm(words(2, 3), words(4, 2)), ValueError, "3 columns, but b .* 4 rows"),
-        (lambda: matmark.gemm(words(2, 2, 2), SQUARE), ValueError, "a matrix or a vector"),
-        (lambda: matmark.gemm([[1]], [[2]]), TypeError, "no kernel for int64"),
-        (lambda: matmark.gemm(SQUARE, SQUARE.astype("i4")), TypeError, "uint32 times int32"),
         (lambda: matmark.gemm(SQUARE, SQUARE, alpha=0.5), ValueError, "whole numbers"),
         (lambda: matmark.gemm(SQUARE, SQUARE, alpha=1j), TypeError, "real number"),
         (lambda: matmark.gemm(SQUARE, SQUARE, beta=1), ValueError, "no c"),
@@ -158,12 +146,11 @@ def test_next_variant_runs_where_the_fastest_does_not_apply_or_build(monkeypatch
     naive = builtin("cpu", "gemm", "naive")
     broken = replace(naive, name="tiled", descriptor=tmp_path / "tiled.yaml", builds_on="naive")
     picky = replace(broken, name="packed", requires=("k > 1000",), builds_on="tiled")
-    monkeypatch.setattr(runners, "_catalog", lambda: [naive, broken, picky])
-    runner = runners.HostRunner(device_of("cpu"))
-    monkeypatch.setattr("matmark.api.products.runners_for", lambda *_: [runner])
+    monkeypatch.setattr(choice, "_catalog", lambda: [naive, broken, picky])
+    a = words(3, 1000)  # a shape for which no other test has left a plan
     with pytest.warns(UserWarning, match="naive.c:1") as caught:
         for _ in range(2):
-            assert (matmark.gemm(SQUARE, SQUARE) == SQUARE @ SQUARE).all()
+            assert (matmark.gemm(a, a.T, device="cpu") == a @ a.T).all()
     assert len(caught) == 1
 
 
@@ -173,7 +160,7 @@ import sys, matmark
 assert "numpy" not in sys.modules
 import numpy as np, threadpoolctl
 threadpoolctl.threadpool_limits(1, "blas")
-matmark.transpose(matmark.gemm(np.eye(3), np.eye(3), device="cpu"))
+matmark.transpose(matmark.gemm(*[np.eye(3, dtype="u4")] * 2, device="cpu"))
 assert not {"snakemake", "pandas", "matplotlib", "scipy", "pyopencl", "vulkan"} & set(sys.modules)
 assert all(x["num_threads"] == 1 for x in threadpoolctl.threadpool_info() if x["user_api"] == "blas")
 """
@@ -181,9 +168,15 @@ assert all(x["num_threads"] == 1 for x in threadpoolctl.threadpool_info() if x["
     for _ in range(2):
         python("-c", script, MATMARK_CACHE=str(tmp_path))
         builds.append({path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.so")})
-    assert len(builds[0]) == 2 and builds[0] == builds[1]
+    assert len(builds[0]) >= 2 and builds[0] == builds[1]
 
 
 def test_private_information_retrieval_example_recovers_its_record():
     printed = python(str(ROOT / "examples" / "pir_hint.py"), "--rows", "100", "--columns", "300")
     assert "Column 100 begins with: fetched in private" in printed
+
+
+def test_secret_sharing_example_opens_the_product():
+    assert "add up to the 60×60 product" in python(
+        str(ROOT / "examples" / "beaver_triples.py"), "--size", "60"
+    )

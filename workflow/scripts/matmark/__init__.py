@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["__version__", "gemm", "transpose"]
+__all__ = ["__version__", "gemm", "matmul", "transpose"]
 
 if TYPE_CHECKING:
-    from matmark.api import gemm, transpose
+    from matmark.api import gemm, matmul, transpose
 else:
     # Imported on first use, so that the command and every job start without NumPy.
     def __getattr__(name: str) -> object:

@@ -1,29 +1,81 @@
-"""matmark.gemm"""
+"""matmark.matmul and matmark.gemm"""
 
 import numbers
-from typing import Any, overload
+import sys
+from functools import partial
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from matmark.api import arrays
-from matmark.api.arrays import CupyArray
-from matmark.api.devices import run, runners_for
-from matmark.dtypes import DTYPES
-from matmark.problems.case import Problem
+from matmark.api.dlpack import is_foreign, through_dlpack
+from matmark.api.libraries import NUMPY, Array, GpuArray, is_tensor, library_of, on_host_as_numpy
+from matmark.api.product_plans import product_plan
 
-_NAME_OF_DTYPE = {dtype.element: name for name, dtype in DTYPES.items()}
+Accuracy = Literal["ieee", "half"] | None
+
+
+@overload
+def matmul(
+    a: Array,
+    b: Array,
+    out: Array | None = None,
+    *,
+    modulus: int | None = None,
+    accuracy: Accuracy = None,
+    device: str = "best",
+) -> Array: ...
+@overload
+def matmul(
+    a: ArrayLike,
+    b: ArrayLike,
+    out: NDArray[Any] | None = None,
+    *,
+    modulus: int | None = None,
+    accuracy: Accuracy = None,
+    device: str = "best",
+) -> NDArray[Any]: ...
+def matmul(
+    a: Any,
+    b: Any,
+    out: Any = None,
+    *,
+    modulus: int | None = None,
+    accuracy: Accuracy = None,
+    device: str = "best",
+) -> Any:
+    """a @ b, with NumPy's broadcasting, promotion and wrapping, as an array of the operands' own library.
+
+    A given `out` receives the result and is returned. With `modulus`, an integer product is exact
+    modulo it. `accuracy="ieee"` keeps floats off the matrix units; "half" admits the faster kernels
+    of a lower class for 16-bit floats. Arrays on a GPU stay there, and the work is queued on the
+    current stream. For arrays on the host, `device` is best, a back end such as "cpu", or one device
+    such as "vulkan:0".
+    """
+    if type(a) is not np.ndarray or type(b) is not np.ndarray:
+        if is_tensor(a):
+            from matmark.api import torch_operator
+
+            return torch_operator.multiply(a, b, out, modulus, accuracy, device)
+        if is_foreign(a) or is_foreign(b):
+            if out is not None:
+                raise TypeError("out is for NumPy, CuPy and PyTorch arrays. Use the returned array")
+            return through_dlpack(partial(matmul, modulus=modulus, accuracy=accuracy, device=device), a, b)
+    return _product(a, b, out, "out", 1, 0, modulus, accuracy, device)
 
 
 @overload
 def gemm(
-    a: CupyArray,
-    b: CupyArray,
+    a: GpuArray,
+    b: GpuArray,
     alpha: float = 1,
     beta: float = 0,
-    c: CupyArray | None = None,
+    c: GpuArray | None = None,
     device: str = "best",
-) -> CupyArray: ...
+    *,
+    modulus: int | None = None,
+    accuracy: Accuracy = None,
+) -> GpuArray: ...
 @overload
 def gemm(
     a: ArrayLike,
@@ -32,87 +84,42 @@ def gemm(
     beta: float = 0,
     c: NDArray[Any] | None = None,
     device: str = "best",
+    *,
+    modulus: int | None = None,
+    accuracy: Accuracy = None,
 ) -> NDArray[Any]: ...
-def gemm(a: Any, b: Any, alpha: float = 1, beta: float = 0, c: Any = None, device: str = "best") -> Any:
-    """alpha·a·b + beta·c, by the fastest kernel of full accuracy.
+def gemm(
+    a: Any,
+    b: Any,
+    alpha: float = 1,
+    beta: float = 0,
+    c: Any = None,
+    device: str = "best",
+    *,
+    modulus: int | None = None,
+    accuracy: Accuracy = None,
+) -> Any:
+    """alpha·a·b + beta·c, in the dtype of the sums: operands narrower than 32 bits give 32.
 
-    uint32 and int32 wrap modulo 2^32; float16 and bfloat16 give float32. A given `c` receives the
-    result and is returned; with beta = 0 it is not read. `device` is best, a back end such as
-    "cpu", or one device such as "vulkan:0". CuPy arrays stay on their GPU, and the work is queued
-    on the current stream.
+    A given `c` receives the result and is returned. With beta = 0 it is not read, and with
+    alpha = 0 neither is a or b. All else is as for matmul.
     """
-    a, b = arrays.as_array(a), arrays.as_array(b)
-    dtype, shape = _common_dtype(a, b), _result_shape(a, b)
-    product = DTYPES[dtype].product
-    alpha, beta = _scalar("alpha", alpha, dtype), _scalar("beta", beta, dtype)
-    if c is not None:
-        arrays.check_writable("c", c)
-        if c.shape != shape:
-            raise ValueError(f"c has the shape {c.shape}, but the product has {shape}")
-        if c.dtype.newbyteorder("=") != product:
-            raise TypeError(f"c is {c.dtype}, but a product of {dtype} is {product}")
-    elif beta != 0:
-        raise ValueError(f"beta is {beta}, but there is no c to multiply by it")
-
-    with arrays.home_of(a, b, *([] if c is None else [c])):
-        a, b = a[None, :] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b
-        matrix_shape = (a.shape[0], b.shape[1])
-        if c is None:
-            result = arrays.new_matrix(a, matrix_shape, product)
-            with arrays.temporaries(a):
-                _multiply(a, b, result, dtype, alpha, beta, device)
-            return result.reshape(shape) if shape or arrays.is_cupy(a) else result[0, 0]
-        target = arrays.as_array(c).reshape(matrix_shape)  # only ever adds axes of one, so it is a view
-        overlaps = any(arrays.module_of(a).may_share_memory(target, each) for each in (a, b))
-        is_direct = not overlaps and target.dtype == product and arrays.is_bindable(target)
-        with arrays.temporaries(a):
-            result = target if is_direct else target.astype(product, order="C", copy=True)
-            _multiply(a, b, result, dtype, alpha, beta, device)
-            if not is_direct:
-                target[...] = result
-        return c
+    if is_tensor(a) and (compiler := sys.modules["torch"].compiler).is_compiling():
+        return compiler.disable(gemm)(a, b, alpha, beta, c, device, modulus=modulus, accuracy=accuracy)
+    for name, value in (("alpha", alpha), ("beta", beta)):
+        if type(value) is not int and not isinstance(value, numbers.Real):
+            raise TypeError(f"{name} must be a real number, not a {type(value).__name__}")
+    if not is_tensor(c):
+        a, b = on_host_as_numpy(a), on_host_as_numpy(b)
+    return _product(a, b, c, "c", alpha, beta, modulus, accuracy, device)
 
 
-def _multiply(a: Any, b: Any, c: Any, dtype: str, alpha: float, beta: float, device: str) -> None:
-    (m, k), n, runners = a.shape, b.shape[1], runners_for(device, a)
-    if 0 in (m, n, k):
-        if beta == 0:
-            c.fill(0)
-        else:
-            c *= Problem("gemm", dtype, m, n, k, beta=beta).scalar("beta")
-        return
-    if DTYPES[dtype].element.itemsize == 2 and runners[0].device.backend != "cpu":
-        dtype = "float32"  # a GPU's 16-bit kernels are of a lower class, and widening is exact
-    matrices = {name: arrays.bindable(each, DTYPES[dtype].element) for name, each in (("a", a), ("b", b))}
-    matrices["c"] = c
-    layout = "".join(map(arrays.order_of, matrices.values()))
-    run(runners, Problem("gemm", dtype, m, n, k, layout, alpha, beta), matrices)
-
-
-def _common_dtype(a: Any, b: Any) -> str:
-    try:
-        return _NAME_OF_DTYPE[np.promote_types(a.dtype, b.dtype)]
-    except (KeyError, TypeError):
-        raise TypeError(
-            f"there is no kernel for {a.dtype} times {b.dtype}. "
-            f"Convert both with astype, to one of {', '.join(DTYPES)}"
-        ) from None
-
-
-def _result_shape(a: Any, b: Any) -> tuple[int, ...]:
-    for name, array in (("a", a), ("b", b)):
-        if array.ndim not in (1, 2):
-            raise ValueError(f"{name} has the shape {array.shape}. Give a matrix or a vector")
-    if a.shape[-1] != b.shape[0]:
-        raise ValueError(f"a {a.shape} has {a.shape[-1]} columns, but b {b.shape} has {b.shape[0]} rows")
-    return (*a.shape[:-1], *b.shape[1:])
-
-
-def _scalar(name: str, value: Any, dtype: str) -> float:
-    if not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a real number, not a {type(value).__name__}")
-    if not DTYPES[dtype].is_integer:
-        return float(DTYPES[dtype].product.type(value))
-    if not isinstance(value, numbers.Integral) and not float(value).is_integer():
-        raise ValueError(f"{name} is {value}, but a product of {dtype} takes whole numbers")
-    return int(value) % 2**32  # type: ignore[call-overload]
+def _product(a: Any, b: Any, given_c: Any, c_name: str, *options: Any) -> Any:
+    library = library_of(a, b, given_c)
+    a, b = library.readable(a), library.readable(b)
+    if given_c is None:
+        c = product_plan(library, library.key(a), library.key(b), None, c_name, *options).run(a, b, None)
+        return c[()] if library is NUMPY and not c.ndim else c
+    c = library.writable(c_name, given_c)
+    product_plan(library, library.key(a), library.key(b), library.key(c), c_name, *options).run(a, b, c)
+    return given_c

@@ -1,52 +1,68 @@
 """Running our fastest variant in the caller's process. The runners differ in where the arrays' memory is."""
 
-import os
+import ctypes
+import itertools
+import operator
 import threading
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
-from functools import cache, cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from matmark.api import choice
+from matmark.api.libraries import CUDA_ALIGNMENT_BYTES, Library
 from matmark.backends import load_backend
-from matmark.backends.base import Launch, Region
-from matmark.backends.cuda.binding import load_cupy
-from matmark.backends.cuda.driver import call, context_of
-from matmark.backends.host import usable_cores
-from matmark.catalog.descriptors import load_catalog
+from matmark.backends.base import Launch, Region, Session
+from matmark.backends.cpu.threads import callers_threads
+from matmark.backends.cuda.driver import CurrentContext
+from matmark.backends.cuda.kernels import KernelCache
 from matmark.catalog.device import Device
-from matmark.catalog.ladder import fastest_first
-from matmark.catalog.recipe import Recipe, make_recipe
-from matmark.catalog.variant import Variant
+from matmark.catalog.expressions import round_up
+from matmark.catalog.recipe import Recipe
 from matmark.errors import BuildError, Unsupported
-from matmark.problems.case import Problem
+from matmark.ops.base import Problem
 
-_REMEMBERED_PROBLEMS = 1024
-_catalog = cache(load_catalog)
+_BYTES = np.dtype("uint8")
 
-Run = Callable[[Mapping[str, Any]], None]  # takes dense matrices, laid out as its problem says
+# Takes the arrays' library, any of the arrays, and the address of each of its problem's operands.
+Run = Callable[[Library, Any, list[int]], None]
 
 
 class Runner(ABC):
     """One device, open for as long as the process lives."""
 
+    alignment_bytes = 1  # that an operand's address must be a multiple of, beyond its element's size
+
     def __init__(self, device: Device) -> None:
-        self.device, self._threads = device, _threads()
-        self._lock = threading.Lock()
-        self.prepare = lru_cache(_REMEMBERED_PROBLEMS)(self._prepare)
+        self.device = device
 
-    def variants(self, op: str, dtype: str) -> list[Variant]:
-        return fastest_first(_catalog(), self.device, Problem(op, dtype, 1, 1, 1))
+    def prepare(self, problems: Sequence[Problem], accuracy: str | None) -> tuple[int, Run]:
+        """Any of the problems would serve, and the last has the widest dtypes. Returns the index of the one taken."""
+        index = choice.narrowest_that_pays(problems, self.device, accuracy)
+        return index, self._in_pieces(problems[index], accuracy)
 
-    def _prepare(self, problem: Problem) -> Run:
-        reason = f"it has none for {problem.dtype}"
-        for variant in fastest_first(_catalog(), self.device, problem):
+    def _in_pieces(self, problem: Problem, accuracy: str | None) -> Run:
+        pieces = choice.pieces_that_pay(problem, self.device, accuracy)
+        if not pieces or any(offset % self.alignment_bytes for _, offsets in pieces for offset in offsets):
+            return self._fastest(problem, accuracy)
+        runs = {piece: self._in_pieces(piece, accuracy) for piece in {piece for piece, _ in pieces}}
+        steps = [(runs[piece], offsets) for piece, offsets in pieces]
+
+        def run(library: Library, like: Any, addresses: list[int]) -> None:
+            for run_piece, offsets in steps:
+                run_piece(library, like, list(map(operator.add, addresses, offsets)))
+
+        return run
+
+    def _fastest(self, problem: Problem, accuracy: str | None, threads: int = 1) -> Run:
+        reason = f"it has none for {problem.dtypes}"
+        for variant in choice.variants_for(problem, self.device, accuracy):
             try:
-                params = variant.default_params(problem, self.device)
-                return self._load(make_recipe(variant, problem, self.device, params, self._threads))
+                return self._load(choice.recipe_of(variant, problem, self.device, threads), threads)
             except (Unsupported, BuildError) as error:
                 reason = str(error)
                 if isinstance(error, BuildError):
@@ -56,63 +72,92 @@ class Runner(ABC):
         raise Unsupported(f"no kernel on {self.device.id} takes {problem.shape_text}: {reason}")
 
     @abstractmethod
-    def _load(self, recipe: Recipe) -> Run:
+    def _load(self, recipe: Recipe, threads: int) -> Run:
         """Builds its kernels."""
-
-    @contextmanager
-    def _current(self) -> Iterator[None]:
-        with self._lock, ExitStack() as cleanup:  # a session has one queue
-            if self.device.backend == "cuda":  # a new thread has no context, and the caller's must stay
-                call("cuCtxPushCurrent", context_of(self.device.index))
-                cleanup.callback(call, "cuCtxPopCurrent")
-            yield
-
-    @cached_property
-    def _session(self) -> Any:
-        return load_backend(self.device.backend).open_session(self.device, self._threads)
 
 
 class HostRunner(Runner):
-    """C kernels, on the NumPy arrays' own memory."""
+    """C kernels, on the arrays' own memory, with as many threads as the caller allows at each call."""
 
-    def _load(self, recipe: Recipe) -> Run:
-        def bind(memories: dict[str, np.ndarray]) -> Launch:
-            return self._session.bind(
-                recipe.passes, {name: Region(x, 0, x.size) for name, x in memories.items()}
-            )
+    def __init__(self, device: Device) -> None:
+        super().__init__(device)
+        self._session = cache(partial(load_backend(device.backend).open_session, device))
 
-        def run(matrices: Mapping[str, Any]) -> None:
-            scratch = {each.name: self._session.allocate(each.size_bytes) for each in recipe.scratch}
-            bind({name: _bytes_of(matrix) for name, matrix in matrices.items()} | scratch).run()
+    def prepare(self, problems: Sequence[Problem], accuracy: str | None) -> tuple[int, Run]:
+        if problems[-1].output.element.kind == "f" and choice.numpy_is_faster(problems[-1]):
+            return len(problems) - 1, partial(_multiply_by_numpy, problems[-1])
+        return super().prepare(problems, accuracy)
 
-        bind(dict.fromkeys(_sizes_of(recipe), np.empty(0, np.uint8)))
+    def _fastest(self, problem: Problem, accuracy: str | None, threads: int = 1) -> Run:
+        for_threads = cache(partial(super()._fastest, problem, accuracy))
+
+        def run(library: Library, like: Any, addresses: list[int]) -> None:
+            with callers_threads() as threads:
+                for_threads(threads)(library, like, addresses)
+
+        with callers_threads() as threads:
+            for_threads(threads)
+        return run
+
+    def _load(self, recipe: Recipe, threads: int) -> Run:
+        session, sizes = self._session(threads), _sizes_of(recipe)
+        operand_sizes = list(sizes.values())[: len(recipe.problem.operands)]
+
+        def bind(memories: Iterable[np.ndarray]) -> Launch:
+            regions = {
+                name: Region(memory, 0, memory.size) for name, memory in zip(sizes, memories, strict=True)
+            }
+            return session.bind(recipe.passes, regions)
+
+        def run(library: Library, like: Any, addresses: list[int]) -> None:
+            scratch = [session.allocate(each.size_bytes) for each in recipe.scratch]
+            bind([*map(_bytes_at, addresses, operand_sizes), *scratch]).run()
+
+        bind([np.empty(0, _BYTES)] * len(sizes))
         return run
 
 
-class CupyRunner(Runner):
-    """CUDA kernels, on the CuPy arrays' own memory and the current stream. Nothing here waits for the GPU."""
+class CudaRunner(Runner):
+    """CUDA kernels, on the arrays' own memory and the caller's stream. Nothing here waits for the GPU."""
 
-    def _load(self, recipe: Recipe) -> Run:
-        cuda = load_cupy().cuda
-        with self._current():
-            passes = self._session.kernels.bind(recipe.passes, dict.fromkeys(_sizes_of(recipe), 0))
+    alignment_bytes = CUDA_ALIGNMENT_BYTES
 
-        def run(matrices: Mapping[str, Any]) -> None:
-            # The pool hands a freed block only to later work on the same stream, so scratch may go back at once.
-            memories = [x.data for x in matrices.values()] + [
-                cuda.alloc(x.size_bytes) for x in recipe.scratch
-            ]
-            with self._current():
-                passes.move_to([each.ptr for each in memories])
-                passes.enqueue(cuda.get_current_stream().ptr)
+    def __init__(self, device: Device) -> None:
+        super().__init__(device)
+        self._kernels, self._context = KernelCache(device.compute_capability), CurrentContext(device.index)
+
+    def _load(self, recipe: Recipe, threads: int) -> Run:
+        with self._context:
+            passes = self._kernels.bind(recipe.passes, dict.fromkeys(_sizes_of(recipe), 0))
+        sizes = (round_up(each.size_bytes, CUDA_ALIGNMENT_BYTES) for each in recipe.scratch)
+        *offsets, scratch_bytes = itertools.accumulate(sizes, initial=0)
+        lock = threading.Lock()  # the passes hold one set of addresses
+
+        def run(library: Library, like: Any, addresses: list[int]) -> None:
+            if offsets:
+                scratch = library.temporary(like, (scratch_bytes,), _BYTES)
+                start = library.address(scratch)
+                addresses += [start + offset for offset in offsets]
+            with lock, self._context:
+                passes.move_to(addresses)
+                passes.enqueue(library.stream(like))
 
         return run
 
 
 class CopyingRunner(Runner):
-    """Any other device: NumPy arrays are copied to it, and the result back."""
+    """Any other device: the host's arrays are copied to it, and the result back."""
 
-    def _load(self, recipe: Recipe) -> Run:
+    def __init__(self, device: Device) -> None:
+        super().__init__(device)
+        self._lock = threading.Lock()  # a session has one queue
+        self._context = CurrentContext(device.index) if device.backend == "cuda" else nullcontext()
+
+    @cached_property
+    def _session(self) -> Session:
+        return load_backend(self.device.backend).open_session(self.device, 1)
+
+    def _load(self, recipe: Recipe, threads: int) -> Run:
         problem, device, sizes = recipe.problem, self.device, _sizes_of(recipe).values()
         if max(sizes) > device.max_buffer_bytes or sum(sizes) > device.memory_bytes:
             raise Unsupported(
@@ -120,19 +165,20 @@ class CopyingRunner(Runner):
                 f"the device has {device.memory_bytes:,} and {device.max_buffer_bytes:,}"
             )
 
-        def run(matrices: Mapping[str, Any]) -> None:
+        def run(library: Library, like: Any, addresses: list[int]) -> None:
+            images = dict(zip(problem.operands, map(_bytes_at, addresses, sizes), strict=True))
             with self._bound(recipe) as (launch, regions):
                 for name in problem.inputs:
-                    self._session.upload(regions[name], _bytes_of(matrices[name]))
+                    self._session.upload(regions[name], images[name])
                 launch.run()
-                self._session.download(regions[problem.output.name], _bytes_of(matrices[problem.output.name]))
+                self._session.download(regions[problem.output.name], images[problem.output.name])
 
         with self._bound(recipe):
             return run
 
     @contextmanager
     def _bound(self, recipe: Recipe) -> Iterator[tuple[Launch, dict[str, Region]]]:
-        with self._current(), ExitStack() as cleanup:
+        with self._lock, self._context, ExitStack() as cleanup:
             regions = {}
             for name, size_bytes in _sizes_of(recipe).items():
                 regions[name] = Region(self._session.allocate(size_bytes), 0, size_bytes)
@@ -140,14 +186,22 @@ class CopyingRunner(Runner):
             yield cleanup.enter_context(closing(self._session.bind(recipe.passes, regions))), regions
 
 
+def _multiply_by_numpy(problem: Problem, library: Library, like: Any, addresses: list[int]) -> None:
+    operands = zip(problem.operands.values(), addresses, strict=True)
+    a, b, c = (each.matrix_of(_bytes_at(address, each.size_bytes)) for each, address in operands)
+    with np.errstate(all="ignore"):  # a kernel says nothing of an overflow either
+        product = np.matmul(a, b, out=c if problem.beta == 0 else None)
+        if problem.alpha != 1:
+            product *= problem.alpha
+        if problem.beta != 0:
+            c *= problem.beta
+            c += product
+
+
 def _sizes_of(recipe: Recipe) -> dict[str, int]:
-    return {each.name: each.size_bytes for each in (*recipe.problem.operands.values(), *recipe.scratch)}
+    operands = {name: each.size_bytes for name, each in recipe.problem.operands.items()}
+    return operands | {each.name: each.size_bytes for each in recipe.scratch}
 
 
-def _bytes_of(dense: np.ndarray) -> np.ndarray:
-    return dense.ravel(order="A").view(np.uint8)
-
-
-def _threads() -> int:
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    return int(asked) if asked.isdecimal() and int(asked) > 0 else usable_cores()
+def _bytes_at(address: int, size_bytes: int) -> np.ndarray:
+    return np.frombuffer((ctypes.c_char * size_bytes).from_address(address), _BYTES)

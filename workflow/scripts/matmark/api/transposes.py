@@ -1,62 +1,90 @@
 """matmark.transpose"""
 
+import os
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, overload
 
 from numpy.typing import ArrayLike, NDArray
 
-from matmark.api import arrays
-from matmark.api.arrays import CupyArray
-from matmark.api.devices import run, runners_for
-from matmark.api.runners import Runner
-from matmark.problems.case import Problem
+from matmark.api.devices import REMEMBERED_PLANS, runners_for
+from matmark.api.forms import Placement, place
+from matmark.api.libraries import GpuArray, Library, is_tensor, library_of, on_host_as_numpy
+from matmark.api.runners import Run
+from matmark.errors import Unsupported
+from matmark.ops.base import Problem
 
 # The kernels move bits, so one dtype serves for all of its size.
-_DTYPE_OF_SIZE = {2: "bfloat16", 4: "uint32", 8: "float64"}
+_DTYPE_OF_SIZE = {1: "uint8", 2: "bfloat16", 4: "uint32", 8: "float64"}
+
+
+@dataclass(frozen=True)
+class _Plan:
+    placement: Placement
+    launch: Run | None  # without one, the array's own library copies
 
 
 @overload
-def transpose(a: CupyArray, inplace: bool = False, device: str = "best") -> CupyArray: ...
+def transpose(a: GpuArray, inplace: bool = False, device: str = "best") -> GpuArray: ...
 @overload
 def transpose(a: ArrayLike, inplace: bool = False, device: str = "best") -> NDArray[Any]: ...
 def transpose(a: Any, inplace: bool = False, device: str = "best") -> Any:
-    """The transpose as a new row-major array, bit for bit.
+    """The transpose of a matrix, or of each in a stack, as a new row-major array, bit for bit.
 
-    With `inplace`, a square `a` is overwritten and returned. A CuPy array stays on its GPU, and the
-    work is queued on the current stream. For a NumPy array the best device is the CPU, since the
+    With `inplace`, a square `a` is overwritten and returned. An array on a GPU stays there, and the
+    work is queued on the current stream. For one on the host the best device is the CPU, since the
     way to a GPU and back costs more than the transpose.
     """
-    if inplace:
-        arrays.check_writable("a", a)
-    matrix = arrays.as_array(a)
-    if matrix.ndim != 2:
-        raise ValueError(f"a has the shape {matrix.shape}. Give a matrix")
-    if matrix.dtype.hasobject:
-        raise TypeError("a holds Python objects. Convert it to numbers with astype")
-    if inplace and matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"a transpose in place needs a square matrix, not {matrix.shape}")
-
-    with arrays.home_of(matrix):
-        runners = runners_for("cpu" if device == "best" and not arrays.is_cupy(a) else device, matrix)
+    if is_tensor(a) and (compiler := sys.modules["torch"].compiler).is_compiling():
+        return compiler.disable(transpose)(a, inplace, device)
+    library = library_of(a if inplace else (a := on_host_as_numpy(a)))
+    array = library.writable("a", a) if inplace else library.readable(a)
+    with library.home(array):
         if not inplace:
-            return _transposed(matrix, runners)
-        with arrays.temporaries(matrix):
-            if (dtype := _kernel_dtype(matrix, runners[0])) and arrays.is_bindable(matrix):  # in either order
-                run(runners, Problem("transpose_inplace", dtype, *matrix.shape), {"a": matrix})
-            else:
-                matrix[...] = _transposed(matrix, runners)
+            return _transposed(library, array, device, is_temporary=False)
+        if launch := _plan(library, library.key(array), "transpose_inplace", device).launch:
+            launch(library, array, [library.address(array)])
+        else:
+            library.assign(array, _transposed(library, array, device, is_temporary=True))
         return a
 
 
-def _transposed(a: Any, runners: list[Runner]) -> Any:
-    dtype = _kernel_dtype(a, runners[0])
-    if dtype is None or min(a.shape) == 1 or arrays.runs_down(a):  # then a plain copy is the transpose
-        return a.T.copy(order="C")
-    result = arrays.new_matrix(a, (a.shape[1], a.shape[0]), a.dtype)
-    with arrays.temporaries(a):
-        run(runners, Problem("transpose", dtype, *a.shape), {"a": arrays.bindable(a, a.dtype), "b": result})
+def _transposed(library: Library, a: Any, device: str, is_temporary: bool) -> Any:
+    plan = _plan(library, library.key(a), "transpose", device)
+    *stack, rows, columns = a.shape
+    allocate = library.temporary if is_temporary else library.empty
+    result = allocate(a, (*stack, columns, rows), plan.placement.element)
+    if plan.launch is None:
+        library.assign(result, a.swapaxes(-1, -2))
+    else:
+        dense = a if plan.placement.is_direct else library.placed_copy(a, plan.placement)
+        plan.launch(library, a, [library.address(dense), library.address(result)])
     return result
 
 
-def _kernel_dtype(a: Any, runner: Runner) -> str | None:
-    dtype = _DTYPE_OF_SIZE.get(a.itemsize)
-    return dtype if a.size and dtype and runner.variants("transpose", dtype) else None
+@lru_cache(REMEMBERED_PLANS)
+def _plan(library: Library, key: tuple[Any, ...], op: str, device: str) -> _Plan:
+    form = library.form(key)
+    if len(form.shape) < 2:
+        raise ValueError(f"a has the shape {form.shape}. Give a matrix or a stack of matrices")
+    if form.dtype.hasobject:
+        raise TypeError("a holds Python objects, which a kernel cannot move. Use a.T.copy() for it")
+    *stack, rows, columns = range(len(form.shape))
+    placement, (m, n) = place(form, tuple(stack), (rows,), (columns,), form.dtype), form.shape[-2:]
+    dtype = _DTYPE_OF_SIZE.get(form.dtype.itemsize, "")
+    problem = Problem(op, dtype, m, n, batch=form.size(tuple(stack)))
+    is_in_place = op != "transpose"
+    if is_in_place and m != n:
+        raise ValueError(f"a transpose in place needs a square matrix, not {form.shape}")
+    (runner,) = runners_for("cpu" if device == "best" and form.gpu is None else device, form.gpu, problem)
+    # In place, either order serves. Otherwise the transpose of a column-major matrix is a plain copy.
+    needs_kernel = placement.is_direct if is_in_place else placement.order == "r"
+    if needs_kernel and dtype and min(m, n) > 1 and problem.batch:
+        with suppress(Unsupported):
+            return _Plan(placement, runner.prepare([problem], None)[1])
+    return _Plan(placement, None)
+
+
+os.register_at_fork(after_in_child=_plan.cache_clear)  # a plan may hold a driver, which a fork breaks

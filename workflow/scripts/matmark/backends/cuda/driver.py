@@ -35,6 +35,19 @@ def context_of(index: int) -> Any:
     return call("cuDevicePrimaryCtxRetain", index)
 
 
+class CurrentContext:
+    """Within it, a GPU's context is the thread's. A new thread has none, and the caller's comes back afterwards."""
+
+    def __init__(self, index: int) -> None:
+        self._context = context_of(index)
+
+    def __enter__(self) -> None:
+        call("cuCtxPushCurrent", self._context)
+
+    def __exit__(self, *_: object) -> None:
+        call("cuCtxPopCurrent")
+
+
 def device_uuid(index: int) -> str:
     # Before CUDA 13, only the second version tells the parts of a divided GPU apart.
     name = "cuDeviceGetUuid_v2" if hasattr(library(), "cuDeviceGetUuid_v2") else "cuDeviceGetUuid"

@@ -33,7 +33,7 @@ class BoundPasses:
                 (_config_of(launch), function, np.array([at for at, _ in parameters], np.uintp))
             )
 
-    def move_to(self, addresses: Sequence[int]) -> None:
+    def move_to(self, addresses: list[Any]) -> None:
         """Other memory for later launches, in the order in which it was first given."""
         self._addresses[:] = addresses
         for tensor_map, index in self._maps:

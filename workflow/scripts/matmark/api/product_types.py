@@ -1,0 +1,66 @@
+"""The dtype of a product's result, and the dtypes in which kernels can compute it."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from matmark.dtypes import DTYPES
+
+_BFLOAT16, _FLOAT32 = DTYPES["bfloat16"].element, np.dtype("float32")
+_BYTES = np.dtype("uint8")
+
+
+def promoted(a: np.dtype, b: np.dtype) -> np.dtype:
+    """As NumPy promotes. Where it has no rule for bfloat16, that counts as float32."""
+    if not all(each.kind in "biuf" or each == _BFLOAT16 for each in (a, b)):
+        raise TypeError(f"there is no kernel for {a} times {b}. Use the arrays' own `@` for them")
+    try:
+        return np.promote_types(a, b)
+    except TypeError:
+        return np.promote_types(*(_FLOAT32 if each == _BFLOAT16 else each for each in (a, b)))
+
+
+def is_integer(dtype: np.dtype) -> bool:
+    return dtype.kind in "biu"
+
+
+def widened(dtype: np.dtype) -> np.dtype:
+    """Kernels keep their sums in 32 bits or more."""
+    if dtype.itemsize >= 4:
+        return dtype
+    return np.dtype("int32" if dtype.kind == "i" else "uint32") if is_integer(dtype) else _FLOAT32
+
+
+def kernel_dtypes(a: np.dtype, b: np.dtype, has_modulus: bool) -> list[tuple[str, str]]:
+    """Pairs for A and B that give the same sums. The last is the widest, and may need copies of both."""
+    wide = widened(promoted(a, b))
+    if has_modulus:
+        return [(f"uint{8 * wide.itemsize}",) * 2]
+    pairs = [(a.name, b.name)] if a.name == b.name != wide.name and a.name in DTYPES else []
+    if is_integer(wide) and wide.itemsize == 4 and (a == _BYTES) != (b == _BYTES):
+        pairs.append(("uint8", "uint32") if a == _BYTES else ("uint32", "uint8"))
+    return [*pairs, (wide.name, wide.name)]
+
+
+def checked_modulus(modulus: Any, result: np.dtype) -> int:
+    """0 where the result's own wrapping is all that is asked for."""
+    if modulus is None:
+        return 0
+    if not isinstance(modulus, numbers.Integral):
+        raise TypeError(f"modulus must be an integer, not a {type(modulus).__name__}")
+    if result.kind not in "iu":
+        raise TypeError(f"a modulus needs an integer product, but these operands give {result}")
+    if not 2 <= int(modulus) <= 2**64:
+        raise ValueError(f"modulus is {modulus}, but it must be from 2 to 2^64")
+    if int(modulus) - 1 > np.iinfo(result).max:
+        raise ValueError(f"the product is {result}, which cannot hold every residue modulo {modulus}")
+    return 0 if int(modulus) == 2 ** (8 * result.itemsize) else int(modulus)
+
+
+def checked_scalar(name: str, value: Any, sums: np.dtype, modulus: int) -> float:
+    if not is_integer(sums):
+        return float(sums.type(value))
+    if not isinstance(value, numbers.Integral) and not float(value).is_integer():
+        raise ValueError(f"{name} is {value}, but a product of {sums} takes whole numbers")
+    return int(value) % (modulus or 2 ** (8 * sums.itemsize))

@@ -1,0 +1,69 @@
+"""PyTorch's tensors as a library. Imported only once a caller has passed one."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from matmark.api.forms import Axes, Form
+from matmark.api.libraries import CUDA_ALIGNMENT_BYTES, Library
+from matmark.dtypes import DTYPES
+
+_NAMES = ("bool", "float16", "float32", "float64", "complex64", "complex128")
+_INTEGERS = (f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64))
+TORCH_DTYPES = {np.dtype(name): getattr(torch, name) for name in (*_NAMES, *_INTEGERS)}
+TORCH_DTYPES[DTYPES["bfloat16"].element] = torch.bfloat16
+_NUMPY_DTYPES = {theirs: ours for ours, theirs in TORCH_DTYPES.items()}
+
+
+def numpy_dtype(dtype: Any) -> np.dtype:
+    if dtype not in _NUMPY_DTYPES:
+        raise TypeError(f"there is no kernel for {dtype}. Use PyTorch's own function for it")
+    return _NUMPY_DTYPES[dtype]
+
+
+class PyTorch(Library):
+    """Its allocator keeps what a captured graph uses, so a temporary is a tensor like any other."""
+
+    name = "PyTorch"
+
+    def readable(self, given: Any) -> Any:
+        if given.requires_grad and torch.is_grad_enabled():
+            raise TypeError("a tensor requires a gradient, which only matmul without `out` gives. Call that")
+        return given
+
+    def writable(self, name: str, given: Any) -> Any:
+        torch.autograd.graph.increment_version(self.readable(given))  # autograd may have saved its values
+        return given
+
+    def key(self, array: Any) -> tuple[Any, ...]:
+        is_aligned = array.data_ptr() % (CUDA_ALIGNMENT_BYTES if array.is_cuda else array.itemsize) == 0
+        # A lazily negated view holds the wrong signs, so it needs a copy as well.
+        return array.shape, array.stride(), array.dtype, array.device, is_aligned and not array.is_neg()
+
+    def form(self, key: tuple[Any, ...]) -> Form:
+        shape, strides, dtype, device, is_aligned = key
+        if device.type not in ("cpu", "cuda"):
+            raise TypeError(f"a tensor is on {device}, but the kernels take tensors on cpu or cuda")
+        strides_bytes = tuple(stride * dtype.itemsize for stride in strides)
+        gpu = device.index if device.type == "cuda" else None
+        return Form(tuple(shape), strides_bytes, numpy_dtype(dtype), gpu, is_aligned)
+
+    def address(self, array: Any) -> int:
+        return int(array.data_ptr())
+
+    def stream(self, like: Any) -> int:
+        # What torch.compile's own launchers call. The public way takes as long as a launch.
+        return int(torch._C._cuda_getCurrentRawStream(like.get_device()))
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: np.dtype) -> Any:
+        return like.new_empty(shape, dtype=TORCH_DTYPES[dtype])
+
+    def permuted(self, array: Any, axes: Axes) -> Any:
+        return array if list(axes) == sorted(axes) else array.permute(axes)
+
+    def assign(self, target: Any, source: Any) -> None:
+        target.copy_(source)
+
+
+PYTORCH = PyTorch()

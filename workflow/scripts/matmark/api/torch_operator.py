@@ -1,0 +1,87 @@
+"""matmul as a custom operator of PyTorch, which gives it gradients and lets torch.compile trace it."""
+
+from typing import Any
+
+import torch
+
+from matmark.api.product_plans import product_plan, result_shape
+from matmark.api.product_types import promoted
+from matmark.api.tensors import PYTORCH, TORCH_DTYPES, numpy_dtype
+
+_PLAIN = (torch.Tensor, torch.nn.Parameter)
+
+
+def multiply(a: Any, b: Any, out: Any, modulus: int | None, accuracy: str | None, device: str) -> Any:
+    if not all(isinstance(each, torch.Tensor) for each in (a, b, a if out is None else out)):
+        raise TypeError("PyTorch tensors and other arrays cannot be mixed. Give all as tensors")
+    if not _is_watched(a, b):  # the dispatcher would take longer than a small product
+        return _product(a, b, out if out is None else PYTORCH.writable("out", out), modulus, accuracy, device)
+    # As text, since an operator's integers end at 2^63.
+    product = _operator(a, b, None if modulus is None else str(modulus), accuracy, device)
+    if out is None:
+        return product
+    if (out.shape, out.dtype) != (product.shape, product.dtype):
+        raise ValueError(
+            f"out is {out.dtype} of {out.shape}, but the product is {product.dtype} of {product.shape}"
+        )
+    return out.copy_(product)
+
+
+def _is_watched(a: Any, b: Any) -> bool:
+    """Whether autograd, a compiler, a tracer or a transform has to see the call."""
+    return bool(
+        torch.compiler.is_compiling()
+        or type(a) not in _PLAIN
+        or type(b) not in _PLAIN
+        or ((a.requires_grad or b.requires_grad) and torch.is_grad_enabled())
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._is_tracing()
+    )
+
+
+def _product(a: Any, b: Any, out: Any, modulus: int | None, accuracy: str | None, device: str) -> Any:
+    keys = PYTORCH.key(a), PYTORCH.key(b), None if out is None else PYTORCH.key(out)
+    return product_plan(PYTORCH, *keys, "out", 1, 0, modulus, accuracy, device).run(a, b, out)
+
+
+@torch.library.custom_op("matmark::matmul", mutates_args=())
+def _operator(
+    a: torch.Tensor, b: torch.Tensor, modulus: str | None, accuracy: str | None, device: str
+) -> torch.Tensor:
+    return _product(a, b, None, None if modulus is None else int(modulus), accuracy, device)
+
+
+@_operator.register_fake
+def _shape_of_product(a: Any, b: Any, *_: object) -> Any:
+    dtype = promoted(numpy_dtype(a.dtype), numpy_dtype(b.dtype))
+    return a.new_empty(result_shape(a.shape, b.shape, torch.broadcast_shapes), dtype=TORCH_DTYPES[dtype])
+
+
+def _remember(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+    a, b, *ctx.options = inputs
+    ctx.save_for_backward(a, b)
+
+
+def _gradients(ctx: Any, gradient: Any) -> tuple[Any, ...]:
+    a, b = ctx.saved_tensors
+    left, right = a, b
+    if b.ndim == 1:
+        right, gradient = b.unsqueeze(1), gradient.unsqueeze(-1)
+    if a.ndim == 1:
+        left, gradient = a.unsqueeze(0), gradient.unsqueeze(-2)
+    if right.ndim == 2:  # one long product, and not a stack of B's gradients to add up
+        left, gradient = left.flatten(0, -2), gradient.flatten(0, -2)
+    of_a = of_b = None
+    if ctx.needs_input_grad[0]:
+        of_a = (
+            _operator(gradient, right.mT, *ctx.options).sum_to_size(left.shape).reshape(a.shape).to(a.dtype)
+        )
+    if ctx.needs_input_grad[1]:
+        of_b = (
+            _operator(left.mT, gradient, *ctx.options).sum_to_size(right.shape).reshape(b.shape).to(b.dtype)
+        )
+    return of_a, of_b, None, None, None
+
+
+_operator.register_autograd(_gradients, setup_context=_remember)
