@@ -1,6 +1,7 @@
 # make        set up the environment and run the pipeline
 # make test   set up the environment and run linters, type checker and tests
 # make test-slow   the tests that take longer
+# make test-torch  the tests on PyTorch and JAX arrays, in an environment of their own
 # make env    the environment alone; CUDA=12, 13 or none overrides what the driver supports
 
 CORES ?= 4
@@ -23,7 +24,7 @@ READY := .ready-cuda-$(CUDA)
 CUDA_EXTRA_12 := ,cuda12
 CUDA_EXTRA_13 := ,cuda13
 
-.PHONY: run env lint test test-slow
+.PHONY: run env lint test test-slow test-torch
 run: env
 	$(BIN)/snakemake --cores $(CORES)
 
@@ -42,6 +43,16 @@ test: lint
 
 test-slow: env
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m slow
+
+# PyTorch brings another BLAS, which would change the peer `numpy`, so it stays out of the environment that measures.
+test-torch: .conda-torch/.ready
+	PATH="$(CURDIR)/.conda-torch/bin:$$PATH" pytest tests/test_api_torch.py tests/test_api_jax.py
+
+.conda-torch/.ready: tests/environment-torch.yml
+	$(if $(CONDA),,$(error make test-torch needs micromamba, mamba or conda))
+	rm -rf .conda-torch
+	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/.conda-torch" --file $<
+	touch $@
 
 # The solver is not shown the driver, or it would refuse NVRTC beside one that is older.
 .conda/$(READY): environment.yml pyproject.toml tools/select-packages.sh

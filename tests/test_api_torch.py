@@ -1,0 +1,197 @@
+"""PyTorch's tensors, on the CPU and on a GPU. `make test-torch` has the environment for them."""
+
+import numpy as np
+import pytest
+
+import matmark
+from array_samples import bits, exact_product, python
+
+torch = pytest.importorskip("torch", reason="PyTorch is not installed: run `make test-torch`")
+
+pytestmark = pytest.mark.filterwarnings("error:a kernel does not build")
+needs_gpu = [
+    pytest.mark.gpu,
+    pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no GPU"),
+]
+on_gpu = pytest.mark.parametrize("device", [pytest.param("cuda", marks=needs_gpu)])
+anywhere = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+
+STACKS = [((5, 7), (7, 3)), ((7,), (7,)), ((7,), (2, 7, 3)), ((2, 5, 7), (7,)), ((2, 5, 7), (7, 3))]
+STACKS += [((5, 7), (2, 7, 3)), ((2, 1, 4, 5, 7), (3, 4, 7, 3))]
+
+
+def tensor(device, dtype, *shape, seed=0):
+    return torch.from_numpy(bits(dtype, *shape, seed=seed)).to(device)
+
+
+def assert_equal(result, expected, device):
+    assert isinstance(result, torch.Tensor) and result.device.type == device
+    np.testing.assert_array_equal(result.cpu().numpy(), expected, strict=True)
+
+
+@anywhere
+@pytest.mark.parametrize(
+    "dtypes",
+    [
+        "bool bool",
+        "uint8 int8",
+        "uint8 uint32",
+        "uint16 uint16",
+        "int64 int32",
+        "float16 float16",
+        "int32 float32",
+    ],
+)
+def test_tensors_give_a_tensor_with_numpys_promotion_and_wrapping(device, dtypes):
+    left, right = dtypes.split()
+    a, b = bits(left, 2, 70, 40), bits(right, 33, 40, seed=1)
+    product = matmark.matmul(torch.from_numpy(a).to(device), torch.from_numpy(b).to(device).T)
+    assert_equal(product, a @ b.T, device)
+
+
+@anywhere
+@pytest.mark.parametrize("accuracy", [None, "half", "ieee"])
+def test_bfloat16_gives_bfloat16(device, accuracy):
+    a, b = tensor(device, "float32", 130, 200), tensor(device, "float32", 200, 72)
+    assert torch.equal(matmark.matmul(a.bfloat16(), b.bfloat16(), accuracy=accuracy), (a @ b).bfloat16())
+
+
+@anywhere
+def test_views_negated_views_and_a_modulus_are_taken(device):
+    a, b = tensor(device, "int64", 9, 80), tensor(device, "int64", 41, 6, seed=1)
+    expected = exact_product(a.cpu().numpy()[:, ::2], b.cpu().numpy()[1:]) % (2**61 - 1)
+    assert matmark.matmul(a[:, ::2], b[1:], modulus=2**61 - 1).tolist() == expected.tolist()
+    x = tensor(device, "float32", 8, 8)
+    assert torch.equal(matmark.matmul(torch._neg_view(x), x), -x @ x)
+
+
+@anywhere
+@pytest.mark.parametrize("shapes", STACKS)
+def test_gradients_are_those_of_pytorchs_own_product(device, shapes):
+    a, b = (tensor(device, "float32", *shape).requires_grad_() for shape in shapes)
+    ours, theirs = matmark.matmul(a, b), a @ b
+    weights = tensor(device, "float32", *theirs.shape, seed=1)
+    assert torch.equal(ours, theirs)
+    for got, expected in zip(*(torch.autograd.grad(x, (a, b), weights) for x in (ours, theirs)), strict=True):
+        assert torch.equal(got, expected)
+
+
+def test_gradients_have_gradients_and_their_operands_dtypes():
+    a, b = (tensor("cpu", "float64", *shape).requires_grad_() for shape in [(2, 3, 4), (4, 2)])
+    assert torch.autograd.gradgradcheck(matmark.matmul, (a, b))
+    narrow = a.detach().half().requires_grad_()
+    matmark.matmul(narrow, b).sum().backward()
+    assert torch.equal(narrow.grad, b.detach().sum(1).half().expand(2, 3, 4))
+
+
+def test_the_operator_passes_pytorchs_own_checks():
+    a, b = tensor("cpu", "float32", 2, 1, 5, 7).requires_grad_(), tensor("cpu", "float32", 3, 7, 4)
+    matmark.matmul(a, b)  # which registers it
+    assert set(torch.library.opcheck(torch.ops.matmark.matmul, (a, b, None, None, "best")).values()) == {
+        "SUCCESS"
+    }
+
+
+@anywhere
+def test_a_compiled_function_is_one_graph_with_gradients_and_any_size(device):
+    def layer(x, weight, words):
+        return matmark.matmul(x, weight).relu(), matmark.matmul(words, words, modulus=2**64 - 59)
+
+    compiled = torch.compile(layer, fullgraph=True, backend="aot_eager" if device == "cpu" else "inductor")
+    weight, words = tensor(device, "float32", 16, 8).requires_grad_(), tensor(device, "uint64", 4, 4)
+    for rows in (5, 9):
+        x = tensor(device, "float32", rows, 16)
+        (ours, residues), theirs = compiled(x, weight, words), (x @ weight).relu()
+        assert torch.equal(ours, theirs)
+        assert torch.equal(*(torch.autograd.grad(each.sum(), weight)[0] for each in (ours, theirs)))
+    assert residues.tolist() == (exact_product(*[words.cpu().numpy()] * 2) % (2**64 - 59)).tolist()
+
+
+def test_the_first_use_of_matmark_may_be_inside_a_compiled_function():
+    script = """
+import torch, matmark
+print(torch.compile(lambda x: matmark.matmul(x, x), fullgraph=True, backend="eager")(torch.ones(2, 2)).tolist())
+"""
+    assert python("-c", script) == "[[2.0, 2.0], [2.0, 2.0]]\n"
+
+
+@anywhere
+def test_gemm_and_transpose_run_between_a_compiled_functions_graphs(device):
+    def update(a, c):
+        return matmark.transpose(matmark.gemm(a + 1, a, beta=2, c=c), inplace=True) + 1
+
+    a, c = tensor(device, "float32", 6, 6), tensor(device, "float32", 6, 6, seed=1)
+    expected = ((a + 1) @ a + 2 * c).T + 1
+    assert torch.equal(torch.compile(update, backend="eager")(a, c), expected)
+
+
+def test_vmap_and_tracers_see_the_product():
+    a, b = tensor("cpu", "float32", 3, 4, 5), tensor("cpu", "float32", 5, 2)
+    assert torch.equal(torch.vmap(lambda x: matmark.matmul(x, b))(a), a @ b)
+    traced = torch.fx.experimental.proxy_tensor.make_fx(lambda x, y: matmark.matmul(x, y))(a, b)
+    assert torch.equal(traced(2 * a, b), 2 * a @ b)
+
+
+def test_autograd_learns_of_a_write_and_no_gradient_is_dropped_in_silence():
+    weight, x = tensor("cpu", "float32", 4, 4).requires_grad_(), tensor("cpu", "float32", 4, 4)
+    loss = (weight * x).sum()
+    assert matmark.matmul(x, x, out=x) is x
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with pytest.raises(TypeError, match="requires a gradient"):
+        matmark.gemm(weight, x, c=x)
+
+
+def test_gemm_and_transpose_give_numpy_arrays_for_tensors_on_the_cpu():
+    a = tensor("cpu", "int32", 4, 4)
+    np.testing.assert_array_equal(matmark.gemm(a, a.numpy()), a.numpy() @ a.numpy(), strict=True)
+    assert type(matmark.transpose(a)) is type(matmark.gemm(a, a)) is np.ndarray
+    for operands in [(a, a.numpy()), (a.numpy(), a)]:
+        with pytest.raises(TypeError, match="cannot be mixed"):
+            matmark.matmul(*operands)
+
+
+@on_gpu
+def test_gemm_and_transpose_keep_stacks_on_the_gpu(device):
+    a, b = bits("uint32", 3, 70, 40), bits("uint32", 3, 40, 33)
+    on_a, on_b = torch.from_numpy(a).to(device), torch.from_numpy(b).to(device)
+    assert_equal(matmark.gemm(on_a, on_b, alpha=3), 3 * (a @ b), device)
+    assert_equal(matmark.transpose(on_a), a.mT, device)
+    with pytest.raises(ValueError, match="different devices: cpu, cuda:0"):
+        matmark.matmul(on_a, on_b.cpu())
+
+
+@on_gpu
+def test_work_follows_the_current_stream_and_is_not_waited_for(device):
+    source, a, stream = (
+        tensor(device, "float32", 256, 256),
+        torch.zeros(256, 256, device=device),
+        torch.cuda.Stream(),
+    )
+    with torch.cuda.stream(stream):
+        matmark.matmul(a, a)
+        torch.cuda.synchronize()
+        torch.cuda._sleep(10**8)
+        product = matmark.matmul(a.copy_(source), a)
+        assert not stream.query()
+    stream.synchronize()
+    assert torch.equal(product, source @ source)
+
+
+@on_gpu
+def test_a_cuda_graph_replays_on_new_values_and_touches_nothing_else(device):
+    a, graph = torch.zeros(1032, 1032, dtype=torch.int32, device=device), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):  # the first call for this shape, which also builds and loads
+        product = matmark.matmul(a[:, 8:], a[8:])
+    bystanders = [torch.full((2**power,), 7, device=device) for power in range(8, 23) for _ in range(2)]
+    for seed in range(2):
+        values = a.copy_(tensor(device, "int32", 1032, 1032, seed=seed) % 1000).double()
+        graph.replay()
+        assert torch.equal(product, (values[:, 8:] @ values[8:]).int())
+    assert all((each == 7).all() for each in bystanders)
+
+
+@on_gpu
+def test_ieee_accuracy_leaves_a_matrix_times_the_identity_unchanged(device):
+    a = torch.rand(2048, 2048, device=device)
+    assert torch.equal(matmark.matmul(a, torch.eye(2048, device=device), accuracy="ieee"), a)
