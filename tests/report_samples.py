@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import random
 import zlib
 
 from matmark.results.csv_files import protect
@@ -10,7 +11,7 @@ from matmark.results.csv_files import protect
 COLUMNS = """experiment op dtype m n k layout alpha beta values seeds backend device_id device device_kind
 threads variant params role accuracy engine status reason samples median_s ci_low_s ci_high_s first_launch_s
 wall_s end_to_end_s throughput unit error stopped_by warnings row_id node_class hardware rounds clock_mhz
-predicted_s bound_by products""".split()  # noqa: SIM905
+predicted_s bound_by products batch shape_name dtype_b dtype_c modulus end_to_end_low_s end_to_end_high_s""".split()  # noqa: SIM905
 PEERS = ("cublas", "cublas_tf32", "cupy", "clblast", "numpy", "numpy_limbs")
 SOFTWARE_CAVEAT = "a software driver: it runs on the CPU"
 
@@ -49,14 +50,16 @@ def row(variant, median_s, device_id="cuda:0", margin=0.01, **changes):
     cells |= changes
     is_product = cells["op"] == "gemm"
     if median_s is not None:
-        work = 2 * cells["m"] * cells["n"] * (cells["k"] if is_product else 4)
+        work = 2 * (cells["batch"] or 1) * cells["m"] * cells["n"] * (cells["k"] if is_product else 4)
         timed = {"median_s": median_s, "throughput": work / median_s, "unit": "op/s" if is_product else "B/s"}
         timed |= {"samples": 1, "stopped_by": "time_limit", "end_to_end_s": 2 * median_s, "error": 3.0}
         if margin is not None:
             timed |= {"ci_low_s": median_s * (1 - margin), "ci_high_s": median_s * (1 + margin)}
             timed |= {"samples": 50, "stopped_by": "interval"}
         cells |= timed | changes
-    identity = [cells[name] for name in (*COLUMNS[:13], "variant", "params", "node_class")]
+    identity = [
+        cells[name] for name in (*COLUMNS[:13], "variant", "params", "node_class", "batch", "modulus")
+    ]
     return cells | {"row_id": cells["row_id"] or f"{zlib.crc32(repr(identity).encode()):08x}"}
 
 
@@ -146,7 +149,7 @@ _MOVE_RATES = {
 
 
 def _case(rates, tiles=(), **case):
-    work = 2 * case["m"] * case["n"] * (case["k"] or 4)
+    work = 2 * case.get("batch", 1) * case["m"] * case["n"] * (case["k"] or 4)
     for device_id, variants in rates.items():
         for variant, rate in variants.items():
             settings = [({"TILE": tile}, 32 / tile) for tile in tiles if variant == "tiled"] or [({}, 1)]
@@ -180,6 +183,21 @@ def default_rows():
     tiled = {device_id: {"tiled": 9000} for device_id in ("cuda:0", "opencl:0", "vulkan:0")}
     tiled["cuda:0"] |= {"cublas": 30000}
     return rows + list(_case(tiled, (4, 8, 16, 32), experiment="tiles", k=1024, **square, **exact))
+
+
+def study_rows(count=300):
+    """Hundreds of scattered shapes, a grid in two dtypes with names and batches, and three kinds of data."""
+    rates = {"cuda:0": {"warp_tiled": 48000, "tensor_split": 70000, "cublas": 50000}}
+    generator, rows = random.Random(3), []
+    for _ in range(count):
+        m, n, k = (round(2 ** generator.uniform(3, 13)) for _ in range(3))
+        rows += _case(rates | {"cpu:0": {"packed": 350, "numpy": 400}}, experiment="scattered", m=m, n=n, k=k)
+    for dtype, batch, m in itertools.product(("float32", "uint32"), (1, 8, 96), (64, 256, 1024, 4096)):
+        shape = {"batch": batch, "m": m, "n": 512, "k": 64, "shape_name": "qkv"}
+        rows += _case(rates, experiment="layers", dtype=dtype, **shape)
+    for values in ("normal", "lognormal(3)", "sparse(0.01)"):
+        rows += _case(rates, experiment=values.partition("(")[0], values=values, m=4096, n=4096, k=4096)
+    return rows
 
 
 def cluster_rows():

@@ -95,7 +95,7 @@ def test_ladder_and_roofline_show_the_ceilings(tmp_path):
         chart_for(run, FigureRequest(kind, "product")).panels for kind in ("ladder", "roofline")
     )
     shown = [(mark.text, mark.ceiling) for mark in bars.marks]
-    assert shown == [("2 Gop/s, 40%", 5e9), ("8 Gop/s, 80%", 10e9), ("2 Gop/s", None)]
+    assert shown == [("2 GFLOP/s, 40%", 5e9), ("8 GFLOP/s, 80%", 10e9), ("2 GFLOP/s", None)]
     assert [(mark.series, mark.at, mark.value) for mark in roofline.marks] == [
         ("tiled", pytest.approx(2000 / 12), 2e9),
         ("tensor_split", pytest.approx(2000 / 12), 8e9),
@@ -121,5 +121,5 @@ def test_published_ceilings_reach_the_manual_without_private_paths(tmp_path, mon
         assert list(csv.DictReader(file))[-1]["reason"] == "mma.cu: on host"
     write_manual(Path())
     page = re.sub(" +", " ", Path("docs/results.md").read_text())
-    assert "| 4.00× naive | 1.00× cuBLAS | 2 Gop/s | 40% | 5 Gop/s (vector float32) |" in page
-    assert "| opencl:0 | vector float32 | 5 Gop/s | ±1.0% | cuda:0 4 Gop/s |" in page
+    assert "| 4.00× naive | 1.00× cuBLAS | 2 GFLOP/s | 40% | 5 GFLOP/s (vector float32) |" in page
+    assert "| opencl:0 | vector float32 | 5 GFLOP/s | ±1.0% | cuda:0 4 GFLOP/s |" in page

@@ -11,10 +11,11 @@ from matmark.config.figures import check_figures
 from matmark.errors import InputError
 from matmark.report.drawing import draw, drawing_style
 from matmark.report.figures import choose_figures
+from matmark.report.kinds import KINDS
 from matmark.report.selection import read_requests
 from matmark.report.style import palette
 from matmark.results.run import load_run
-from report_samples import ceiling, cluster_rows, default_rows, row, write_run
+from report_samples import ceiling, cluster_rows, default_rows, row, study_rows, write_run
 
 
 def awkward_rows():
@@ -45,11 +46,11 @@ def test_figures_follow_from_the_structure_of_the_data(default_run):
     for figure in figures_of(default_run).values():
         kinds.setdefault(figure.request.experiment, []).append(figure.request.kind)
     assert kinds == {
-        None: ["ratios"],
+        None: ["overview", "ratios"],
         "words": ["ladder", "apis", "gpu_cpu"],
         "flip": ["copy_share", "apis", "gpu_cpu"],
         "flip_copy": ["copy_share", "apis", "gpu_cpu"],
-        "squares": ["ladder", "scaling", "apis", "error", "gpu_cpu"],
+        "squares": ["shape_ratios", "ladder", "scaling", "apis", "error", "gpu_cpu"],
         "orders": ["ladder", "layouts"],
         "tiles": ["ladder", "sweep"],
     }
@@ -86,7 +87,7 @@ def test_bars_have_the_length_of_the_data_and_a_variant_keeps_its_colour(tmp_pat
             for name in ("product-ladder", "b-ladder")
         )
     assert [bar.get_width() for bar in first.patches] == pytest.approx([2e9, 8e9])
-    assert first.get_xlabel() == "Throughput (Gop/s)"
+    assert first.get_xlabel() == "Throughput (GFLOP/s)"
     assert [label.get_text() for label in second.get_yticklabels()] == ["another", "mine"]
     mine, _, another, mine_again = (to_hex(bar.get_facecolor()) for bar in [*first.patches, *second.patches])
     assert mine == mine_again != another
@@ -154,6 +155,7 @@ def label_faults(sheet):
     for axes in sheet.axes:
         texts += [*axes.texts, *axes.get_xticklabels(), *axes.get_yticklabels()]
         texts += [axes.xaxis.label, axes.yaxis.label]
+    assert all(text.get_visible() for text in texts if text.get_text())
     boxes = [
         (text.get_text(), text.get_window_extent(renderer).padded(-1)) for text in texts if text.get_text()
     ]
@@ -167,7 +169,7 @@ def label_faults(sheet):
 
 @pytest.mark.parametrize(
     ("make_rows", "width_in"),
-    [(default_rows, 3.33), (cluster_rows, 7), (awkward_rows, 3.33), (awkward_rows, 2.5)],
+    [(default_rows, 3.33), (cluster_rows, 7), (awkward_rows, 3.33), (awkward_rows, 2.5), (study_rows, 3.33)],
 )
 def test_no_label_touches_another_or_leaves_the_figure(tmp_path, make_rows, width_in):
     rows = [each | {"bound_by": f"{each['engine']}_float32"} for each in make_rows()]
@@ -213,22 +215,7 @@ def test_request_without_a_name_replaces_the_usual_figure(default_run):
     assert [len(each.chart.panels) for each in figures.values() if each.request.kind == "scaling"] == [1]
 
 
-@pytest.mark.parametrize(
-    "kind",
-    [
-        "ratios",
-        "ladder",
-        "copy_share",
-        "scaling",
-        "shapes",
-        "layouts",
-        "sweep",
-        "apis",
-        "error",
-        "gpu_cpu",
-        "outcomes",
-    ],
-)
+@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"error_maps"}))
 def test_request_without_rows_is_reported_and_not_drawn(default_run, kind):
     requests = read_requests([{"name": "none", "kind": kind, "experiment": "squares", "devices": ["cuda:9"]}])
     figures, unmet = choose_figures(default_run, requests)
@@ -250,6 +237,13 @@ def test_request_without_rows_is_reported_and_not_drawn(default_run, kind):
         ({"width": 0}, "0 is not `column`, `page`, or inches"),
         ({"width": float("nan")}, "nan is not a width"),
         ({"shapes": [0]}, r"shapes\[0\]: 0 is not a size"),
+        ({"experiment": ["sgemm", "sgem"]}, "'sgem' is not an experiment"),
+        ({"unit": "Gflops"}, "'Gflops' is not a unit of speed, such as GFLOP/s"),
+        ({"height": float("nan")}, "nan is not a height"),
+        ({"value_axis": {"limits": [5, 1]}}, r"value_axis.limits: 5 is not below 1"),
+        ({"other_axis": {"limits": [1, float("nan")]}}, r"other_axis.limits: 1 is not below nan"),
+        ({"value_axis": {"scale": "lin"}}, "'lin' is not `log` or `linear`"),
+        ({"axes": ["m", "m"]}, "axes: 'm' is listed twice"),
     ],
 )
 def test_bad_figure_is_refused_naming_the_key(change, message):

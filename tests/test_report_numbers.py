@@ -29,7 +29,7 @@ def lines_of(table):
 
 
 def overview_of(run, every_api=False):
-    found = list(overview.findings(run)) if every_api else overview.leading_findings(run)
+    found = list(overview.findings(run, run.rows)) if every_api else overview.leading_findings(run, run.rows)
     return lines_of(overview.overview_table(run, "", found))
 
 
@@ -55,6 +55,11 @@ def test_newer_format_is_refused(run_of):
         (lambda text: text.replace(",1000,", ",many,", 1), r"row 1: .*\$\.m"),
         (lambda text: text.replace(",0.125,", ",0,"), "row 1 is ok, but has no positive median_s"),
         (lambda text: text.replace("status", "state"), "missing required field `status`"),
+        (
+            lambda text: text.replace(",", ";").replace(".", ","),
+            "separated by semicolons, not commas. A spreadsheet",
+        ),
+        (lambda text: text.replace(",", "\t"), "separated by tabs"),
     ],
 )
 def test_damaged_summary_is_refused_with_the_place(tmp_path, damage, message):
@@ -186,14 +191,14 @@ def test_ladder_follows_the_manifest_and_so_has_the_users_rungs(run_of):
 )
 def test_overview_calls_a_win_only_where_the_interval_does(run_of, peer_s, margin, speedup, verdict):
     (line,) = overview_of(run_of(row("tiled", 1.0), row("cublas", peer_s, margin=margin)))
-    assert (line["Speed-up"], line["Verdict"], line["Cases"]) == (speedup, verdict, "1000×1000×1000")
+    assert (line["Speed-up"], line["Verdict"], line["Cases"]) == (speedup, verdict, "1000³")
 
 
 def test_overview_has_the_geometric_mean_the_best_the_worst_and_the_peers_warning(run_of):
     small = [row("tiled", 2.0, **cube(64)), row("cublas", 1.0, **cube(64))]
     (line,) = overview_of(run_of(*small, row("tiled", 1.0), row("cublas", 8.0, warnings="the GPU throttled")))
     assert line["Speed-up"] == "2.00× cuBLAS"
-    assert (line["Best"], line["Worst"]) == ("8.00× at 1000×1000×1000", "0.50× at 64×64×64")
+    assert (line["Best"], line["Worst"]) == ("8.00× at 1000³", "0.50× at 64³")
     assert line["Doubts"] == "1 warned"
 
 
@@ -201,6 +206,7 @@ def test_case_whose_peer_was_skipped_is_not_averaged_in_against_the_copy(run_of)
     small = [row("tiled", 1.0, **cube(64)), row("copy", 0.01, **cube(64))]
     (line,) = overview_of(run_of(*small, row("tiled", 1.0), row("copy", 0.01), row("cublas", 2.0)))
     assert (line["Speed-up"], line["Also"]) == ("2.00× cuBLAS", "0.010× copy")
+    assert line["Cases"] == "1 of 2"
 
 
 @pytest.mark.parametrize(

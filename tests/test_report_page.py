@@ -63,7 +63,7 @@ def test_same_tables_give_the_same_bytes_and_stale_figures_go(report, tmp_path):
     (tmp_path / "report" / "figures" / "gone-ladder.pdf").write_text("stale")
     (tmp_path / "matplotlibrc").write_text("axes.facecolor: red\nsavefig.bbox: tight\n")
     environment = {"PYTHONHASHSEED": "2", "MATPLOTLIBRC": str(tmp_path)}
-    assert run_step(results, tmp_path / "report", **environment).returncode == 0
+    assert run_step(results, tmp_path / "report", "--processes=2", **environment).returncode == 0
     assert contents(tmp_path / "report") == contents(report)
 
 
@@ -116,7 +116,7 @@ def test_no_cell_of_any_csv_is_a_formula(report):
 def test_macros_hold_the_headline(report):
     macros = (report / "tables" / "macros.tex").read_text()
     assert r"\newcommand{\mmProductCudaZeroRatio}{2.00}" in macros
-    assert r"\newcommand{\mmProductCudaZeroThroughput}{16 Gop/s}" in macros
+    assert r"\newcommand{\mmProductCudaZeroThroughput}{16 GFLOP/s}" in macros
 
 
 def test_names_stay_text_in_latex_and_markdown():
@@ -200,4 +200,4 @@ def test_page_alone_shows_in_a_browser(report, tmp_path, width_px):
     assert facts["images"] == [True] * len(list(report.glob("figures/*.svg")))
     assert not facts["injected"]
     assert facts["overflow"] == 0
-    assert f"{MARKUP}\t2.00× cuBLAS" in facts["text"]
+    assert f"2.00× cuBLAS\twin\t1000³\tnone\t{MARKUP}" in facts["text"]

@@ -5,7 +5,7 @@ import random
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Timing:
     end_to_end_s: float
     clock_mhz: int | None
     warnings: list[str]
+    end_to_end_samples_s: list[float] = field(default_factory=list)  # none where nothing is copied
 
 
 def choose_faster_way(sampler: Sampler) -> None:
@@ -74,15 +75,17 @@ def time_variant(
         warnings.append("the launch lasts under 20 ticks of the device's clock")
     if is_drifting(rounds):
         warnings.append("the time drifted during sampling")
+    with_copies_s = _end_to_end_samples_s(sampler, wall_s, outputs[0]) if needs_copies else []
     return Timing(
         rounds=rounds,
         resolution_s=sampler.resolution_s,
         stopped_by="interval" if settled else "time_limit",
         first_launch_s=first_launch_s,
         wall_s=wall_s,
-        end_to_end_s=_end_to_end_s(sampler, wall_s, outputs[0]) if needs_copies else wall_s,
+        end_to_end_s=statistics.median(with_copies_s or [wall_s]),
         clock_mhz=monitor.clock_mhz,
         warnings=warnings,
+        end_to_end_samples_s=with_copies_s,
     )
 
 
@@ -146,16 +149,18 @@ def _sample_rounds(
             sampler.drain()
 
 
-def _end_to_end_s(sampler: Sampler, wall_s: float, output: np.ndarray) -> float:
+def _end_to_end_samples_s(sampler: Sampler, wall_s: float, output: np.ndarray) -> list[float]:
     if wall_s < _COPIES_MATTER_BELOW_S:
-        return statistics.median(_repeat(lambda: sampler.run_with_copies(output), 5))
+        return _repeat(lambda: sampler.run_with_copies(output), 6, 0.1)  # six give an interval
     # Copies and launch each wait for the other, so their times add up, and a slow launch need not run again.
     workspace = sampler.workspace
-    return seconds_of(workspace.upload) + wall_s + seconds_of(lambda: workspace.download_output(into=output))
+    return [
+        seconds_of(workspace.upload) + wall_s + seconds_of(lambda: workspace.download_output(into=output))
+    ]
 
 
-def _repeat(measure: Callable[[], float], most: int) -> list[float]:
-    deadline = time.perf_counter() + 0.03
+def _repeat(measure: Callable[[], float], most: int, limit_s: float = 0.03) -> list[float]:
+    deadline = time.perf_counter() + limit_s
     found = [measure()]
     while len(found) < most and time.perf_counter() < deadline:
         found.append(measure())

@@ -76,6 +76,7 @@ def _joined(timings: Sequence[Timing]) -> Timing:
         ],
         wall_s=statistics.median(timing.wall_s for timing in timings),
         end_to_end_s=statistics.median(timing.end_to_end_s for timing in timings),
+        end_to_end_samples_s=[sample for timing in timings for sample in timing.end_to_end_samples_s],
         clock_mhz=statistics.median_low(clocks_mhz) if clocks_mhz else None,
         warnings=_common_warnings(timings),
     )

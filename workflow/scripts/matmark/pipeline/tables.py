@@ -12,13 +12,15 @@ from matmark.catalog.ceilings import ceiling_of
 from matmark.catalog.descriptors import load_catalog
 from matmark.errors import BuildError
 from matmark.files import read_json, write_bytes, write_json
-from matmark.measure.statistics import estimate
+from matmark.measure.loop import Timing
+from matmark.measure.statistics import Estimate, estimate
 from matmark.paths import expand_home
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.records import KeptOutcome, Plan, PlannedRow, Request
 from matmark.problems.storage import INPUTS_INDEX
 from matmark.results.csv_files import SAMPLES, csv_text, write_rows
 from matmark.results.manifest import variant_records
+from matmark.results.ratios import with_ratios
 from matmark.results.row import CEILING_COLUMNS, FORMAT_VERSION, SAMPLE_COLUMNS, Row
 
 
@@ -38,7 +40,7 @@ def write_tables(request: Request, plans: Sequence[Plan], folder: RunFolder) -> 
     error_maps = {line.row.id: found for line in lines if (found := line.result.outcome.error_map)}
     write_json(folder.root / "error_maps.json", error_maps)
     write_json(folder.root / "manifest.json", _manifest(request, plans, [*lines, *probes], folder))
-    write_rows(folder.root / "summary.csv", map(_summary_row, lines))
+    write_rows(folder.root / "summary.csv", with_ratios(map(_summary_row, lines), request.config.document))
     _drop_superseded_outputs(plans, folder)
 
 
@@ -76,6 +78,11 @@ def _summary_row(line: _Line) -> Row:
         **{name: getattr(planned, name) for name in ("experiment", "op", "variant", "role", "engine")},
         **{name: getattr(problem, name) for name in ("dtype", "m", "n", "layout", "alpha", "beta", "unit")},
         k=problem.k or None,
+        batch=problem.batch,
+        modulus=problem.modulus or None,
+        dtype_b=(problem.dtype_b or problem.dtype) if "b" in problem.inputs else "",
+        dtype_c=problem.dtype_c if "c" in problem.operands else "",
+        shape_name=planned.case.name,
         values=planned.case.values_text,
         seeds=planned.case.seeds_text,
         backend=device.backend,
@@ -100,7 +107,8 @@ def _summary_row(line: _Line) -> Row:
         if ceiling := ceiling_of(planned.bounds, problem, device, line.result.params):
             row = replace(row, bound_by=ceiling.unit, products=ceiling.products)
     median = estimate(timing.rounds, timing.resolution_s)
-    copied = ("first_launch_s", "wall_s", "end_to_end_s", "stopped_by", "clock_mhz")
+    with_copies = _end_to_end(timing, median)
+    copied = ("first_launch_s", "wall_s", "stopped_by", "clock_mhz")
     return replace(
         row,
         **{name: getattr(timing, name) for name in copied},
@@ -109,10 +117,21 @@ def _summary_row(line: _Line) -> Row:
         median_s=median.median_s,
         ci_low_s=median.low_s,
         ci_high_s=median.high_s,
+        end_to_end_s=with_copies.median_s,
+        end_to_end_low_s=with_copies.low_s,
+        end_to_end_high_s=with_copies.high_s,
         throughput=problem.work / median.median_s,
         warnings="; ".join(filter(None, [device.caveat, *outcome.warnings, *timing.warnings])),
         output=planned.keep_output or "",
     )
+
+
+def _end_to_end(timing: Timing, median: Estimate) -> Estimate:
+    """Where nothing is copied it is the launch by the host's clock, which is as uncertain as the median."""
+    if timing.end_to_end_samples_s:
+        return estimate([timing.end_to_end_samples_s])
+    scale = timing.end_to_end_s / median.median_s
+    return Estimate(timing.end_to_end_s, *(end and end * scale for end in (median.low_s, median.high_s)))
 
 
 def _manifest(

@@ -1,6 +1,7 @@
 """A panel of bars, each with its figure in words at its end. Lengths are in inches."""
 
 import math
+from dataclasses import dataclass
 
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -8,10 +9,10 @@ from matplotlib.colors import to_rgb
 from matplotlib.markers import CARETRIGHT
 from matplotlib.ticker import MaxNLocator
 
+from matmark.report.chart_units import shown_unit
 from matmark.report.charts import Chart, Mark
-from matmark.report.lettering import GAP, fit, thinned, width
-from matmark.report.style import GREY, PALE, Ink
-from matmark.units import with_prefix
+from matmark.report.lettering import GAP, fit, number_text, thinned, width
+from matmark.report.style import GREY, PALE
 
 _THICKNESS = 0.75  # of the pitch
 _LONGEST_TEXT = 0.78  # of the span
@@ -19,99 +20,111 @@ _LEAST_DECADES = math.log10(2)  # or a gain of 2% would fill the panel
 _STEPS_BY_INCHES_A_DECADE = ((2, (1, 1.25, 1.5, 2, 3, 5, 8)), (0.6, (1, 2, 5)), (0.35, (1, 3)), (0, (1,)))
 
 
-def plain_bars(
-    axes: Axes, span: float, chart: Chart, marks: list[Mark], labels: list[str], inks: dict[str, Ink]
+@dataclass(frozen=True)
+class _Scale:
+    """From values to places on the axis, where every bar begins at 0. A logarithmic one counts decades."""
+
+    is_log: bool
+    origin: float
+    low: float
+    high: float
+
+    def place(self, value: float) -> float:
+        value = min(max(value, self.low), self.high)
+        return math.log10(value / self.origin) if self.is_log else value - self.origin
+
+    def value(self, place: float) -> float:
+        return self.origin * 10**place if self.is_log else self.origin + place
+
+
+def _scale_of(chart: Chart, marks: list[Mark], factor: float) -> _Scale:
+    """Ratios start at 1, so that half the speed is as long a bar as twice the speed."""
+    values, is_log = [mark.value for mark in marks], chart.values_are_log
+    low, high = min(mark.extent[0] for mark in marks), max(max(x.extent[1], x.ceiling or 0) for x in marks)
+    if chart.form == "ratios":
+        low, high = min(low, 1), max(high, 1)
+    elif is_log:
+        low = 10.0 ** math.floor(math.log10(low / 1.5))
+    else:  # a wild interval ends in an arrowhead, so that it does not flatten every bar
+        low, high = 0, min(high, max(1.5 * max(values), *(mark.ceiling or 0 for mark in marks)))
+    high = max(high, chart.parity or 0)
+    if limits := chart.value_axis.limits:
+        high = limits[1] * factor
+        low = min(low, high / 2) if limits[0] == 0 and is_log else limits[0] * factor
+    return _Scale(is_log, min(max(1, low), high) if chart.form == "ratios" else low, low, high)
+
+
+def draw_bars(
+    axes: Axes, span: float, chart: Chart, marks: list[Mark], labels: list[str], colours: list[str]
 ) -> None:
-    values = [mark.value for mark in marks]
-    # A wild interval ends in an arrowhead, so that it does not flatten every bar.
-    ends = [min(mark.extent[1], 1.5 * max(values)) for mark in marks]
-    _bars(axes, marks, values, [(mark.extent[0], end) for mark, end in zip(marks, ends, strict=True)], inks)
-    if cut := [place for place, mark in enumerate(marks) if ends[place] < mark.extent[1]]:
-        axes.plot([ends[place] for place in cut], cut, "k", linestyle="none", marker=CARETRIGHT, markersize=3)
-    if ceilings := {place: mark.ceiling for place, mark in enumerate(marks) if mark.ceiling}:
-        axes.barh(list(ceilings), list(ceilings.values()), height=_THICKNESS, color=PALE, zorder=0.8)
-    if chart.parity:
-        axes.axvline(chart.parity, color=GREY, linewidth=0.7, linestyle=(0, (3, 2)))
-    # No text crosses a ceiling or the line of parity.
-    ends = [max(end, ceilings.get(place, 0), chart.parity or 0) for place, end in enumerate(ends)]
-    limit = _limit_for_texts(span, marks, 0, ends)
-    _write_after(axes, span, marks, ends, limit)
+    kin = chart.on_one_scale(marks) if chart.form == "ratios" else marks
+    factor, unit = shown_unit(chart, kin)
+    scale = _scale_of(chart, kin, factor)
+    _bars(axes, marks, scale, colours)
+    if chart.parity and scale.low <= chart.parity <= scale.high:
+        dashes = "solid" if chart.form == "ratios" else (0, (3, 2))
+        axes.axvline(scale.place(chart.parity), color=GREY, linewidth=0.7, linestyle=dashes)
 
-    is_rate = chart.unit.endswith("/s")
-    power = min(5, max(0, int(math.log10(max(values)) // 3))) if is_rate else 0
-    unit = with_prefix(1000.0**power, chart.unit).split()[-1]
-    locator = MaxNLocator(max(2, int(span / 0.35)), steps=[1, 2, 5, 10], integer=chart.unit == "rows")
-    last = min(limit, max(ends)) if chart.parity else limit  # a share needs no scale under the words
-    ticks = [tick for tick in locator.tick_values(0, limit) if 0 <= tick <= last]
-    axes.set_xticks(ticks, [f"{tick / 1000**power:g}" for tick in ticks])
-    _frame(axes, (0, limit), fit(f"{chart.quantity} ({unit})", span + 0.25), labels)
+    def end(mark: Mark) -> float:
+        """No text crosses a ceiling or the line of parity."""
+        return scale.place(max(mark.extent[1], mark.ceiling or 0, chart.parity or 0))
 
+    start, last = scale.place(scale.low), scale.place(scale.high)
+    if chart.form == "ratios" and not chart.value_axis.limits:
+        margin = max(0.04 * (last - start), (_LEAST_DECADES - (last - start)) / 2)
+        start, last = start - margin, last + margin
+    rooms = [span - width(fit(mark.text, _LONGEST_TEXT * span)) - GAP for mark in kin]
+    limit = max(last, *(start + (end(x) - start) * span / room for x, room in zip(kin, rooms, strict=True)))
+    for line, mark in enumerate(marks):
+        at = end(mark) + (limit - start) * 0.03 / span
+        axes.text(at, line, fit(mark.text, _LONGEST_TEXT * span), va="center_baseline")
 
-def ratio_bars(
-    axes: Axes, span: float, chart: Chart, marks: list[Mark], labels: list[str], inks: dict[str, Ink]
-) -> None:
-    """From 1, in decades: half the speed is as long a bar as twice the speed."""
-    whiskers = [(math.log10(mark.extent[0]), math.log10(mark.extent[1])) for mark in marks]
-    _bars(axes, marks, [math.log10(mark.value) for mark in marks], whiskers, inks)
-    axes.axvline(0, color=GREY, linewidth=0.7)
-    kin = chart.on_one_scale(marks)
-    ends = [max(0, math.log10(mark.extent[1])) for mark in kin]
-    low, high = min(0, *(math.log10(mark.extent[0]) for mark in kin)), max(ends)
-    margin = max(0.04 * (high - low), (_LEAST_DECADES - (high - low)) / 2)
-    start = low - margin
-    limit = max(high + margin, _limit_for_texts(span, kin, start, ends))
-    _write_after(axes, span, marks, [max(0, end) for _, end in whiskers], limit - start)
-
-    inches = span / (limit - start)
-    steps = next(steps for least, steps in _STEPS_BY_INCHES_A_DECADE if inches > least)
-    last = min(limit, high + 1 / len(steps))  # the words need no scale under them
-    grid = [step * 10.0**decade for decade in range(math.floor(start), math.ceil(last)) for step in steps]
-    ticks = {math.log10(tick): f"{tick:g}" for tick in grid if start <= math.log10(tick) <= last}
-    # Outwards from 1, which keeps its label.
-    for side in (1, -1):
-        outwards = sorted(side * at for at in ticks if side * at >= 0)
-        kept = thinned([at * inches for at in outwards], [ticks[side * at] for at in outwards])
-        ticks |= {side * at: label for at, label in zip(outwards, kept, strict=True)}
+    # Where the words begin is the end of a share's or a ratio's scale.
+    last = last if chart.parity or chart.value_axis.limits else limit
+    ticks = _ticks(scale, (start, last), span / (limit - start), factor, is_count=chart.unit == "rows")
     axes.set_xticks(list(ticks), list(ticks.values()))
-    _frame(axes, (start, limit), fit(f"{chart.quantity} ({chart.unit})", span + 0.25), labels)
-    axes.spines["left"].set_visible(False)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.tick_params(axis="y", length=0, pad=3)
+    name = fit(chart.value_axis.label or f"{chart.quantity} ({unit})", span + 0.25)
+    axes.set(xlim=(start, limit), ylim=(len(labels) - 0.4, -0.6), xlabel=name, ylabel="")
+    axes.spines["left"].set_visible(chart.form != "ratios")
 
 
-def _bars(
-    axes: Axes,
-    marks: list[Mark],
-    lengths: list[float],
-    whiskers: list[tuple[float, float]],
-    inks: dict[str, Ink],
-) -> None:
-    places = list(range(len(marks)))
-    colours = [inks[mark.series].colour for mark in marks]
-    sns.barplot(x=lengths, y=places, orient="y", native_scale=True, errorbar=None, width=_THICKNESS, ax=axes)
+def _bars(axes: Axes, marks: list[Mark], scale: _Scale, colours: list[str]) -> None:
+    lines, lengths = list(range(len(marks))), [scale.place(mark.value) for mark in marks]
+    sns.barplot(x=lengths, y=lines, orient="y", native_scale=True, errorbar=None, width=_THICKNESS, ax=axes)
     for bar, mark, colour in zip(axes.patches, marks, colours, strict=True):
         bar.set_facecolor(colour)
         if mark.row and mark.row.is_reduced:
             bar.set(hatch="/////", edgecolor="white", linewidth=0)
-    lows, highs = zip(*whiskers, strict=True)
-    axes.hlines(places, lows, highs, colors="black", linewidths=0.7)
+    lows, highs = ([scale.place(mark.extent[side]) for mark in marks] for side in (0, 1))
+    axes.hlines(lines, lows, highs, colors="black", linewidths=0.7)
     # Black on a dark bar would hide that half of the whisker.
-    if dark := [place for place in places if sum(to_rgb(colours[place])) < 1]:
-        inner = [min(max(0, lows[place]), highs[place]) for place in dark]
-        axes.hlines(dark, inner, [lengths[place] for place in dark], colors="white", linewidths=0.7)
+    if dark := [line for line in lines if sum(to_rgb(colours[line])) < 1]:
+        inner = [min(max(0, lows[line]), highs[line]) for line in dark]
+        axes.hlines(dark, inner, [lengths[line] for line in dark], colors="white", linewidths=0.7)
+    if cut := [line for line in lines if marks[line].extent[1] > scale.high]:
+        axes.plot([highs[line] for line in cut], cut, "k", linestyle="none", marker=CARETRIGHT, markersize=3)
+    if ceilings := {line: scale.place(mark.ceiling) for line, mark in enumerate(marks) if mark.ceiling}:
+        axes.barh(list(ceilings), list(ceilings.values()), height=_THICKNESS, color=PALE, zorder=0.8)
 
 
-def _limit_for_texts(span: float, marks: list[Mark], start: float, ends: list[float]) -> float:
-    rooms = [span - width(fit(mark.text, _LONGEST_TEXT * span)) - GAP for mark in marks]
-    return start + max((end - start) * span / room for end, room in zip(ends, rooms, strict=True))
-
-
-def _write_after(axes: Axes, span: float, marks: list[Mark], ends: list[float], extent: float) -> None:
-    for place, (mark, end) in enumerate(zip(marks, ends, strict=True)):
-        axes.text(
-            end + extent * 0.03 / span, place, fit(mark.text, _LONGEST_TEXT * span), va="center_baseline"
-        )
-
-
-def _frame(axes: Axes, limits: tuple[float, float], name: str, labels: list[str]) -> None:
-    axes.set_yticks(range(len(labels)), labels)
-    axes.tick_params(axis="y", length=0, pad=3)
-    axes.set(xlim=limits, ylim=(len(labels) - 0.4, -0.6), xlabel=name, ylabel="")
+def _ticks(
+    scale: _Scale, reach: tuple[float, float], inches: float, factor: float, is_count: bool
+) -> dict[float, str]:
+    """Labels by their place. One step along the axis is `inches` long."""
+    low, high = (scale.value(place) / factor for place in reach)
+    if scale.is_log:
+        steps = next(steps for least, steps in _STEPS_BY_INCHES_A_DECADE if inches > least)
+        decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        grid = [step * 10.0**decade for decade in decades for step in steps]
+    else:
+        count = max(2, int((reach[1] - reach[0]) * inches / 0.35))
+        grid = list(MaxNLocator(count, steps=[1, 2, 5, 10], integer=is_count).tick_values(low, high))
+    whole = _Scale(scale.is_log, scale.origin, -math.inf, math.inf)
+    ticks = {whole.place(x * factor): number_text(x) for x in grid if low * 0.999 <= x <= high * 1.001}
+    for side in (1, -1):  # outwards from the bars' origin, which keeps its label
+        outwards = sorted(side * at for at in ticks if side * at >= 0)
+        kept = thinned([at * inches for at in outwards], [ticks[side * at] for at in outwards])
+        ticks |= {side * at: label for at, label in zip(outwards, kept, strict=True)}
+    return ticks

@@ -12,14 +12,14 @@ SLOPE, CEILING = "slope", "ceiling"
 WHISKERS = "Whiskers are 95% intervals."
 SIDE = "Side of the matrices (elements)"
 _ROW_COLUMNS = (
-    *("experiment", "dtype", "m", "n", "k", "layout", "values"),
-    *("device_id", "device", "variant", "params"),
+    *("experiment", "dtype", "m", "n", "k", "layout", "values", "device_id", "device", "variant", "params"),
+    *("batch", "shape_name", "dtype_b", "modulus"),
 )
 
 
 @dataclass(frozen=True)
 class Mark:
-    """One bar or point."""
+    """One bar, point or cell."""
 
     row: Row | None
     series: str  # its name beside the bar or in the legend
@@ -29,6 +29,7 @@ class Mark:
     text: str = ""  # at the end of a bar
     ink: str = ""  # what its colour goes by, if not by the row's variant
     ceiling: float | None = None  # the most that a bar could reach
+    at_height: float | None = None  # a cell's place on a grid's upright axis
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -42,36 +43,58 @@ class Panel:
     error_map: ErrorMap | None = None
     beside: list[Row] = field(default_factory=list)  # rows that the marks are set against
     missing: list[Row] = field(default_factory=list)  # rows of its case that have no time
+    corners: tuple[str, str] = ("", "")  # words at the upper left and the lower right
+
+
+@dataclass(frozen=True)
+class AxisOptions:
+    """What is not given follows from the chart."""
+
+    label: str = ""
+    scale: Literal["", "log", "linear"] = ""
+    limits: tuple[float, float] | None = None  # in the unit that the axis shows
 
 
 @dataclass(frozen=True)
 class Chart:
-    form: Literal["bars", "ratios", "profile", "lines", "scatter", "roofline", "map"]
+    form: Literal["bars", "ratios", "profile", "lines", "scatter", "roofline", "grid", "map"]
     title: str
     caption: str
     panels: list[Panel]
     quantity: str = "Throughput"
-    unit: str = ""  # if not that of the rows' throughput
+    unit: str = ""  # of the marks' values, if they are not the rows' throughput
     across: str = ""  # the name of the other axis
     parity: float | None = None  # the value at which a ratio is level
+    upright: str = ""  # the name of a grid's second axis
+    value_axis: AxisOptions = AxisOptions()
+    other_axis: AxisOptions = AxisOptions()
+    prefix: str | None = None  # of the unit that is shown, if that was asked for
+    height_in: float | None = None  # of each panel
 
     @property
     def rows(self) -> list[Row]:
         return [mark.row for panel in self.panels for mark in panel.marks if mark.row]
 
+    @property
+    def has_bars(self) -> bool:
+        return self.form in ("bars", "ratios")
+
+    @property
+    def values_are_log(self) -> bool:
+        return self.value_axis.scale == "log" if self.value_axis.scale else self.form != "bars"
+
     def on_one_scale(self, marks: list[Mark]) -> list[Mark]:
         """A panel's marks, with those of its hardware's other panels, so that the APIs compare by eye."""
 
-        def hardware(some: list[Mark]) -> object:
-            return next(mark.row.hardware_key for mark in some if mark.row)
+        def scale(some: list[Mark]) -> object:
+            row = next((mark.row for mark in some if mark.row), None)
+            return row and (row.hardware_key, self.unit or row.rate_unit)
 
-        return [
-            mark for each in self.panels if hardware(each.marks) == hardware(marks) for mark in each.marks
-        ]
+        return [mark for each in self.panels if scale(each.marks) == scale(marks) for mark in each.marks]
 
 
 def chart_csv(chart: Chart) -> str:
-    """Exactly what is drawn."""
+    """Exactly what is drawn, without a prefix to the unit."""
     if chart.form == "map":
         cells = [
             (panel.title, row, column, share)
@@ -81,17 +104,14 @@ def chart_csv(chart: Chart) -> str:
             for column, share in enumerate(shares)
         ]
         return csv_text(["panel", "cell_row", "cell_column", "share_wrong"], cells)
-    has_ceilings = any(mark.ceiling for panel in chart.panels for mark in panel.marks)
-    lines = [
-        [
-            *(panel.title, mark.series, mark.at, rounded(mark.value)),
-            *(map(rounded, mark.interval) if mark.interval else ("", "")),
-            *[rounded(mark.ceiling) if mark.ceiling else ""] * has_ceilings,
-            chart.unit,
-            *(getattr(mark.row, column, "") for column in _ROW_COLUMNS),
-        ]
-        for panel in chart.panels
-        for mark in panel.marks
-    ]
-    drawn = ["panel", "series", "at", "value", "low", "high", *["ceiling"] * has_ceilings, "unit"]
-    return csv_text([*drawn, *_ROW_COLUMNS], lines)
+    marks = [(panel, mark) for panel in chart.panels for mark in panel.marks]
+    optional = [name for name in ("ceiling", "at_height") if any(getattr(mark, name) for _, mark in marks)]
+
+    def line(panel: Panel, mark: Mark) -> list[object]:
+        numbers = [mark.value, *(mark.interval or (None, None)), *(getattr(mark, name) for name in optional)]
+        unit = chart.unit or next(each.row.unit for each in panel.marks if each.row)
+        drawn = [panel.title, mark.series, mark.at, *(each and rounded(each) for each in numbers), unit]
+        return [*drawn, *(getattr(mark.row, column, "") for column in _ROW_COLUMNS)]
+
+    columns = ["panel", "series", "at", "value", "low", "high", *optional, "unit", *_ROW_COLUMNS]
+    return csv_text(columns, (line(panel, mark) for panel, mark in marks))

@@ -18,9 +18,10 @@ from matplotlib.figure import Figure as Sheet
 from matplotlib.lines import Line2D
 
 from matmark.report.charts import CEILING, Chart
+from matmark.report.fonts import FAMILIES, load_fonts
 from matmark.report.lettering import GAP, LINE, fit, width, wrap
 from matmark.report.panels import lay_out_panel
-from matmark.report.style import CEILING_INKS, HOLLOW, RC, SPECIAL, Ink
+from matmark.report.style import CEILING_INKS, HOLLOW, RC, Ink, ink_of
 from matmark.results.grouping import distinct, group_by, series_order
 
 _EDGE = 0.03
@@ -35,7 +36,8 @@ _FURTHER_MARKERS = "osD^vPXph<>*d"
 def drawing_style() -> Iterator[None]:
     """Ours alone, whatever the user's matplotlibrc says."""
     logging.getLogger("fontTools").setLevel(logging.ERROR)
-    with matplotlib.style.context(["default", RC]), warnings.catch_warnings():
+    load_fonts()
+    with matplotlib.style.context(["default", RC, {"font.family": FAMILIES}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the page and the CSV still have the name
         gc.freeze()  # embedding a font sets off many collections, and each would walk all that is imported
         try:
@@ -45,14 +47,15 @@ def drawing_style() -> Iterator[None]:
 
 
 def draw(chart: Chart, palette: dict[str, Ink], sheet_width: float) -> Sheet:
-    inks = _inks_by_series(chart, palette)
+    has_key = not chart.has_bars and chart.form not in ("grid", "map")
+    inks = _inks_by_series(chart, palette) if has_key else palette
     columns = max(1, min(len(chart.panels), int(sheet_width / _LEAST_PANEL_WIDTH)))
     room = sheet_width / columns
     layouts = [lay_out_panel(chart, panel, inks, room) for panel in chart.panels]
     titles = [wrap(panel.title, room - 2 * _EDGE, "bold") for panel in chart.panels]
     left = max(layout.left for layout in layouts)
 
-    keys = {} if chart.form in ("bars", "ratios", "map") else inks
+    keys = inks if has_key else {}
     key_width = min(sheet_width / 2, _KEY_WIDTH + max(map(width, keys), default=0) + 2 * GAP) - _EDGE
     key_columns = max(1, int((sheet_width - _EDGE) / key_width))
     key_rows = math.ceil(len(keys) / key_columns)
@@ -81,7 +84,13 @@ def draw(chart: Chart, palette: dict[str, Ink], sheet_width: float) -> Sheet:
             write(x + _EDGE, tops[row] + number * LINE, line, "bold")
         bottom, span = tops[row] + title_heights[row] + layout.height, room - left - _RIGHT
         box = ((x + left) / sheet_width, 1 - bottom / height, span / sheet_width, layout.height / height)
-        layout.paint(sheet.add_axes(box), span)
+        axes = sheet.add_axes(box)
+        axes.set(
+            xticks=[], yticks=[]
+        )  # seaborn would have the usual ticks made, only for ours to replace them
+        layout.paint(axes, span)
+        for axis in (axes.xaxis, axes.yaxis):  # seaborn hides the name of an axis that has no ticks yet
+            axis.label.set_visible(True)
     return sheet
 
 
@@ -97,7 +106,7 @@ def _key(xs: list[float], y: float, ink: Ink, has_line: bool) -> Line2D:
 def _inks_by_series(chart: Chart, palette: dict[str, Ink]) -> dict[str, Ink]:
     """The series of one variant share its colour, and differ by their markers."""
     marks = [mark for panel in chart.panels for mark in panel.marks]
-    inks = {mark.series: SPECIAL.get(mark.ink, SPECIAL["skipped"]) for mark in marks if mark.ink}
+    inks = {mark.series: ink_of(mark, palette) for mark in marks if mark.ink}
     inks |= zip(distinct(mark.series for mark in marks if mark.ink == CEILING), itertools.cycle(CEILING_INKS))
     named = {mark.series: mark.row for mark in marks if mark.row and not mark.ink}
     in_order = sorted(named, key=lambda series: series_order(replace(named[series], params="{}")))

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
+from matmark.report.chart_units import in_unit
 from matmark.report.charts import Chart, Panel
 from matmark.report.kinds import KINDS
 from matmark.report.selection import FigureRequest, Selection
@@ -26,8 +28,14 @@ class Figure:
 
 def chart_for(run: Run, request: FigureRequest) -> Chart | None:
     chart = KINDS[request.kind](Selection(run, request))
+    other_axis = replace(request.other_axis, scale=request.other_axis.scale or chart.other_axis.scale)
+    options: dict[str, Any] = {
+        "value_axis": request.value_axis,
+        "other_axis": other_axis,
+        "height_in": request.height,
+    }
     panels = [panel for panel in chart.panels if panel.marks]
-    return replace(chart, panels=panels, unit=chart.unit or chart.rows[0].unit) if panels else None
+    return replace(chart, panels=panels, **options) if panels else None
 
 
 def choose_figures(run: Run, requests: list[FigureRequest]) -> tuple[list[Figure], list[str]]:
@@ -35,14 +43,19 @@ def choose_figures(run: Run, requests: list[FigureRequest]) -> tuple[list[Figure
 
     A request with a name adds a figure. One without takes the place of the usual figure of its kind.
     """
-    replaced = {(each.kind, each.experiment) for each in requests if not each.name}
-    usual = [each for each in _usual_requests(run) if (each.kind, each.experiment) not in replaced]
+    replaced = {(each.kind, each.experiments) for each in requests if not each.name}
+    usual = [each for each in _usual_requests(run) if (each.kind, each.experiments) not in replaced]
     names = FileNames(*(each.name.lower() for each in requests))
     figures: list[Figure] = []
     unmet = []
     for index, request in enumerate([*requests, *usual]):
         if chart := chart_for(run, request):
-            figures += _paginate(run, request, chart, names)
+            converted = in_unit(chart, request.unit) if request.unit else chart
+            if converted is None:
+                unmet.append(
+                    f"figures[{index}].unit is ignored: this {request.kind} figure cannot be in {request.unit}."
+                )
+            figures += _paginate(run, request, converted or chart, names)
         elif index < len(requests):
             unmet.append(
                 f"figures[{index}] is not drawn: the run has no timed rows for this {request.kind} figure."
@@ -51,7 +64,15 @@ def choose_figures(run: Run, requests: list[FigureRequest]) -> tuple[list[Figure
 
 
 def _usual_requests(run: Run) -> Iterator[FigureRequest]:
+    yield FigureRequest("overview", width="page")
     yield FigureRequest("ratios")
+    # Experiments that differ in nothing but their values are a study of the kind of data.
+    for alike in groups(
+        run.experiments.values(), lambda rows: frozenset((x.op, x.dtypes, x.shape_text) for x in rows)
+    ):
+        if len({(rows[0].values, rows[0].values == "files" and rows[0].experiment) for rows in alike}) > 1:
+            names = [rows[0].experiment for rows in alike]
+            yield from (FigureRequest(kind, names) for kind in ("data_speed", "data_error"))
     for experiment, rows in run.experiments.items():
         for kind in [*_usual_kinds([row for row in rows if row.is_ok]), "error_maps"]:
             yield FigureRequest(kind, experiment)
@@ -61,17 +82,20 @@ def _usual_kinds(timed: list[Row]) -> list[str]:
     """Those that might say something. One that finds no fitting rows drops out by itself."""
     if not timed:
         return ["outcomes"]
+    shape_count = len({row.shape_text for row in timed})
+    kinds = ["shape_ratios", "heatmap"] * (shape_count > 2)
     copying = {row.device_key for row in timed if row.role == "limit"}
-    kinds = ["copy_share"] * bool(copying) + ["ladder"] * any(row.device_key not in copying for row in timed)
-    kinds += ["scaling", *["shapes"] * any(not row.is_square for row in timed), "layouts", "sweep"]
+    kinds += ["copy_share"] * bool(copying) + ["ladder"] * any(row.device_key not in copying for row in timed)
+    only_sides_differ = all(row.is_square and row.batch == timed[0].batch for row in timed)
+    kinds += ["scaling", *["shapes"] * (not only_sides_differ), "layouts", "sweep"]
     studies_one_thing = len({row.layout for row in timed}) > 1 or any("=" in row.series for row in timed)
-    if studies_one_thing and len({row.shape for row in timed}) == 1:
+    if studies_one_thing and shape_count == 1:
         return kinds
     return [*kinds, "apis", "error", "roofline", "gpu_cpu"]
 
 
 def _paginate(run: Run, request: FigureRequest, chart: Chart, names: FileNames) -> Iterator[Figure]:
-    stem = request.name or names.claim("-".join(filter(None, [request.experiment, request.kind])))
+    stem = request.name or names.claim("-".join([*request.experiments[:1], request.kind]))
     for page, panels in enumerate(_pages(chart)):
         part = replace(chart, panels=panels, title=chart.title + (", continued" if page else ""))
         name = names.claim(f"{stem}-{page + 1}") if page else stem
@@ -82,7 +106,7 @@ def _pages(chart: Chart) -> list[list[Panel]]:
     def lines(panel: Panel) -> int:
         if chart.form == "profile":
             return len({mark.at for mark in panel.marks})
-        return len(panel.marks) if chart.form in ("bars", "ratios") else 0
+        return len(panel.marks) if chart.has_bars else 0
 
     pages = [chart.panels[:1]]
     for panel in chart.panels[1:]:
@@ -105,10 +129,16 @@ def _cautions(chart: Chart) -> Iterator[str]:
     """What a reader would otherwise take wrongly from the picture."""
     if chart.form == "map":
         return
-    has_bars, is_ratio = chart.form in ("bars", "ratios"), chart.parity == 1
-    if chart.form != "bars":
-        has_one_scale = has_bars or chart.form == "profile"
-        yield "The scale is logarithmic." if has_one_scale else "Both scales are logarithmic."
+    has_bars, is_ratio = chart.has_bars, chart.parity == 1
+    other_is_log = chart.form in ("lines", "scatter", "roofline") and chart.other_axis.scale != "linear"
+    if chart.values_are_log and other_is_log:
+        yield "Both scales are logarithmic."
+    elif chart.values_are_log or other_is_log:
+        yield f"The {'horizontal' if other_is_log else chart.quantity.lower()} scale is logarithmic."
+    if chart.value_axis.limits or chart.other_axis.limits:
+        yield "What lies beyond the limits that were set is cut off."
+    if chart.form == "grid":
+        return
     if reduced := [row.variant for row in chart.rows if row.is_reduced]:
         yield f"Less accurate than the inputs{', and hatched' * has_bars}: {listing(reduced)}."
     if not has_bars and not is_ratio:
@@ -117,7 +147,7 @@ def _cautions(chart: Chart) -> Iterator[str]:
         shown = [[mark.row for mark in panel.marks if mark.row] for panel in chart.panels]
         if guests := [row for rows in shown for row in rows if row.device_key != rows[0].device_key]:
             yield f"Also in the panels of the same GPU's other APIs: {_named(guests)}."
-    if not is_ratio and (bare := [row for row in chart.rows if not row.ci_low_s]):
+    if chart.unit in ("", "s", "%") and (bare := [row for row in chart.rows if not row.ci_low_s]):
         where = "" if chart.form in ("bars", "scatter") else ", at one point or more"
         yield f"Too few samples for an interval{where}: {_named(bare)}."
     missing = (row for panel in chart.panels for row in panel.missing)

@@ -7,8 +7,10 @@ from functools import cache
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from matmark.report.style import FONT_PT, RC
+from matmark.report.fonts import FAMILIES, load_fonts
+from matmark.report.style import FONT_PT
 from matmark.text import one_line
+from matmark.units import with_prefix
 
 LINE = FONT_PT * 1.3 / 72
 GAP = 0.05
@@ -18,9 +20,10 @@ _FINE_STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
 @cache
 def _advance(character: str, weight: str) -> float:
     def width_pt(text: str) -> float:
-        font = FontProperties(family=[RC["font.family"]], size=FONT_PT, weight=weight)
+        font = FontProperties(family=FAMILIES, size=FONT_PT, weight=weight)
         return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
 
+    load_fonts()
     return (width_pt(f"|{character}|") - width_pt("||")) / 72
 
 
@@ -45,6 +48,13 @@ def wrap(text: str, room: float, weight: str = "normal") -> list[str]:
     while count > 1 and width(" ".join(words[:count]), weight) > room:
         count -= 1
     return [fit(" ".join(part), room, weight) for part in (words[:count], words[count:]) if part]
+
+
+def number_text(value: float) -> str:
+    """For a tick. Large numbers get a prefix, and small ones an exponent."""
+    if 0 < value < 0.00099:
+        return f"{value:.1e}".replace(".0", "").replace("e-0", "e-")
+    return with_prefix(value, "").replace(" ", "") if value >= 1e4 else f"{value:.4g}"
 
 
 def log_ticks(low: float, high: float, most: int) -> tuple[list[float], tuple[float, float]]:

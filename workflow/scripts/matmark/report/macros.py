@@ -2,7 +2,8 @@
 
 import re
 
-from matmark.results.grouping import by_device
+from matmark.report.wording import study_name
+from matmark.results.grouping import by_device, group_by
 from matmark.results.ratios import digits, ratios_of, standing
 from matmark.results.run import Run
 from matmark.results.table import latex_text
@@ -14,7 +15,7 @@ _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight
 def macros_text(run: Run) -> str:
     lines = [f"% The best kernel of each experiment and device in the run {latex_text(run.name)}."]
     stems: set[str] = set()
-    for experiment, rows in run.experiments.items():
+    for experiment, rows in group_by(run.rows, study_name).items():
         for best in filter(None, (standing(run, same) for same in by_device(rows))):
             row = best.row
             stem = f"mm{_letters(experiment)}{_letters(row.place)}"
@@ -32,7 +33,8 @@ def macros_text(run: Run) -> str:
                 ratio, spread = best.ratios[0], best.spreads[0]
                 values |= {"Peer": ratio.base_name, "Ratio": digits(ratio.value)}
                 values |= {"Interval": ratio.interval_text}
-                values |= {"Mean": digits(spread.mean), "Lowest": digits(spread.worst.value)}
+                values |= {"Mean": digits(spread.value), "Lowest": digits(spread.worst.value)}
+                values |= {"Highest": digits(spread.best.value)}
             for ratio in ratios_of(run, row):
                 values.setdefault(f"Over{_letters(ratio.base_name)}", digits(ratio.value))
             lines += ["", f"% {latex_text(experiment)} on {latex_text(row.place)}"]

@@ -91,13 +91,16 @@ def _readme_region(runs: list[Run]) -> str:
     if not runs:
         return "No run is published yet.\n"
     run, has_figure = runs[0], bool(_headline_chart(runs))
-    found = [x for x in leading_findings(run) if x.rows[0].hardware_key == run.devices[0].hardware_key]
+    found = [
+        x for x in leading_findings(run, run.rows) if x.rows[0].hardware_key == run.devices[0].hardware_key
+    ]
+    found = [each for each in found if each.best and each.best.spreads] or found
     shown = {"overview": overview_table(run, "", found), "values": values_text(run.rows)}
     return render("readme_results.md.j2", run=run, has_figure=has_figure, **shown)
 
 
 def _results_page(runs: list[Run]) -> str:
-    found = [[each for each in findings(run) if not each.rows[0].is_software] for run in runs]
+    found = [[each for each in findings(run, run.rows) if not each.rows[0].is_software] for run in runs]
     return render(
         "results.md.j2",
         command=COMMAND,

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from matmark.results.grouping import by_device, groups
+from matmark.report import quantities
+from matmark.report.wording import brief_case, study_name
+from matmark.results.grouping import by_case, by_device, groups
 from matmark.results.ratios import Ratio, Standing, standing, times
 from matmark.results.row import Row
 from matmark.results.run import Run
-from matmark.results.table import Line, Quantity, Table, table_of
+from matmark.results.table import Cell, Line, Table, table_of
 from matmark.text import listing
 
 NOTE = (
-    "Speed-up is the geometric mean, over the cases, of the peer's time over that of the fastest kernel. "
-    "Above 1 is a win."
+    "Speed-up is the geometric mean over the cases, and above 1 is a win. "
+    "Doubts counts the cases that have a warning, or an interval wider than ±5%."
 )
 
 
@@ -24,52 +26,82 @@ class Finding:
     best: Standing | None  # None where nothing was timed
 
 
-def findings(run: Run) -> Iterator[Finding]:
-    for study in groups(run.rows, lambda row: (row.experiment, row.dtype)):
+def findings(run: Run, rows: list[Row]) -> Iterator[Finding]:
+    for study in groups(rows, lambda row: (row.experiment, row.dtypes)):
         for same in by_device(study):
-            for kernels in groups((row for row in same if row.is_contender), lambda row: row.role) or [same]:
+            contenders = (row for row in same if row.is_contender and not row.is_baseline)
+            for kernels in groups(contenders, lambda row: row.role) or [same]:
                 yield Finding(kernels, standing(run, kernels))
 
 
-def leading_findings(run: Run) -> list[Finding]:
+def leading_findings(run: Run, rows: list[Row]) -> list[Finding]:
     """For each hardware, those under its first API that has a ratio."""
 
     def key(finding: Finding) -> tuple[object, ...]:
         row = finding.rows[0]
-        return (row.experiment, row.dtype, row.hardware_key, row.role == "user")
+        return (row.experiment, row.dtypes, row.hardware_key, row.role == "user")
 
     return [
         min(same, key=lambda each: (each.best is None, not (each.best and each.best.ratios)))
-        for same in groups(findings(run), key)
+        for same in groups(findings(run, rows), key)
     ]
 
 
-def standing_cells(run: Run, best: Standing) -> Line:
-    def at(ratio: Ratio) -> str | None:
-        return f"{times(ratio.value)} at {ratio.row.case_text}" if len(best.winners) > 1 else None
-
-    top, rested_on = max(best.winners, key=lambda row: row.throughput), best.winners
-    cells: dict[str, str | None] = {"Kernel": listing((row.series for row in reversed(best.winners)), 3)}
-    if best.spreads:
-        spread = best.spreads[0]
-        rested_on = rested_on + [ratio.base for ratio in spread.ratios]
-        is_limit = spread.ratios[0].base.role == "limit"
-        cells |= {"Speed-up": spread.text, "Verdict": None if is_limit else spread.verdict}
-        cells |= {"Best": at(spread.best), "Worst": at(spread.worst)}
-    warned = sum(bool(run.warnings(row)) for row in rested_on)
-    return cells | {
-        "Cases": f"{len(best.winners):,}" if len(best.winners) > 1 else top.case_text,
-        "Top speed": Quantity(top.throughput_text),
-        "Doubts": f"{warned} warned" if warned else None,
-        "Also": "; ".join(each.text for each in best.spreads[1:]),
+def doubts(run: Run, finding: Finding) -> dict[str, int]:
+    """How many of its cases have each kind. A ratio is as doubtful as either of its rows."""
+    best = finding.best
+    cases = [[row] for row in best.winners] if best else []
+    if best and best.spreads:
+        cases = [[ratio.row, ratio.base] for ratio in best.spreads[0].ratios]
+    return {
+        "failed": len(by_case(row for row in finding.rows if row.has_failed)),
+        "warned": sum(any(map(run.warnings, rows)) for rows in cases),
+        "wide": sum(any(row.is_wide for row in rows) for rows in cases),
     }
 
 
-def overview_table(run: Run, title: str, found: list[Finding]) -> Table:
-    def line(finding: Finding) -> Line:
-        row = finding.rows[0]
-        idle = {"Kernel": listing(each.status for each in finding.rows)}
-        cells = standing_cells(run, finding.best) if finding.best else idle
-        return {"Experiment": row.experiment, "Device": row.place, **cells}
+def finding_cells(run: Run, finding: Finding) -> Line:
+    counts, best = doubts(run, finding), finding.best
+    doubted = Cell(
+        ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "none", **counts
+    )
+    if best is None:
+        status = listing(row.status for row in finding.rows)
+        return {
+            "Speed-up": Cell(status, status=status),
+            "Kernel": listing((x.series for x in finding.rows), 3),
+        }
+    planned = len(by_case(finding.rows))
 
-    return table_of(title, map(line, found), NOTE)
+    def extreme(ratio: Ratio, name: str) -> Cell:
+        text = f"{times(ratio.value)} at {brief_case(ratio.row)}"
+        return Cell(text * (planned > 1), **{name: ratio.value, f"{name}_case": ratio.row.case_text})
+
+    cells: dict[str, str | None] = {}
+    counted = len(best.winners)
+    if best.spreads:
+        spread = best.spreads[0]
+        counted, is_limit = len(spread.ratios), spread.ratios[0].base.role == "limit"
+        cells |= {
+            "Speed-up": quantities.ratio(spread, "speedup"),
+            "Verdict": None if is_limit else spread.verdict,
+        }
+        cells |= {"Best": extreme(spread.best, "best"), "Worst": extreme(spread.worst, "worst")}
+    cases = f"{counted:,}" + f" of {planned:,}" * (counted < planned) if planned > 1 else brief_case(best.row)
+    return cells | {
+        "Cases": Cell(cases, cases=counted, cases_planned=planned),
+        "Doubts": doubted,
+        "Kernel": listing(best.kernels, 3),
+        "Top speed": quantities.throughput(max(best.winners, key=lambda row: row.throughput)),
+        "Also": quantities.further_ratios(best.spreads[1:]),
+    }
+
+
+def overview_line(run: Run, finding: Finding) -> Line:
+    row = finding.rows[0]
+    name = Cell(study_name(row), experiment=row.experiment, dtype=row.dtypes)
+    return {"Experiment": name, "Device": row.place, **finding_cells(run, finding)}
+
+
+def overview_table(run: Run, title: str, found: list[Finding]) -> Table:
+    return table_of(title, (overview_line(run, finding) for finding in found), NOTE)

@@ -1,25 +1,28 @@
 """Building a report's folder: figures, tables, the terminal's summary, and last the page."""
 
 import base64
+import multiprocessing
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from matmark.files import write_bytes
-from matmark.report import overview, tables
+from matmark.report import tables
 from matmark.report.charts import chart_csv
 from matmark.report.drawing import draw, drawing_style, encode
 from matmark.report.figures import Figure, choose_figures
 from matmark.report.macros import macros_text
+from matmark.report.overview import findings, leading_findings, overview_table
 from matmark.report.selection import FigureRequest
-from matmark.report.style import palette
+from matmark.report.style import Ink, palette
 from matmark.report.templating import render
 from matmark.report.terminal import summary_text
 from matmark.report.wording import FileNames, describe
-from matmark.results.csv_files import csv_text
 from matmark.results.grouping import group_by
 from matmark.results.run import Run, tally
-from matmark.results.table import Table, as_latex, as_markdown, markdown_text
+from matmark.results.table import Table, as_csv, as_latex, as_markdown, markdown_text
 
 _GENERATED_SUFFIXES = (".svg", ".pdf", ".csv", ".tex", ".md", ".partial")
 _EXPERIMENT_TABLES = {
@@ -39,19 +42,19 @@ class Section:
     tables: dict[str, Table]  # by the name of their files
 
 
-def build_report(run: Run, requests: list[FigureRequest], folder: Path) -> None:
+def build_report(run: Run, requests: list[FigureRequest], folder: Path, processes: int = 1) -> None:
     figures, unmet = choose_figures(run, requests)
     anchors = FileNames()
     sections = {name: _section(run, name, anchors.claim(name)) for name in run.experiments}
     of_run = {
-        "overview": overview.overview_table(run, "Overview", overview.leading_findings(run)),
-        "overview_all": overview.overview_table(run, "Under every API", list(overview.findings(run))),
+        "overview": overview_table(run, "Overview", leading_findings(run, run.rows)),
+        "overview_all": overview_table(run, "The overview under every API", list(findings(run, run.rows))),
         "devices": tables.devices_table(run),
         "ceilings": tables.ceilings_table(run),
     }
     named = of_run | {name: table for each in sections.values() for name, table in each.tables.items()}
 
-    figure_files = _figure_files(run, figures)
+    figure_files = _figure_files(run, figures, processes)
     _replace_folder(folder / "figures", figure_files)
     texts = [*_table_files(named), ("macros.tex", macros_text(run))]
     _replace_folder(folder / "tables", {name: text.encode() for name, text in texts})
@@ -62,7 +65,9 @@ def build_report(run: Run, requests: list[FigureRequest], folder: Path) -> None:
         unmet=unmet,
         sections=sections,
         tables=of_run,
-        figures=group_by(figures, lambda figure: figure.request.experiment),
+        figures=group_by(
+            figures, lambda x: x.request.experiments[0] if len(x.request.experiments) == 1 else None
+        ),
         images={each.name: base64.b64encode(figure_files[f"{each.name}.svg"]).decode() for each in figures},
     )
     write_bytes(folder / "index.html", page.encode())
@@ -74,15 +79,21 @@ def _section(run: Run, experiment: str, anchor: str) -> Section:
     return Section(anchor, f"{describe(rows)}. {tally(rows)}.", named)
 
 
-def _figure_files(run: Run, figures: list[Figure]) -> dict[str, bytes]:
-    files: dict[str, bytes] = {}
-    inks = palette(run.rows)
+def _figure_files(run: Run, figures: list[Figure], processes: int) -> dict[str, bytes]:
+    files_of = partial(_files_of, palette(run.rows))
     with drawing_style():
-        for figure in figures:
-            sheet = draw(figure.chart, inks, figure.request.width_in)
-            files |= {f"{figure.name}.{suffix}": encode(sheet, suffix) for suffix in ("svg", "pdf")}
-            files[f"{figure.name}.csv"] = chart_csv(figure.chart).encode()
-    return files
+        if (processes := min(processes, len(figures))) < 2:
+            drawn = list(map(files_of, figures))
+        else:  # forked, so that they have the imports, the style and the fonts already
+            with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
+                drawn = list(pool.map(files_of, figures))
+    return {name: content for files in drawn for name, content in files.items()}
+
+
+def _files_of(inks: dict[str, Ink], figure: Figure) -> dict[str, bytes]:
+    sheet = draw(figure.chart, inks, figure.request.width_in)
+    files = {f"{figure.name}.{suffix}": encode(sheet, suffix) for suffix in ("svg", "pdf")}
+    return files | {f"{figure.name}.csv": chart_csv(figure.chart).encode()}
 
 
 def _table_files(named: dict[str, Table]) -> Iterator[tuple[str, str]]:
@@ -90,7 +101,7 @@ def _table_files(named: dict[str, Table]) -> Iterator[tuple[str, str]]:
         if table.rows:
             yield f"{name}.tex", as_latex(table) + "\n"
             yield f"{name}.md", f"{as_markdown(table)}\n\n{markdown_text(table.note)}".strip() + "\n"
-            yield f"{name}.csv", csv_text(table.columns, table.rows)
+            yield f"{name}.csv", as_csv(table)
 
 
 def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:

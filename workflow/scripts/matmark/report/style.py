@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import cycle, repeat
 from typing import Any
 
+from matmark.report.charts import Mark
 from matmark.results.grouping import series_order
 from matmark.results.row import Row
 from matmark.statuses import FAILED_STATUSES
@@ -15,7 +16,6 @@ PALE = "#E4E4E4"
 HOLLOW: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 0.7, "markersize": 5}
 
 RC: dict[str, Any] = {
-    "font.family": "DejaVu Sans",  # it comes with matplotlib, so every machine lays text out alike
     **dict.fromkeys(["font.size", "axes.labelsize", "xtick.labelsize", "ytick.labelsize"], FONT_PT),
     **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width", "grid.linewidth"], 0.5),
     **dict.fromkeys(["xtick.major.size", "ytick.major.size", "xtick.major.pad", "ytick.major.pad"], 2),
@@ -61,6 +61,11 @@ SPECIAL = {
 }
 _CEILING_PATTERNS = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.5, 2.5), (5, 1, 1, 1, 1, 1))
 CEILING_INKS = [Ink("#000000", "", pattern=pattern) for pattern in _CEILING_PATTERNS]
+
+
+def ink_of(mark: Mark, inks: dict[str, Ink]) -> Ink:
+    """`inks` are by variant."""
+    return inks[mark.row.variant] if mark.row and not mark.ink else SPECIAL.get(mark.ink, SPECIAL["skipped"])
 
 
 def palette(rows: Iterable[Row]) -> dict[str, Ink]:

@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
-from matmark.report.overview import findings, leading_findings, overview_table
+from matmark.report.overview import Finding, doubts, findings, leading_findings, overview_line
 from matmark.report.remarks import driver_caveats, failures
 from matmark.results.grouping import group_by
+from matmark.results.row import WIDE_MARGIN
 from matmark.results.run import Run, tally
-from matmark.results.table import as_plain
+from matmark.results.table import NONE, Line, Quantity, as_plain, table_of
 from matmark.text import abridge, counted, listing, shorten
 
 _COLUMNS = 110
 _LINES = 35
 _FAILURES = 3
+_MARKS = {"warned": "!", "wide": "~"}
+_DISPENSABLE = ("Top speed", "Cases", "Kernel")  # the first goes first, where the table is too wide
 
 
 def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
     models = group_by(run.devices, lambda row: row.device_name)
     devices = [f"{listing((row.place for row in same), 4)}: {name}" for name, same in models.items()]
-    notes = _at_most(devices, 4, "device") + _at_most([*driver_caveats(run), *remarks], 3, "remark")
+    notes = _key_to_marks(run) + _at_most(devices, 4, "device")
+    notes += _at_most([*driver_caveats(run), *remarks], 3, "remark")
     failed = failures(run)
     for failure in failed[:_FAILURES]:
         reason = re.sub(r"^/[^:\n]*/", "", failure.reasons[0])  # a compiler's folder would fill the line
@@ -27,14 +30,55 @@ def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
     if len(failed) > _FAILURES:
         notes.append(f"… and {counted(len(failed) - _FAILURES, 'more failure')} in the report")
 
-    room, found = _LINES - 3 - len(notes), list(findings(run))
+    room, found = _LINES - 5 - len(notes), list(findings(run, run.rows))
     if len(found) >= room:  # a hardware's further APIs must not push whole experiments off the screen
-        found = leading_findings(run)
-    table = overview_table(run, "", found).without("Verdict", "Best", "Cases", "Also")
-    brief = as_plain(replace(table, rows=[[abridge(cell, 24) for cell in row] for row in table.rows]))
-    lines = [f"Run {run.name}. {tally(run.rows)}.", "", *_at_most(brief, room, "line"), ""]
-    lines += [shorten(note, _COLUMNS) for note in notes]
+        found = leading_findings(run, run.rows)
+    table = _at_most(_fitted([_line(run, finding) for finding in found]), room, "line")
+    key = "Speed-up is the geometric mean over the cases; above 1 is a win." * any("×" in x for x in table)
+    lines = [_heading(run), "", *table, "", *filter(None, [key]), *(shorten(x, _COLUMNS) for x in notes)]
     return "".join((line if len(line) <= _COLUMNS else line[: _COLUMNS - 1] + "…") + "\n" for line in lines)
+
+
+def _heading(run: Run) -> str:
+    warned, wide = sum(bool(run.warnings(row)) for row in run.timed), sum(row.is_wide for row in run.timed)
+    counts = [f"{warned:,} with a warning"] * bool(warned) + [f"{wide:,} with a wide interval"] * bool(wide)
+    return "; ".join([f"Run {abridge(run.name, 30)}. {tally(run.rows)}", *counts]) + "."
+
+
+def _key_to_marks(run: Run) -> list[str]:
+    lines = []
+    if warning := next((text for row in run.timed for text in run.warnings(row)), None):
+        lines += [
+            f"! marks a warning, such as: {warning}",
+            "To measure the rows that have one again: --config retry=warned",
+        ]
+    if any(row.is_wide for row in run.timed):
+        lines.append(
+            f"~ marks an interval wider than ±{WIDE_MARGIN:.0%}, or too few samples for one. Raise sample_s."
+        )
+    return lines
+
+
+def _line(run: Run, finding: Finding) -> Line:
+    cells, counts = dict(overview_line(run, finding)), doubts(run, finding)
+    brief = {
+        name: abridge(cells.get(name) or "", 22) for name in ("Experiment", "Device", "Kernel", "Speed-up")
+    }
+    if finding.best and len(finding.best.kernels) > 1:
+        brief["Kernel"] = f"{abridge(finding.best.kernels[0], 17)} etc."
+    marks = "".join(mark for kind, mark in _MARKS.items() if counts[kind])
+    brief["Speed-up"] = f"{brief['Speed-up'] or NONE} {marks}".strip()
+    for name in ("Best", "Worst"):
+        brief[name] = Quantity((cells.get(name) or "").partition(" at ")[0])
+    return {**brief, "Cases": abridge(cells.get("Cases") or "", 20), "Top speed": cells.get("Top speed")}
+
+
+def _fitted(lines: list[Line]) -> list[str]:
+    table = table_of("", lines)
+    for name in _DISPENSABLE:
+        if max(map(len, as_plain(table)), default=0) > _COLUMNS:
+            table = table.without(name)
+    return as_plain(table)
 
 
 def _at_most(lines: list[str], most: int, noun: str) -> list[str]:

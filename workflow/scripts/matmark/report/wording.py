@@ -18,6 +18,29 @@ def margin_text(row: Row) -> str:
     return "too few samples" if row.margin is None else f"±{row.margin:.1%}"
 
 
+def study_name(row: Row) -> str:
+    """Its experiment, and its dtypes if the experiment has several."""
+    return f"{row.experiment} {row.dtype_note}".strip()
+
+
+def brief_case(row: Row) -> str:
+    """Without its dtypes, and with 8192³ for a square."""
+    text = row.case_text.removeprefix(row.dtype_note).strip()
+    return (
+        text.replace("×".join(map(str, row.shape)), f"{row.m}{'³' if row.k else '²'}")
+        if row.is_square
+        else text
+    )
+
+
+def work_name(rows: Sequence[Row]) -> str:
+    return (
+        "Size of the case (bytes moved)"
+        if rows and rows[0].unit == "B/s"
+        else "Size of the case (operations)"
+    )
+
+
 def values_text(rows: Sequence[Row]) -> str:
     return listing(_VALUES_IN_WORDS.get(row.values, row.values) for row in rows)
 
@@ -27,7 +50,7 @@ def describe(rows: Sequence[Row]) -> str:
     first, layouts = rows[0], distinct(row.layout for row in rows)
     shapes = distinct(row.shape_text for row in sorted(rows, key=lambda row: row.size))
     words = [
-        f"{listing(row.dtype for row in rows)} {listing(row.op for row in rows)}",
+        f"{listing(row.dtypes for row in rows)} {listing(row.op for row in rows)}",
         listing(shapes) if len(shapes) <= 4 else f"{len(shapes)} shapes from {shapes[0]} to {shapes[-1]}",
         f"values {values_text(rows)}",
     ]

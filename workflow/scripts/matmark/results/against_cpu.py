@@ -49,7 +49,9 @@ def textbook_races(run: Run, rows: Iterable[Row]) -> Iterator[TextbookRace]:
 
 
 def _with_copies(row: Row) -> Row:
-    return replace(row, median_s=row.end_to_end_s or 0, ci_low_s=None, ci_high_s=None)
+    return replace(
+        row, median_s=row.end_to_end_s or 0, ci_low_s=row.end_to_end_low_s, ci_high_s=row.end_to_end_high_s
+    )
 
 
 def offloads(run: Run, rows: Iterable[Row]) -> list[Offload]:
@@ -66,7 +68,7 @@ def offloads(run: Run, rows: Iterable[Row]) -> list[Offload]:
 def break_even_text(found: list[Offload]) -> str:
     """From which size on the GPU wins with its copies. Only squares are in an order of size."""
     ratios = [each.with_copies for each in found if each.with_copies and each.alone.row.is_square]
-    if len({ratio.row.size for ratio in ratios}) < 2:
+    if len({ratio.row.size for ratio in ratios}) < 2 or len({ratio.row.batch for ratio in ratios}) > 1:
         return ""
     first = None
     for ratio in ratios:

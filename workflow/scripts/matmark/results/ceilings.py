@@ -59,25 +59,24 @@ def _memory_rate(run: Run, row: Row, unit: str, size_bytes: float) -> float | No
 
 def intensity(row: Row) -> float | None:
     """Operations for each byte, if each input is read once and the output is written once."""
-    if row.op not in OPS or row.dtype not in DTYPES:
+    if row.op not in OPS or not {row.dtype, row.dtype_b or row.dtype} <= set(DTYPES):
         return None
-    problem = Problem(row.op, row.dtype, row.m, row.n, row.k or 0, beta=row.beta or 0)
+    problem = Problem(row.op, row.dtype, row.m, row.n, row.k or 0, beta=row.beta or 0, dtype_b=row.dtype_b)
     moved = [*(problem.operands[name] for name in problem.inputs), problem.output]
     return problem.work / sum(operand.size_bytes for operand in moved)
 
 
 def row_ceiling(run: Run, row: Row) -> RowCeiling | None:
-    work = row.throughput * row.median_s
     if row.unit == "B/s":
         # A processor's memory is noisy enough for the case's own copy to beat the probe.
         case = run.timed_by_case[row.case]
         copies = [x.throughput for x in case if x.role == "limit" and x.hardware_key == row.hardware_key]
-        rate = _memory_rate(run, row, "memory_copy", work)
+        rate = _memory_rate(run, row, "memory_copy", row.work)
         return RowCeiling(max([rate, *copies]), unit_text("memory_copy")) if rate else None
     ceiling, per_byte = arithmetic_ceiling(run, row), intensity(row)
     if not (ceiling and per_byte):
         return None
-    rate = _memory_rate(run, row, "memory_read", work / per_byte)
+    rate = _memory_rate(run, row, "memory_read", row.work / per_byte)
     if rate and rate * per_byte < ceiling.throughput:
         return RowCeiling(rate * per_byte, unit_text("memory_read"))
     return ceiling

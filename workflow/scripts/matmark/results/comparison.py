@@ -63,7 +63,7 @@ class Comparison:
 
 
 def compare(before: Run, after: Run) -> Comparison:
-    """Rows pair only within one op, dtype, shape, layout, scalars, values and variant."""
+    """Rows pair only within one op, dtype, modulus, shape, batch, layout, scalars, values and variant."""
     device_rules: list[Callable[[Row], Hashable]] = [
         lambda row: (row.device_key, row.device),
         lambda row: (row.backend, row.device),  # the same model, under another number
@@ -75,10 +75,11 @@ def compare(before: Run, after: Run) -> Comparison:
     number_after = {pair.after.device_key: number for number, pair in enumerate(devices)}
 
     def work(row: Row) -> Hashable:
-        return (row.case._replace(experiment="", seeds=""), row.variant, row.is_one_thread)
+        return (row.case._replace(experiment="", seeds="", shape_name=""), row.variant, row.is_one_thread)
 
     row_rules: list[Callable[[Row], Hashable]] = [
-        lambda row: (work(row), row.experiment, row.params),
+        lambda row: (work(row), row.experiment, row.shape_name, row.params),
+        lambda row: (work(row), row.experiment, row.params),  # a shape has been renamed
         lambda row: (work(row), row.experiment, row.series),  # a variant's default params have changed
         lambda row: (work(row), row.params),  # an experiment has been renamed
     ]
@@ -89,8 +90,8 @@ def compare(before: Run, after: Run) -> Comparison:
         matched, spare_before, spare_after = _match(left[number], right[number], row_rules)
         pairs += matched
         only_before, only_after = only_before + spare_before, only_after + spare_after
-    position = {row: index for index, row in enumerate(before.rows)}
-    return Comparison(sorted(pairs, key=lambda pair: position[pair.before]), only_before, only_after)
+    position = {id(row): index for index, row in enumerate(before.rows)}
+    return Comparison(sorted(pairs, key=lambda pair: position[id(pair.before)]), only_before, only_after)
 
 
 def _match(

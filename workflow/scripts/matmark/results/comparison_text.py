@@ -78,7 +78,7 @@ def _cells(before: Run, after: Run, pair: Pair) -> list[str]:
     a, b, ratio = pair.before, pair.after, pair.time_ratio
     notes = [
         f"{column} {old} -> {new}"
-        for column in ("experiment", "device", "params", "threads", "accuracy", "seeds")
+        for column in ("experiment", "device", "params", "threads", "accuracy", "seeds", "shape_name")
         if (old := getattr(a, column)) != (new := getattr(b, column))
     ]
     notes += [

@@ -17,6 +17,10 @@ from matmark.results.row import SUMMARY_COLUMNS, Row
 
 SAMPLES, COMPRESSED_SAMPLES = "timings.csv", "timings.csv.gz"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SAVED_AGAIN = (
+    "A spreadsheet has probably saved it again, which also rounds its numbers. Restore the original. "
+    "For a run of your own, delete the file and run again: nothing is measured twice"
+)
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?")
 
 
@@ -62,7 +66,10 @@ def read_records(path: Path) -> list[dict[str, str]]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (UnicodeDecodeError, csv.Error):
-        raise InputError(f"{path}: this is not a CSV file in UTF-8") from None
+        raise InputError(f"{path}: this is not a CSV file in UTF-8. {_SAVED_AGAIN}") from None
+    if records and (separator := re.search("[;\t]", next(iter(records[0])))):
+        name = "semicolons" if separator[0] == ";" else "tabs"
+        raise InputError(f"{path}: its cells are separated by {name}, not commas. {_SAVED_AGAIN}")
     for number, record in enumerate(records, 1):
         if None in record or None in record.values():
             raise InputError(f"{path}: row {number} does not have a cell for each column")

@@ -78,5 +78,7 @@ def fullest(candidates: Iterable[list[Row]]) -> list[Row]:
     return max(candidates, key=lambda same: (len(same), same[0].size))
 
 
-def one_layout(rows: Iterable[Row]) -> list[Row]:
-    return max(groups(rows, lambda row: row.layout), key=len)
+def one_per_shape(rows: Iterable[Row]) -> list[Row]:
+    """Of a shape that ran in several layouts, the rows of the first."""
+    shapes = groups(rows, lambda row: (row.experiment, row.dtypes, row.shape_name, row.shape_text))
+    return [row for same in shapes for row in by_case(same)[0]]

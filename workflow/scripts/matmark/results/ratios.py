@@ -2,12 +2,14 @@
 
 import statistics
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 from matmark.results.grouping import by_case, fastest, groups, nearness
 from matmark.results.row import Row
-from matmark.results.run import Run
+from matmark.results.run import Run, related
 
 Interval = tuple[float, float]
 
@@ -64,9 +66,14 @@ class Ratio(Speedup):
         return f"{times(self.value)} {self.base_name}{self.remark}"
 
     @property
+    def base_class(self) -> Hashable:
+        """Ratios may be averaged over cases only if this is equal."""
+        return (self.base.device_key, self.base.role, self.base.is_reduced, self.base.is_baseline)
+
+    @property
     def base_kind(self) -> Hashable:
-        """Bases of one kind do the same job by the same means, so that only the fastest of them counts."""
-        return (self.base.device_key, self.base.role, self.base.accuracy)
+        """Bases of one kind do the same job by the same means, so that only the fastest of them is shown."""
+        return (self.base_class, self.base.accuracy, self.base.engine)
 
 
 def digits(value: float) -> str:
@@ -85,24 +92,42 @@ def times(value: float) -> str:
 
 def peers_of(run: Run, row: Row) -> list[Row]:
     """The peers and limits of a row's case: its device's, then those of its hardware's native API."""
-    case = run.timed_by_case.get(row.case, [])
-    near = [other for other in case if not other.is_contender and other.hardware_key == row.hardware_key]
+    return _within_reach(row, [x for x in run.timed_by_case.get(row.case, []) if not x.is_contender])
+
+
+def _within_reach(row: Row, candidates: list[Row]) -> list[Row]:
+    near = [other for other in candidates if other.hardware_key == row.hardware_key]
     native = min(near, key=nearness, default=row).backend
     own = [other for other in near if other.device_key == row.device_key]
     return own + [other for other in near if other.backend == native != row.backend]
 
 
 def ratios_of(run: Run, row: Row) -> list[Ratio]:
-    """Against each peer and limit of the same or a lower accuracy class. The headline ratio comes first."""
-    if not row.is_ok or not row.is_contender or row.is_one_thread:
-        return []
-    allowed = [base for base in peers_of(run, row) if base.accuracy_rank <= row.accuracy_rank]
+    """Against the baseline, and each peer and limit, of the same or a lower accuracy class. The headline is first."""
 
     def precedence(base: Row) -> tuple[object, ...]:
         is_foreign = base.device_key != row.device_key
-        return (-base.accuracy_rank, is_foreign, base.role != "peer", base.median_s)
+        return (not base.is_baseline, -base.accuracy_rank, is_foreign, base.role != "peer", base.median_s)
 
+    if not row.is_ok or row.is_one_thread:
+        return []
+    named = [x for x in run.timed_by_case.get(row.case, []) if x.is_baseline and not x.is_one_thread]
+    baseline = sorted(_within_reach(row, named), key=precedence)[:1]
+    if row in baseline:
+        return []
+    peers = [each for each in peers_of(run, row) if row.is_contender and not each.is_baseline]
+    allowed = (base for base in baseline + peers if base.accuracy_rank <= row.accuracy_rank)
     return [Ratio(row, base) for base in sorted(allowed, key=precedence)]
+
+
+def with_ratios(rows: Iterable[Row], config: dict[str, Any]) -> Iterator[Row]:
+    """Fills in the columns of each row's headline ratio."""
+    run = Run("", related(rows, {"config": config}), {})
+    for row in run.rows:
+        for ratio in ratios_of(run, row)[:1]:
+            low, high = ratio.interval or (None, None)
+            row = replace(row, ratio=ratio.value, ratio_low=low, ratio_high=high, ratio_to=ratio.base.variant)
+        yield row
 
 
 def main_ratios(run: Run, row: Row) -> list[Ratio]:
@@ -117,7 +142,8 @@ class Spread(Speedup):
     ratios: list[Ratio]
 
     @property
-    def mean(self) -> float:
+    def value(self) -> float:
+        """The geometric mean."""
         return statistics.geometric_mean(ratio.value for ratio in self.ratios)
 
     @property
@@ -143,7 +169,7 @@ class Spread(Speedup):
 
     @property
     def text(self) -> str:
-        return f"{times(self.mean)} {self.base_name}"
+        return f"{times(self.value)} {self.base_name}"
 
 
 @dataclass(frozen=True)
@@ -153,23 +179,44 @@ class Standing:
     winners: list[Row]
     row: Row  # the winner of the largest case that has a ratio
     ratios: list[Ratio]  # that row's, the headline first
-    spreads: list[Spread]  # for each of those ratios, the same over all cases
+    spreads: list[Spread]  # the headline ratios of all cases, and then those against each other kind of base
+
+    @property
+    def kernels(self) -> list[str]:
+        """The winners' series, by how many cases each won."""
+        return [name for name, _ in Counter(row.series for row in reversed(self.winners)).most_common()]
 
 
 def standing(run: Run, rows: Iterable[Row]) -> Standing | None:
-    """Kernels under test come before peers, and full accuracy before speed."""
+    """Kernels under test come before peers and the baseline, and full accuracy before speed."""
     timed = [row for row in rows if row.is_ok and row.role != "limit"]
+    timed = [row for row in timed if not row.is_baseline] or timed
     timed = [row for row in timed if row.is_contender] or timed
     timed = [row for row in timed if not row.is_one_thread] or timed
     timed = [row for row in timed if not row.is_reduced] or timed
     if not timed:
         return None
-    winners = [(row, main_ratios(run, row)) for row in map(fastest, by_case(timed))]
-    row, ratios = max(winners, key=lambda winner: (bool(winner[1]), winner[0].size))
-    # A peer that was skipped in some case must not be replaced there by a weaker kind of base.
-    every = [ratio for _, found in winners for ratio in found]
-    spreads = [Spread([each for each in every if each.base_kind == ratio.base_kind]) for ratio in ratios]
-    return Standing([winner for winner, _ in winners], row, ratios, spreads)
+    found = [(row, main_ratios(run, row)) for row in map(fastest, by_case(timed))]
+
+    def weight(winner: tuple[Row, list[Ratio]]) -> tuple[object, ...]:
+        bases = [ratio.base for ratio in winner[1][:1]]
+        return (
+            [(base.is_baseline, not base.is_reduced, base.role == "peer") for base in bases],
+            winner[0].size,
+        )
+
+    row, ratios = max(found, key=weight)
+    return Standing([winner for winner, _ in found], row, ratios, _spreads(ratios, [x for _, x in found]))
+
+
+def _spreads(leading: list[Ratio], cases: list[list[Ratio]]) -> list[Spread]:
+    if not leading:
+        return []
+    # A peer that was skipped in some case must not be replaced there by a weaker class of base.
+    alike = ([ratio for ratio in case if ratio.base_class == leading[0].base_class] for case in cases)
+    headline = [same[0] for same in alike if same]
+    by_kind = groups((ratio for case in cases for ratio in case), lambda ratio: ratio.base_kind)
+    return [Spread(headline), *(Spread(each) for each in by_kind if each != headline)]
 
 
 def standings_by_kind(run: Run, rows: list[Row]) -> list[Standing]:
@@ -180,5 +227,7 @@ def standings_by_kind(run: Run, rows: list[Row]) -> list[Standing]:
 
     if (leader := standing(run, rows)) is None:
         return []
-    hidden = (row for row in rows if row.is_contender and kind(row) != kind(leader.row))
+    hidden = (
+        row for row in rows if row.is_contender and not row.is_baseline and kind(row) != kind(leader.row)
+    )
     return [leader, *filter(None, (standing(run, same) for same in groups(hidden, kind)))]

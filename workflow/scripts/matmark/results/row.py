@@ -9,9 +9,10 @@ from typing import NamedTuple
 from matmark.declared_backends import BACKENDS
 from matmark.dtypes import DTYPES
 from matmark.statuses import FAILED_STATUSES
-from matmark.units import with_prefix
+from matmark.units import format_rate
 
 FORMAT_VERSION = 1  # a column that is appended with a default needs no new one
+WIDE_MARGIN = 0.05
 
 _ACCURACIES = ("tf32", "half", "fp32", "fp64", "exact")  # lowest first
 
@@ -21,13 +22,15 @@ class CaseKey(NamedTuple):
 
     experiment: str
     op: str
-    dtype: str
+    dtypes: str
     shape: tuple[int, ...]
     layout: str
     alpha: float | None
     beta: float | None
     values: str
     seeds: str
+    batch: int
+    shape_name: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +82,17 @@ class StoredRow:
     output: str = ""
     bound_by: str = ""  # the arithmetic unit that it uses
     products: float | None = None  # of that unit, for each of the problem's
+    batch: int = 1
+    shape_name: str = ""
+    dtype_b: str = ""
+    dtype_c: str = ""
+    modulus: int | None = None
+    ratio: float | None = None  # the headline ratio, for other programs: matmark forms it anew when it reads
+    ratio_low: float | None = None
+    ratio_high: float | None = None
+    ratio_to: str = ""
+    end_to_end_low_s: float | None = None
+    end_to_end_high_s: float | None = None
 
 
 SUMMARY_COLUMNS = tuple(each.name for each in fields(StoredRow))
@@ -101,6 +115,8 @@ class Row(StoredRow):
     rung: int = 0  # its variant's place in the order of the ladder
     below: tuple[str, ...] = ()  # the rungs that its variant builds on, nearest first
     is_first_rung: bool = False  # the textbook loop
+    is_baseline: bool = False  # of the variant that its experiment names as `baseline`
+    dtype_note: str = ""  # its dtypes, if its experiment has others too
 
     @property
     def ceiling(self) -> str:
@@ -112,12 +128,21 @@ class Row(StoredRow):
 
     @cached_property
     def case(self) -> CaseKey:
-        scalars = (self.layout, self.alpha, self.beta)
-        return CaseKey(self.experiment, self.op, self.dtype, self.shape, *scalars, self.values, self.seeds)
+        problem = (self.op, self.dtypes, self.shape, self.layout, self.alpha, self.beta)
+        return CaseKey(self.experiment, *problem, self.values, self.seeds, self.batch, self.shape_name)
+
+    @property
+    def dtypes(self) -> str:
+        """As `uint8×uint32` or `uint32 mod 7`. What is usual is left out, as it is in the columns of older runs."""
+        b = self.dtype_b or self.dtype
+        text = self.dtype if b == self.dtype else f"{self.dtype}×{b}"
+        if self.dtype_c and not (b in DTYPES and DTYPES[b].product.name == self.dtype_c):
+            text += f" to {self.dtype_c}"
+        return text + (f" mod {self.modulus}" if self.modulus else "")
 
     @property
     def size(self) -> int:
-        return self.m * self.n * (self.k or 1)
+        return self.batch * self.m * self.n * (self.k or 1)
 
     @property
     def is_square(self) -> bool:
@@ -150,19 +175,33 @@ class Row(StoredRow):
 
     @property
     def shape_text(self) -> str:
-        return "×".join(map(str, self.shape))
+        return f"{self.batch} of " * (self.batch > 1) + "×".join(map(str, self.shape))
 
     @property
     def case_text(self) -> str:
-        return self.shape_text + ("" if set(self.layout) <= {"r"} else f" {self.layout}")
+        """What tells its case from the others of its experiment."""
+        words = [self.dtype_note, self.shape_name, self.shape_text, self.layout * ("c" in self.layout)]
+        return " ".join(filter(None, words))
+
+    @property
+    def rate_unit(self) -> str:
+        """`unit` as people write it."""
+        if self.unit != "op/s":
+            return self.unit
+        return "FLOP/s" if self.dtype in DTYPES and not DTYPES[self.dtype].is_integer else "OP/s"
 
     @property
     def throughput_text(self) -> str:
-        return with_prefix(self.throughput, self.unit)
+        return format_rate(self.throughput, self.rate_unit)
+
+    @property
+    def work(self) -> float:
+        """In `unit` times seconds."""
+        return self.throughput * self.median_s
 
     @property
     def throughput_interval(self) -> tuple[float, float] | None:
-        work = self.throughput * self.median_s
+        work = self.work
         return (work / self.ci_high_s, work / self.ci_low_s) if self.ci_low_s and self.ci_high_s else None
 
     @property
@@ -171,6 +210,11 @@ class Row(StoredRow):
         if not (self.ci_low_s and self.ci_high_s):
             return None
         return max(self.ci_high_s - self.median_s, self.median_s - self.ci_low_s) / self.median_s
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether its time is known only roughly, or from too few samples for an interval."""
+        return self.is_ok and (self.margin is None or self.margin > WIDE_MARGIN)
 
     @property
     def is_ok(self) -> bool:

@@ -1,6 +1,7 @@
 """A finished run, and reading its folder."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from matmark.results.grouping import (
     device_order,
     group_by,
     groups,
+    natural,
     position,
     series_order,
 )
@@ -107,12 +109,30 @@ def load_run(folder: Path) -> Run:
     manifest = read_manifest(folder)
     maps_file, ceilings_file = folder / "error_maps.json", folder / "ceilings.csv"
     error_maps = decode(maps_file, dict[str, ErrorMap]) if maps_file.exists() else {}
-    rows = with_ladder(_with_series(read_rows(folder / "summary.csv")), manifest)
+    rows = related(with_ladder(read_rows(folder / "summary.csv"), manifest), manifest)
     ceilings = read_rows(ceilings_file) if ceilings_file.exists() else ()
     in_order = sorted(ceilings, key=lambda row: (device_order(row), row.ceiling))
-    return Run(
-        str(manifest.get("run") or folder.name), _ordered(rows, manifest), manifest, error_maps, in_order
-    )
+    name = str(manifest.get("run") or folder.name)
+    return Run(name, _ordered(_with_series(rows), manifest), manifest, error_maps, in_order)
+
+
+def related(rows: Iterable[Row], manifest: dict[str, Any]) -> list[Row]:
+    """The same rows in the same order, each with what it has from its experiment."""
+    rows = list(rows)
+    baselines = {str(each.get("name")): each.get("baseline") for each in _experiments(manifest)}
+    dtypes = Counter(experiment for experiment, _ in {(row.experiment, row.dtypes) for row in rows})
+    return [
+        replace(
+            row,
+            is_baseline=row.variant == baselines.get(row.experiment),
+            dtype_note=row.dtypes if dtypes[row.experiment] > 1 else "",
+        )
+        for row in rows
+    ]
+
+
+def _experiments(manifest: dict[str, Any]) -> list[dict[str, Any]]:
+    return (manifest.get("config") or {}).get("experiments") or []
 
 
 def _with_series(rows: Iterable[Row]) -> Iterator[Row]:
@@ -136,10 +156,16 @@ def _with_series(rows: Iterable[Row]) -> Iterator[Row]:
 
 def _ordered(rows: Iterable[Row], manifest: dict[str, Any]) -> list[Row]:
     """Experiments as the config lists them, so that the order of the file's lines changes nothing."""
-    listed = [str(each.get("name")) for each in (manifest.get("config") or {}).get("experiments") or []]
+    listed = [str(each.get("name")) for each in _experiments(manifest)]
 
     def order(row: Row) -> tuple[object, ...]:
-        case = (row.size, row.shape, [letter != "r" for letter in row.layout], str(row.case))
+        case = (
+            natural(row.dtypes),
+            row.size,
+            row.shape,
+            [letter != "r" for letter in row.layout],
+            str(row.case),
+        )
         return (position(row.experiment, listed), row.experiment, case, device_order(row), series_order(row))
 
     return sorted(rows, key=order)

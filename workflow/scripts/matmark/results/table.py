@@ -1,12 +1,15 @@
-"""A table as Markdown, LaTeX or plain text. Whatever a cell holds stays text."""
+"""A table as CSV, Markdown, LaTeX or plain text. Whatever a cell holds stays text."""
 
 import re
 import unicodedata
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from tabulate import tabulate
 
+from matmark.results.csv_files import csv_text, rounded
 from matmark.text import one_line
 
 NONE = "–"
@@ -30,6 +33,7 @@ _LATEX = {
     "²": r"\ensuremath{^2}",
     "³": r"\ensuremath{^3}",
     "÷": r"\ensuremath{\div}",
+    "≈": r"\ensuremath{\approx}",
     "–": "--",
     "…": r"\dots{}",
     "®": r"\textregistered{}",
@@ -38,8 +42,19 @@ _LATEX = {
 _LATEX_ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"'}
 
 
-class Quantity(str):
-    """A cell that holds a number, and so stands at the right of its column."""
+class Cell(str):
+    """Text for people, with the plain values that a CSV file has in its place, by their columns."""
+
+    values: Mapping[str, object]
+
+    def __new__(cls, text: str, /, **values: object) -> Self:
+        cell = super().__new__(cls, text)
+        cell.values = values
+        return cell
+
+
+class Quantity(Cell):
+    """A cell that stands at the right of its column."""
 
 
 Line = Mapping[str, str | None]  # a table's cells, by their column
@@ -59,6 +74,10 @@ class Table:
         return Table(self.title, columns, rows, "".join(align), self.note)
 
 
+def _shown(cell: str | None) -> str:
+    return cell or (Cell(NONE, **cell.values) if isinstance(cell, Cell) else NONE)
+
+
 def table_of(title: str, lines: Iterable[Line], note: str = "") -> Table:
     """Leaves out the columns that hold nothing."""
     lines = list(lines)
@@ -66,13 +85,13 @@ def table_of(title: str, lines: Iterable[Line], note: str = "") -> Table:
     columns = [name for name in names if any(line.get(name) for line in lines)]
     align = ("r" if any(isinstance(line.get(name), Quantity) for line in lines) else "l" for name in columns)
     return Table(
-        title, columns, [[line.get(x) or NONE for x in columns] for line in lines], "".join(align), note
+        title, columns, [[_shown(line.get(x)) for x in columns] for line in lines], "".join(align), note
     )
 
 
 def latex_text(text: str) -> str:
     """ASCII alone, which every engine reads. What has no such form is named by its code point."""
-    return "".join(map(_latex_character, one_line(text)))
+    return re.sub(r"[^A-Za-z0-9 .,:;()/+=-]", lambda found: _latex_character(found[0]), one_line(text))
 
 
 def _latex_character(character: str) -> str:
@@ -100,6 +119,21 @@ def _laid_out(table: Table, style: str, escape: Callable[[str], str]) -> str:
     head, *body = ([escape(cell) for cell in row] for row in (table.columns, *table.rows))
     sides = ["right" if side == "r" else "left" for side in table.align]
     return tabulate(body, head, style, disable_numparse=True, colalign=sides if body else None)
+
+
+def column_name(title: str) -> str:
+    return re.sub(r"\W+", "_", title.lower()).strip("_")
+
+
+def as_csv(table: Table) -> str:
+    def values(title: str, cell: str) -> Mapping[str, object]:
+        if isinstance(cell, Cell):
+            return {name: rounded(x) if isinstance(x, float) else x for name, x in cell.values.items()}
+        return {} if cell == NONE else {column_name(title): cell}
+
+    cells = [list(map(values, table.columns, row)) for row in table.rows]
+    names = list({name: None for column in zip(*cells, strict=True) for cell in column for name in cell})
+    return csv_text(names, (map(ChainMap(*map(dict, row)).get, names) for row in cells))
 
 
 def as_plain(table: Table) -> list[str]:

@@ -18,11 +18,12 @@ def main() -> None:
     parser.add_argument(
         "--figures", type=json.loads, help="a `figures` list as JSON, in place of the run's own"
     )
+    parser.add_argument("--processes", type=int, default=1, help="how many figures to draw at once")
     arguments = parser.parse_args()
     try:
         run = load_run(arguments.results)
         figures = run.config.get("figures") if arguments.figures is None else arguments.figures
-        build_report(run, read_requests(figures), arguments.report)
+        build_report(run, read_requests(figures), arguments.report, arguments.processes)
     except InputError as error:
         sys.exit(str(error))
 

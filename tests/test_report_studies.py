@@ -1,0 +1,260 @@
+"""Studies of many cases: batches, dtypes, baselines, and the figures and numbers made of them."""
+
+import csv
+import io
+import math
+
+import pytest
+
+from matmark.cli import main
+from matmark.report import overview, tables
+from matmark.report.drawing import draw, drawing_style
+from matmark.report.figures import choose_figures
+from matmark.report.macros import macros_text
+from matmark.report.selection import read_requests
+from matmark.report.style import palette
+from matmark.report.terminal import summary_text
+from matmark.results.csv_files import read_rows
+from matmark.results.ratios import with_ratios
+from matmark.results.run import load_run
+from matmark.results.table import as_csv
+from report_samples import row, write_run
+
+BASELINE = {"experiments": [{"name": "product", "baseline": "tiled"}]}
+
+
+@pytest.fixture
+def run_of(tmp_path):
+    return lambda *rows, **manifest: load_run(write_run(tmp_path / "run", rows, **manifest))
+
+
+def overview_table(run):
+    return overview.overview_table(run, "", overview.leading_findings(run, run.rows))
+
+
+def shown(run, *columns):
+    table = overview_table(run)
+    return [tuple(cells[table.columns.index(name)] for name in columns) for cells in table.rows]
+
+
+def numbers(table):
+    return list(csv.DictReader(io.StringIO(as_csv(table))))
+
+
+def figure_of(run, **request):
+    figures, unmet = choose_figures(run, read_requests([{"name": "it", "experiment": "product"} | request]))
+    assert unmet == []
+    return figures[0]
+
+
+def axes_of(run, **request):
+    with drawing_style():
+        return draw(figure_of(run, **request).chart, palette(run.rows), 3.33).axes[0]
+
+
+def tick_places(axis):
+    return {
+        label.get_text(): at for at, label in zip(axis.get_ticklocs(), axis.get_ticklabels(), strict=True)
+    }
+
+
+def pair(ratio, **case):
+    return [row("tiled", 1.0, **case), row("cublas", ratio, **case)]
+
+
+@pytest.mark.parametrize("other", [{"batch": 8}, {"modulus": 7}, {"dtype_b": "uint8"}])
+def test_no_ratio_and_no_comparison_crosses_a_batch_a_modulus_or_a_second_dtype(tmp_path, capsys, other):
+    kernel, changed = row("tiled", 1.0, dtype="uint32"), row("tiled", 1.0, dtype="uint32", **other)
+    before = write_run(tmp_path / "a", [kernel, row("cupy", 2.0, dtype="uint32", **other)])
+    assert [each.ratio for each in with_ratios(read_rows(before / "summary.csv"), {})] == [None, None]
+    assert main(["compare", str(before), str(write_run(tmp_path / "b", [changed]))]) == 0
+    assert "No row is timed in both" in capsys.readouterr().out
+
+
+def test_run_without_the_new_columns_compares_with_one_that_fills_them(tmp_path, capsys):
+    filled = {"batch": 1, "dtype_b": "float16", "dtype_c": "float32", "shape_name": "qkv"}
+    before = write_run(tmp_path / "a", [row("tiled", 1.0, dtype="float16")])
+    after = write_run(tmp_path / "b", [row("tiled", 2.0, dtype="float16", **filled)])
+    assert main(["compare", str(before), str(after), "--fail-slower=5"]) == 1
+    assert "qkv 1000×1000×1000: 100.0% slower" in capsys.readouterr().out
+
+
+def test_batches_and_names_tell_cases_apart_and_each_dtype_has_its_line(run_of):
+    exact = {"dtype": "uint64", "modulus": 2**64 - 59, "accuracy": "exact"}
+    run = run_of(*pair(2.0), *pair(8.0, batch=96, shape_name="qkv"), *pair(3.0, **exact))
+    assert shown(run, "Experiment", "Speed-up", "Best", "Top speed") == [
+        ("product float32", "4.00× cuBLAS", "8.00× at qkv 96 of 1000³", "192 GFLOP/s"),
+        ("product uint64 mod 18446744073709551557", "3.00× cuBLAS", "–", "2 GOP/s"),
+    ]
+    assert r"\mmProductFloatThreeTwoCudaZeroMean}{4.00}" in macros_text(run)
+    assert [len(panel.marks) for panel in figure_of(run, kind="ladder").chart.panels] == [2, 2]
+
+
+def test_headline_is_against_the_fastest_peer_of_each_case_and_one_of_another_engine_is_shown_too(run_of):
+    def peers(limbs_s, cupy_s, **case):
+        limbs = row("limbs", limbs_s, role="peer", engine="matrix", **case)
+        return [row("tiled", 1.0, **case), limbs, row("cupy", cupy_s, **case)]
+
+    assert shown(run_of(*peers(2.0, 9.0)), "Speed-up", "Also") == [("2.00× limbs", "9.00× CuPy")]
+    both = run_of(*peers(2.0, 9.0), *peers(8.0, 1.0, m=8))
+    assert shown(both, "Speed-up", "Also") == [("1.41× CuPy/limbs", "3.00× CuPy; 4.00× limbs")]
+
+
+def test_of_two_peers_that_do_the_same_only_the_faster_counts(run_of):
+    run = run_of(*pair(3.0), row("heuristics", 2.0, role="peer"))
+    assert shown(run, "Speed-up") == [("2.00× heuristics",)]
+    assert "Also" not in overview_table(run).columns
+
+
+def test_baseline_takes_the_peers_place_for_every_other_row(tmp_path, run_of):
+    rows = [row("tiled", 4.0), row("mine", 1.0, role="user"), row("naive", 8.0), row("cublas", 2.0)]
+    assert shown(run_of(*rows, config=BASELINE), "Kernel", "Speed-up", "Also") == [
+        ("naive", "0.50× tiled", "0.25× cuBLAS"),
+        ("mine", "4.00× tiled", "2.00× cuBLAS"),
+    ]
+    filled = list(with_ratios(read_rows(tmp_path / "run/summary.csv"), BASELINE))
+    assert [(each.ratio, each.ratio_to) for each in filled] == [
+        (None, ""),
+        (4, "tiled"),
+        (0.5, "tiled"),
+        (2, "tiled"),
+    ]
+    assert (filled[1].ratio_low, filled[1].ratio_high) == pytest.approx((4 * 0.99 / 1.01, 4 * 1.01 / 0.99))
+
+
+def test_case_without_the_baseline_is_left_out_of_its_mean(run_of):
+    small = [row("tiled", 2.0, m=8), row("warp_tiled", 1.0, m=8)]
+    run = run_of(
+        *small,
+        row("tiled", None, status="skipped"),
+        row("warp_tiled", 1.0),
+        row("cublas", 9.0),
+        config=BASELINE,
+    )
+    assert shown(run, "Speed-up", "Cases") == [("2.00× tiled", "1 of 2")]
+
+
+def test_terminal_marks_and_counts_warnings_and_wide_intervals(run_of):
+    rows = [
+        *pair(2.0),
+        row("tiled", 1.0, experiment="busy"),
+        row("cublas", 3.0, experiment="busy", warnings="busy host"),
+    ]
+    text = summary_text(run_of(*rows, *pair(4.0, experiment="rough", margin=0.2)))
+    assert "6 rows: 6 ok; 1 with a warning; 2 with a wide interval." in text
+    for figure in (
+        "2.00× cuBLAS  ",
+        "3.00× cuBLAS ! ",
+        "4.00× cuBLAS ~ ",
+        "such as: busy host",
+        "retry=warned",
+    ):
+        assert figure in text
+    assert "marks" not in summary_text(run_of(*pair(2.0)))
+
+
+def test_csv_of_a_table_holds_numbers(run_of):
+    run = run_of(
+        *pair(0.35), *pair(2.0, batch=3), row("copy", 0.5), row("naive", 4.0, "cpu:0", end_to_end_s=4)
+    )
+    line = numbers(overview_table(run))[0]
+    assert (line["speedup_to"], line["worst"], line["cases"], line["over_copy"]) == (
+        "cuBLAS",
+        "0.35",
+        "2",
+        "0.5",
+    )
+    assert float(line["speedup"]) == pytest.approx(math.sqrt(0.7))
+    for make in (
+        tables.kernels_table,
+        tables.best_table,
+        tables.full_table,
+        tables.textbook_table,
+        tables.offload_table,
+    ):
+        lines = numbers(make(run, run.rows))
+        with_units = {name for line in lines for name, cell in line.items() if set(cell) & set("×%±–")}
+        assert lines
+        assert with_units <= {"best_case", "worst_case"}
+
+
+def test_speedup_with_copies_has_the_interval_of_both_times(run_of):
+    copied = {"end_to_end_s": 2.0, "end_to_end_low_s": 1.0, "end_to_end_high_s": 4.0}
+    run = run_of(row("tiled", 1.0, **copied), row("numpy", 8.0, "cpu:0", margin=0.5))
+    (line,) = numbers(tables.offload_table(run, run.rows))
+    assert [float(line[f"with_copies{end}"]) for end in ("_low", "", "_high")] == [1, 4, 12]
+
+
+@pytest.mark.parametrize(("count", "form"), [(5, "ratios"), (300, "scatter")])
+def test_ratio_of_each_shape_is_sorted_and_hundreds_take_no_more_room(run_of, count, form):
+    ratios = [1 + n * 7 % count for n in range(1, count + 1)]
+    run = run_of(*(each for n, ratio in enumerate(ratios, 1) for each in pair(ratio, n=n)))
+    chart = figure_of(run, kind="shape_ratios").chart
+    assert (chart.form, [mark.value for mark in chart.panels[0].marks]) == (
+        form,
+        sorted(ratios, reverse=True),
+    )
+
+
+def test_heat_map_finds_the_axes_that_vary_and_averages_over_a_third(run_of):
+    rows = [x for m in (1, 2, 3) for k in (4, 5) for x in pair(m * k, m=m, k=k)]
+    chart = figure_of(run_of(*rows, *pair(60, m=3, k=5, n=7)), kind="heatmap").chart
+    cells = {(mark.at, mark.at_height): mark.value for mark in chart.panels[0].marks}
+    assert (chart.across, chart.upright) == ("m", "k")
+    assert cells == pytest.approx({(m, k): m * k for m in (1, 2, 3) for k in (4, 5)} | {(3, 5): 30})
+
+
+def test_heat_map_of_scattered_shapes_rounds_them_to_powers_of_two(run_of):
+    rows = [x for at in range(64) for x in pair(2.0, m=(1000 << at % 4) + at, n=(2000 << at // 16) + at)]
+    marks = figure_of(run_of(*rows), kind="heatmap").chart.panels[0].marks
+    assert (len(marks), {mark.at for mark in marks}) == (16, {1024, 2048, 4096, 8192})
+
+
+def test_experiments_that_differ_in_their_values_get_speed_and_error_against_them(run_of):
+    wide = row("tiled", 4.0, experiment="wide", values="lognormal(3)", error=90.0)
+    figures, _ = choose_figures(run_of(row("tiled", 1.0), wide), [])
+    marks = {each.request.kind: each.chart.panels[0].marks for each in figures}
+    assert [(x.at, x.value) for x in marks["data_speed"]] == [("uniform(-1, 1)", 2e9), ("lognormal(3)", 5e8)]
+    assert [x.value for x in marks["data_error"]] == [3, 90]
+
+
+def test_several_experiments_share_a_panel_on_the_axes_that_were_asked_for(run_of):
+    sides = [{"m": side, "n": side, "k": side} for side in (500, 1000)]
+    run = run_of(*(row("tiled", 1.0, experiment=name, **side) for name in ("a", "b") for side in sides))
+    request = {
+        "kind": "scaling",
+        "experiment": ["b", "a"],
+        "labels": {"a": "First"},
+        "unit": "MFLOP/s",
+        "height": 2,
+    }
+    request |= {
+        "value_axis": {"scale": "linear", "limits": [0, 3000]},
+        "other_axis": {"label": "N", "limits": [100, 1e4]},
+    }
+    (panel,) = figure_of(run, **request).chart.panels
+    axes = axes_of(run, **request)
+    assert {mark.series for mark in panel.marks} == {"First: tiled", "b: tiled"}
+    assert (axes.get_yscale(), axes.get_ylim(), axes.get_ylabel()) == (
+        "linear",
+        (0, 3e9),
+        "Throughput (MFLOP/s)",
+    )
+    assert tick_places(axes.yaxis)["2000"] == 2e9
+    assert (axes.get_xscale(), axes.get_xlim(), axes.get_xlabel()) == ("log", (100, 1e4), "N")
+    assert axes.bbox.height / axes.figure.dpi == pytest.approx(2)
+
+
+def test_bars_can_show_times_on_a_logarithmic_scale(run_of):
+    axes = axes_of(
+        run_of(row("naive", 2.0), row("tiled", 0.02)), kind="ladder", unit="ms", value_axis={"scale": "log"}
+    )
+    ticks = tick_places(axes.xaxis)
+    assert [text.get_text() for text in axes.texts] == ["2,000 ms", "20.0 ms"]
+    assert axes.patches[0].get_width() == pytest.approx(ticks["1000"] + math.log10(2))
+    assert axes.get_xlabel() == "Time (ms)"
+
+
+def test_unit_that_a_figure_cannot_take_is_said(run_of):
+    _, unmet = choose_figures(run_of(*pair(2.0)), read_requests([{"kind": "ratios", "unit": "ms"}]))
+    assert unmet == ["figures[0].unit is ignored: this ratios figure cannot be in ms."]

@@ -1,0 +1,168 @@
+"""Figures that sum up many cases against the peers, and stay readable with hundreds of them."""
+
+import itertools
+import math
+import statistics
+from dataclasses import dataclass, replace
+
+from matmark.report.charts import WHISKERS, AxisOptions, Chart, Mark, Panel
+from matmark.report.overview import leading_findings
+from matmark.report.selection import Selection
+from matmark.report.wording import brief_case
+from matmark.results.grouping import by_device, group_by, groups
+from matmark.results.ratios import Ratio, Spread, Standing, standing, standings_by_kind, times
+from matmark.results.row import Row
+
+_MOST_BARS = 24
+_AXES = ("m", "n", "k", "batch")
+_LEAST_FILLED = 0.6  # of a heat map's cells, for it to be worth drawing
+_SPREADS = "A bar is the geometric mean over the cases, and its whisker runs from the worst case to the best."
+
+
+def _ratio_chart(title: str, caption: str, panels: list[Panel]) -> Chart:
+    if any(mark.text.startswith("≈") for panel in panels for mark in panel.marks):
+        caption += " ≈ marks too few samples for an interval."
+    return Chart("ratios", title, caption, panels, "Speed-up", "×", parity=1)
+
+
+def _judged(speedup: Ratio | Spread, base: Row) -> str:
+    is_tie = speedup.verdict == "tie" and base.role != "limit"
+    return "≈" * (speedup.interval is None) + speedup.text + ", tie" * is_tie
+
+
+def _spread_mark(best: Standing, label: str) -> Mark:
+    spread = best.spreads[0]
+    reach = (spread.worst.value, spread.best.value) if len(spread.ratios) > 1 else None
+    return Mark(best.row, label, spread.value, reach, text=_judged(spread, spread.ratios[0].base))
+
+
+def overview(chosen: Selection) -> Chart:
+    found = [x.best for x in leading_findings(chosen.run, chosen.timed) if x.best and x.best.spreads]
+    marks = {
+        id(x.row): _spread_mark(x, chosen.study(x.row) + ", yours" * (x.row.role == "user")) for x in found
+    }
+    panels = [
+        Panel(chosen.title(same[0]), [marks[id(row)] for row in same])
+        for same in by_device(x.row for x in found)
+    ]
+    return _ratio_chart("Speed-up in each experiment", _SPREADS, panels)
+
+
+def ratios(chosen: Selection) -> Chart:
+    def label(best: Standing) -> str:
+        most_wins = next(row for row in best.winners if row.series == best.kernels[0])
+        return f"{chosen.study(best.row)}: {chosen.variant(most_wins)}" + " etc." * (len(best.kernels) > 1)
+
+    panels = []
+    for on_device in by_device(chosen.timed):
+        studies = groups(on_device, lambda row: (row.experiment, row.dtypes))
+        found = (each for same in studies for each in standings_by_kind(chosen.run, same) if each.spreads)
+        panels.append(Panel(chosen.title(on_device[0]), [_spread_mark(each, label(each)) for each in found]))
+    return _ratio_chart("The best kernels of each kind, against the peers", _SPREADS, panels)
+
+
+def _standings(chosen: Selection) -> list[Standing]:
+    """For each device and study. Where the user's kernels are among the rows, these are what is asked about."""
+    found: list[Standing] = []
+    for same in chosen.by_study(chosen.timed):
+        users = [row for row in same if row.role == "user" and not row.is_baseline]
+        found += filter(None, [standing(chosen.run, users or same)])
+    return found
+
+
+def shape_ratios(chosen: Selection) -> Chart:
+    spreads = [
+        best.spreads[0] for best in _standings(chosen) if best.spreads and len(best.spreads[0].ratios) > 1
+    ]
+    has_bars = all(len(spread.ratios) <= _MOST_BARS for spread in spreads)
+
+    def panel(spread: Spread) -> Panel:
+        in_order, marks = sorted(spread.ratios, key=lambda ratio: -ratio.value), []
+        kernels_vary = len({ratio.row.series for ratio in in_order}) > 1
+        for rank, ratio in enumerate(in_order):
+            row, kernel = ratio.row, chosen.variant(ratio.row)
+            text = (
+                _judged(ratio, ratio.base).replace(f" {spread.base_name}", "") + f", {kernel}" * kernels_vary
+            )
+            label = brief_case(row) if has_bars else kernel
+            marks.append(Mark(row, label, ratio.value, ratio.interval, len(in_order) - rank, text))
+        best, worst = (f"{times(x.value)} at {brief_case(x.row)}" for x in (spread.best, spread.worst))
+        title = chosen.title(
+            in_order[0].row, f"{chosen.which_study(in_order[0].row)} mean {spread.text}".strip()
+        )
+        return Panel(title, marks, corners=("", "") if has_bars else (f"Best {best}", f"Worst {worst}"))
+
+    title, panels = "Speed-up in each case, sorted", list(map(panel, spreads))
+    caption = f"The fastest kernel of each case. Above 1 is a win. {WHISKERS}"
+    if has_bars:
+        return _ratio_chart(title, caption, panels)
+    across, linear = "Cases, from the worst to the best", AxisOptions(scale="linear")
+    return Chart("scatter", title, caption, panels, "Speed-up", "×", across, parity=1, other_axis=linear)
+
+
+@dataclass(frozen=True)
+class _Grid:
+    across: str
+    upright: str
+    is_coarse: bool  # whether sizes are rounded to powers of two, so that scattered shapes share cells
+
+    def cell(self, row: Row) -> tuple[int, int]:
+        x, y = (getattr(row, axis) or 0 for axis in (self.across, self.upright))
+        return (2 ** round(math.log2(x)), 2 ** round(math.log2(y))) if self.is_coarse and x and y else (x, y)
+
+    def filled_cells(self, rows: list[Row]) -> int:
+        """0 unless the rows fill most of a grid."""
+        cells = set(map(self.cell, rows))
+        columns, lines = len({x for x, _ in cells}), len({y for _, y in cells})
+        return len(cells) * (
+            min(columns, lines) > 1 and len(cells) >= max(6, _LEAST_FILLED * columns * lines)
+        )
+
+
+def _grid_for(rows: list[Row], axes: tuple[str, ...]) -> _Grid | None:
+    pairs = [(axes[0], axes[1])] if axes else list(itertools.combinations(_AXES, 2))
+    is_scattered = len({row.shape for row in rows}) > _MOST_BARS
+    for is_coarse in (False, True)[: 1 + is_scattered]:
+        grid = max((_Grid(*pair, is_coarse) for pair in pairs), key=lambda each: each.filled_cells(rows))
+        if grid.filled_cells(rows):
+            return grid
+    return grid if axes else None
+
+
+def heatmap(chosen: Selection) -> Chart:
+    found, grid = _standings(chosen), _grid_for(chosen.timed, chosen.request.axes)
+    if grid is None:
+        return Chart("grid", "", "", [])
+    has_ratios = any(best.spreads for best in found)
+    panels, is_averaged = [], False
+    for best in (each for each in found if bool(each.spreads) == has_ratios):
+        values = [(row, row.throughput) for row in best.winners]
+        against = ""
+        if has_ratios:
+            values, against = (
+                [(x.row, x.value) for x in best.spreads[0].ratios],
+                f"over {best.spreads[0].base_name}",
+            )
+        cells = group_by(values, lambda each: grid.cell(each[0]))
+        is_averaged = is_averaged or len(cells) < len(values)
+        marks = [
+            Mark(same[0][0], "", statistics.geometric_mean(value for _, value in same), at=x, at_height=y)
+            for (x, y), same in cells.items()
+            if x and y
+        ]
+        panels.append(
+            Panel(chosen.title(best.row, f"{chosen.which_study(best.row)} {against}".strip()), marks)
+        )
+    caption = "The fastest kernel of each case." + " Blue is a win, and red a loss." * has_ratios
+    caption += " Sizes are rounded to the nearest power of two." * grid.is_coarse
+    caption += " A cell is the geometric mean of its cases." * is_averaged
+    chart = Chart("grid", f"Throughput over {grid.across} and {grid.upright}", caption, panels)
+    if has_ratios:
+        chart = replace(
+            chart,
+            title=chart.title.replace("Throughput", "Speed-up"),
+            quantity="Speed-up",
+            unit="×",
+            parity=1,
+        )
+    return replace(chart, across=grid.across, upright=grid.upright)
