@@ -1,6 +1,7 @@
 """The whole pipeline on a tiny config, on every back end that this machine has."""
 
 import hashlib
+import html
 import os
 import statistics
 
@@ -27,14 +28,14 @@ def project(tmp_path_factory):
                 keep_outputs=True,
             )
             | {"seeds": {"a": 13, "b": 17}, "alpha": 3},
-            experiment(
-                "turn", ["tiled", "copy"], [40, {"m": 3, "n": 5}], op="transpose_inplace", dtype="int32"
-            ),
+            experiment("turn", ["tiled", "copy"], [40, "shapes.csv"], op="transpose_inplace", dtype="int32"),
             experiment("=sweep", ["tiled"], [32, 16384], values={"integers": [0, 9]}, sweep={"TILE": [4, 8]})
             | {"layouts": ["rcc"]},
         ],
         budget_s=0.2,
     )
+    project.folder.mkdir(exist_ok=True)
+    (project.folder / "shapes.csv").write_text("m;n;<note>\n3;5;thin\n")
     project.first = project.run()
     return project
 
@@ -113,6 +114,14 @@ def test_software_drivers_are_named_as_such_in_the_terminal_and_the_rows(project
         pytest.skip("every API has a GPU here")
     assert all("software" in row["warnings"] for row in rows)
     assert "software" in project.first.printed
+
+
+def test_terminal_and_report_say_what_was_read_from_a_text_file(project):
+    account = "shapes.csv: Read 1 shape, with the columns m, n. Skipped: column 3 ('<note>')."
+    page = (project.folder / "report/test/index.html").read_text()
+    assert account in project.first.printed
+    assert account in html.unescape(page)
+    assert "<note>" not in page
 
 
 def test_manifest_holds_the_hashes_of_inputs_and_kernels(project):
