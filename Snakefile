@@ -1,9 +1,9 @@
 # config ── plan ── prepare ── benchmark ── tables ── report ── check
-# docs/architecture.md shows the way through the code.
+# docs/workflow.md describes the rules and their files, and docs/architecture.md the code.
 
 from snakemake.utils import min_version
 
-min_version("9.0")
+min_version("9.20")
 
 
 include: "workflow/rules/common.smk"
@@ -14,7 +14,8 @@ include: "workflow/rules/report.smk"
 
 
 rule all:
-    default_target: True
+    name:
+        TARGET_NAME
     input:
         f"results/{RUN.run}/state/passed",
 
@@ -29,9 +30,10 @@ rule figures:
         expand("report/published/{name}/index.html", name=PUBLISHED),
 
 
-onsuccess:
-    RUN.print_summary(REPORTS / RUN.run)
+if IS_WHOLE_WORKFLOW:
 
+    onsuccess:
+        RUN.terminal.close()
 
-onerror:
-    RUN.print_summary(REPORTS / RUN.run)
+    onerror:
+        RUN.terminal.close()

@@ -20,6 +20,7 @@ dependencies:
   - psutil=7.2
   - pyyaml=6.0
   - tabulate=0.10
+  - rich=15.0
   - threadpoolctl=3.7
 
   # CPU

@@ -21,8 +21,10 @@ from matmark.pipeline.planning import Planner
 from matmark.pipeline.records import Node, Plan, Request
 from matmark.pipeline.rows import rows_of
 from matmark.problems.case import Problem
+from matmark.results.csv_files import read_rows, write_rows
+from matmark.results.row import CEILING_COLUMNS
 from matmark.steps import check
-from runs import Project, experiment, write_c_kernel
+from runs import ROOT, Project, experiment, write_c_kernel
 from support import EVERY_BACKEND, builtin_variants, device_of, make_case
 from test_cuda_compile import made_up_gpu, passes_of
 
@@ -201,9 +203,9 @@ def test_probe_without_room_for_its_output_is_turned_down(tmp_path, monkeypatch)
 
 
 def test_failed_probe_fails_the_run(tmp_path, capsys):
-    (tmp_path / "summary.csv").write_text("status\nok\n")
-    (tmp_path / "ceilings.csv").write_text(
-        "ceiling,device_id,status,reason\nmemory_read,cpu:0,wrong,at B[0]\n"
-    )
+    [row, *_] = read_rows(ROOT / "tests/released_run/summary.csv")
+    write_rows(tmp_path / "summary.csv", [row])
+    probe = replace(row, variant="memory_read", device_id="cpu:0", status="wrong", reason="at B[0]")
+    write_rows(tmp_path / "ceilings.csv", [probe], CEILING_COLUMNS)
     assert check.main(tmp_path / "summary.csv", tmp_path / "passed") == 1
     assert "memory_read on cpu:0: wrong" in capsys.readouterr().out

@@ -10,13 +10,14 @@ from made_up_nodes import gpu_node
 from matmark.config.load import load_config
 from matmark.config.nodes import NodeClass
 from matmark.errors import InputError
-from matmark.files import read_json, write_json
+from matmark.files import read_json
 from matmark.measure.discovery import Discovery
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.node import own_devices
 from matmark.pipeline.planning import Planner
 from matmark.pipeline.prediction import Predictor
 from matmark.pipeline.records import Request
+from matmark.pipeline.seals import write_sealed
 from runs import ROOT, Project
 
 PROFILE = ROOT / "config/profiles/slurm"
@@ -40,7 +41,7 @@ def test_dry_run_of_ten_classes_and_fifty_experiments_takes_under_a_minute(tmp_p
     folder = RunFolder(project.results)
     request = read_json(folder.request, Request)
     for name in request.config.cluster.classes:
-        write_json(folder.plan(name), Planner(request, gpu_node(), name, folder).plan())
+        write_sealed(folder.plan(name), Planner(request, gpu_node(), name, folder).plan())
 
     start = time.monotonic()
     jobs = dict(re.findall(r"^(\w+) +(\d+)$", project.run(*dry_run).printed, re.MULTILINE))

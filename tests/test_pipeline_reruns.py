@@ -1,10 +1,13 @@
 """What an edit reruns, and what it must leave alone."""
 
-import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from matmark.pipeline.folder import RunFolder
+from matmark.pipeline.records import Plan
+from matmark.pipeline.seals import read_sealed, write_sealed
 from runs import ROOT, Project, experiment, write_c_kernel
 
 
@@ -70,10 +73,10 @@ def test_size_is_a_run_of_its_own(project):
 
 def test_rows_of_another_driver_are_not_mixed_in(project):
     project.measure()
-    latest = project.results / "state" / "plans" / "local" / "latest.json"
-    plan = json.loads(latest.read_text())
-    plan["node"]["devices"][0]["driver_version"] = "gcc 4.8"
-    latest.write_text(json.dumps(plan))
+    latest = RunFolder(project.results).latest_plan("local")
+    plan = read_sealed(latest, Plan)
+    old_device = replace(plan.node.devices[0], driver_version="gcc 4.8")
+    write_sealed(latest, replace(plan, node=replace(plan.node, devices=[old_device])))
     before = (project.results / "summary.csv").read_bytes()
 
     finished = project.measure("--config", "only=two", code=1)

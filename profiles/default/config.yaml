@@ -9,3 +9,7 @@ keep-going: true
 
 # The default scheduler solves an integer program at every step, and would do so beside a benchmark.
 scheduler: greedy
+
+# All but `source-cache`, which would lie in the home folder. That can be read-only.
+shared-fs-usage:
+  [persistence, input-output, software-deployment, sources, storage-local-copies]

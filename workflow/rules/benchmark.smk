@@ -1,6 +1,7 @@
 rule benchmark:
     """Times and verifies one job's rows. It takes all cores, or its node, so nothing runs beside it."""
     input:
+        renewed("benchmark"),
         bundles=bundles_of_job,
     output:
         samples="results/{run}/state/jobs/{node}/{job}.csv",
@@ -21,17 +22,41 @@ rule benchmark:
         "Benchmark {wildcards.job} on {wildcards.node}"
     shell:
         # The job's own BLAS gets one thread: idle ones would spin beside the worker's.
-        "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 {params.setup} "
-        "{STEP}.benchmark {params.folder:q} {output.samples:q} 2>&1 | tee {log:q}"
+        step(
+            "benchmark",
+            "{params.folder:q} {output.samples:q}",
+            before="OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 {params.setup}",
+        )
 
 
 rule class_measured:
     """Gives each node class a checkpoint of its own to wait for, so that a long queue holds up no other."""
     input:
         plan=rules.plan.output.plan,
-        jobs=jobs_of_class,
+        work=work_of_class,
     output:
         measured=touch("results/{run}/state/jobs/{node}/measured"),
     wildcard_constraints:
         **WILDCARDS,
     localrule: True
+
+
+rule timings:
+    """One experiment's samples on one device. Asked for alone, it has only those rows measured."""
+    input:
+        work_of_timings,
+    output:
+        samples=update("results/{run}/timings/{experiment}/{device}.csv"),  # `tables` writes them all
+    log:
+        "results/{run}/logs/timings/{experiment}.{device}.log",
+    wildcard_constraints:
+        **WILDCARDS,
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        folder=run_folder,
+    message:
+        "Timings of {wildcards.experiment} on {wildcards.device}"
+    shell:
+        step("timings", "{params.folder:q} {output.samples:q}")

@@ -17,17 +17,18 @@ from snakemake.settings.types import DeploymentMethod
 from matmark.cluster.resources import set_up_prefix
 from matmark.errors import InputError
 from matmark.files import code_fingerprint
-from matmark.paths import PACKAGE, TEMPLATES
+from matmark.paths import PACKAGE, TEMPLATES, keep_caches_writable
 from matmark.pipeline.remote import RemoteJob
 
 # The steps run under Snakemake's own Python, so nothing needs activating; with `--sdm conda`, a checkout's
 # run under that of environment.yml. An installed package runs where it was installed.
 ENVIRONMENT = str(WORKFLOW_DIR.parent / "environment.yml") if SCRIPTS.is_dir() else None
 if ENVIRONMENT and DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
-    STEP = f"env PYTHONPATH={shlex.quote(str(SCRIPTS))} python -P -u -m matmark.steps"
+    STEP_PYTHON = f"env PYTHONPATH={shlex.quote(str(SCRIPTS))} python"
 else:
-    STEP = f"{shlex.quote(sys.executable)} -P -u -m matmark.steps"
-os.environ.update(MATMARK_PYTHON=sys.executable)  # for the generic profile's commands
+    STEP_PYTHON = '"$MATMARK_PYTHON"'
+os.environ.update(MATMARK_PYTHON=sys.executable)
+keep_caches_writable()
 
 # A module can have a prefix, which Snakemake puts before the rules' files but not before their params.
 RESULTS, REPORTS = (Path(workflow.modifier.modify_path(f"{name}/")) for name in ("results", "report"))
@@ -47,16 +48,42 @@ def refusing_bad_input():
         os._exit(2)
 
 
-if workflow.remote_exec:
-    RUN = RemoteJob(RESULTS)
-else:
+RUN_VARIABLE = f"MATMARK_RUN_OF_{workflow.modifier.modify_rulename('plan')}"  # one for each use as a module
+if workflow.is_main_process:
     from matmark.pipeline.invocation import Invocation
 
     with refusing_bad_input():
-        RUN = Invocation(workflow, config, RESULTS)
+        RUN = Invocation(workflow, config, RESULTS, REPORTS)
+    os.environ.update({RUN_VARIABLE: RUN.run})
+else:
+    RUN = RemoteJob(RESULTS, os.environ.get(RUN_VARIABLE, "-"))
+
+# A workflow that includes this one, or takes it as a module, keeps its own terminal and its own hooks.
+IS_WHOLE_WORKFLOW = workflow.is_main_process and Path(workflow.main_snakefile).resolve() in (
+    WORKFLOW_DIR / "Snakefile",
+    WORKFLOW_DIR.parent / "Snakefile",
+)
+if IS_WHOLE_WORKFLOW:
+    RUN.terminal.take_over(workflow.output_settings)
+TARGET_NAME = "matmark" if workflow.is_rule(workflow.modifier.modify_rulename("all")) else "all"
+# Beside the progress display, a step's lines go to its log alone. In the command itself, that would rerun it.
+os.environ.update(MATMARK_TEE="cp /dev/stdin" if IS_WHOLE_WORKFLOW and RUN.terminal.shows_progress else "tee")
 
 # Each rule takes these itself, since global ones would bind the rules of a workflow that includes this one.
-WILDCARDS = {"run": RUN.run_pattern} | dict.fromkeys(("node", "job", "bundle", "name"), "[^/]+")
+WILDCARDS = {"run": RUN.run_pattern} | dict.fromkeys(
+    ("node", "job", "bundle", "case", "operand", "experiment", "device"), "[^/]+"
+)
+
+
+def step(name, arguments, before="", tee="$MATMARK_TEE"):
+    """The command that runs a module of matmark.steps."""
+    log = "{log:q}"
+    return f"{before} {STEP_PYTHON} -P -u -m matmark.steps.{name} {arguments} 2>&1 | {tee} {log}"
+
+
+def traced(function):
+    """For an input function. A job that reads the Snakefile again has its inputs, and traces nothing back."""
+    return refusing_bad_input()(function) if workflow.is_main_process else lambda wildcards: []
 
 
 def run_folder(wildcards):
@@ -74,22 +101,44 @@ def setup(wildcards):
 def renewed(rule):
     """An input function without files: it has the job run again if matmark finds it out of date."""
 
+    @traced
     def no_files(wildcards):
-        with refusing_bad_input():
-            RUN.renew(rule, wildcards)
+        RUN.renew(rule, wildcards)
         return []
 
     return no_files
 
 
+@traced
 def bundles_of_job(wildcards):
     return expand(rules.prepare.output, run=wildcards.run, bundle=RUN.bundles_of_job(wildcards))
 
 
-def jobs_of_class(wildcards):
+@traced
+def bundle_of_matrix(wildcards):
+    bundle = RUN.bundle_of_matrix(wildcards.case, wildcards.get("operand", "expected"))
+    return expand(rules.prepare.output, run=wildcards.run, bundle=bundle)
+
+
+@traced
+def work_of_class(wildcards):
     checkpoints.plan.get(run=wildcards.run, node=wildcards.node)
-    jobs = list(RUN.plan(wildcards.node).jobs)
-    return expand(rules.benchmark.output, run=wildcards.run, node=wildcards.node, job=jobs)
+    jobs, bundles = RUN.work_of_class(wildcards.node)
+    return [
+        *expand(rules.benchmark.output, run=wildcards.run, node=wildcards.node, job=jobs),
+        *expand(rules.prepare.output, run=wildcards.run, bundle=bundles),
+    ]
+
+
+@traced
+def work_of_timings(wildcards):
+    node = RUN.node_of_timings(wildcards.device)
+    plan = checkpoints.plan.get(run=wildcards.run, node=node).output.plan
+    RUN.renew("timings", wildcards)
+    return [
+        plan,
+        *expand(rules.benchmark.output, run=wildcards.run, node=node, job=RUN.jobs_of_timings(wildcards)),
+    ]
 
 
 def of_each_class(files):

@@ -20,4 +20,28 @@ rule prepare:
     message:
         "Inputs and references of {wildcards.bundle}"
     shell:
-        "{params.setup} {STEP}.prepare {params.folder:q} {output.cases:q} 2>&1 | tee {log:q}"
+        step("prepare", "{params.folder:q} {output.cases:q}", before="{params.setup}")
+
+
+# A job for each matrix would cost more than a small case does. So these two rules only lead from a matrix's
+# name to its bundle's job, and `update` keeps Snakemake from deleting what that job has written.
+rule inputs:
+    """A, B or C of one case."""
+    input:
+        bundle_of_matrix,
+    output:
+        matrix=update("results/{run}/inputs/{case}/{operand}.npy"),
+    wildcard_constraints:
+        **WILDCARDS,
+    localrule: True
+
+
+rule reference:
+    """The expected result of one case."""
+    input:
+        bundle_of_matrix,
+    output:
+        matrix=update("results/{run}/reference/{case}/expected.npy"),
+    wildcard_constraints:
+        **WILDCARDS,
+    localrule: True

@@ -21,4 +21,4 @@ checkpoint plan:
     message:
         "Planning for {wildcards.node}"
     shell:
-        "{params.setup} {STEP}.plan {params.folder:q} {output.plan:q} 2>&1 | tee {log:q}"
+        step("plan", "{params.folder:q} {output.plan:q}", before="{params.setup}", tee="tee")

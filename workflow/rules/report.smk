@@ -1,12 +1,7 @@
-localrules:
-    tables,
-    published_report,
-    check,
-
-
 rule tables:
     """Collects every row and sample, and the manifest."""
     input:
+        renewed("tables"),
         plans=of_each_class(rules.plan.output),
         measured=of_each_class(rules.class_measured.output),
     output:
@@ -19,6 +14,7 @@ rule tables:
         "results/{run}/logs/tables.log",
     wildcard_constraints:
         **WILDCARDS,
+    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -26,12 +22,13 @@ rule tables:
     message:
         "Tables"
     shell:
-        "{STEP}.tables {params.folder:q} {input.plans:q} 2>&1 | tee {log:q}"
+        step("tables", "{params.folder:q} {output:q}")
 
 
 rule report:
     """The figures and the page."""
     input:
+        renewed("report"),
         rules.tables.output,
     output:
         page=report("report/{run}/index.html", category="Report"),
@@ -52,17 +49,19 @@ rule report:
     message:
         "Report {output.page}"
     shell:
-        "{params.setup} {STEP}.report {params.tables:q} {params.folder:q} 2>&1 | tee {log:q}"
+        step("report", "{params.tables:q} {params.folder:q} --receipt", before="{params.setup}")
 
 
 use rule report as published_report with:
     input:
+        renewed("report"),
         summary="results/published/{name}/summary.csv",
         manifest="results/published/{name}/manifest.json",
     output:
         page=report("report/published/{name}/index.html", category="Published"),
     log:
         "report/published/{name}.log",
+    localrule: True
     params:
         nodes={},
         setup="",
@@ -83,9 +82,10 @@ rule check:
     wildcard_constraints:
         **WILDCARDS,
     retries: 0
+    localrule: True
     conda:
         ENVIRONMENT
     message:
         "Check"
     shell:
-        "{STEP}.check {input.summary:q} {output.passed:q} 2>&1 | tee {log:q}"
+        step("check", "{input.summary:q} {output.passed:q}")

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from matmark import __version__
 from matmark.errors import InputError
+from matmark.paths import keep_caches_writable
 
 COMMANDS = ("run", "devices", "new", "bench", "compare", "publish")
 
@@ -33,6 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(own, argparse.Namespace(passed_on=passed_on))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal without × or µ still gets its table
+    keep_caches_writable()
     try:
         return int(arguments.command(arguments))
     except InputError as error:
@@ -43,14 +45,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _split(words: list[str]) -> tuple[list[str], list[str]]:
-    """`matmark run` leaves all from its first option on to Snakemake, whose options argparse cannot know."""
-    first = next((at for at, word in enumerate(words) if word.startswith("-")), len(words))
-    if words[:1] != ["run"] or first == len(words) or words[first] in ("-h", "--help"):
-        return words, []
-    own, passed_on = words[:first], words[first:]
-    # Snakemake would take a config file after the options for a target.
-    before, last = words[-2:]
-    is_value = "=" in last or last.startswith("-") or before.endswith(("file", "files", "profile", "config"))
-    if len(own) == 1 and last.endswith((".yaml", ".yml")) and not is_value:
-        own.append(passed_on.pop())
-    return own, passed_on
+    """`matmark run` sorts its words itself, since argparse cannot know Snakemake's options."""
+    is_for_snakemake = words[0] == "run" and not {"-h", "--help"} & set(words)
+    return (words[:1], words[1:]) if is_for_snakemake else (words, [])

@@ -23,6 +23,13 @@ def cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "matmark"
 
 
+def keep_caches_writable() -> None:
+    """Where the home folder is read-only, the libraries' and drivers' caches go into MATMARK_CACHE too."""
+    if os.environ.get("MATMARK_CACHE") and not os.access(expand_home("~"), os.W_OK):
+        for name in ("XDG_CACHE_HOME", "MPLCONFIGDIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH"):
+            os.environ.setdefault(name, str(cache_dir().absolute() / name.lower()))
+
+
 def find_program(name: str) -> str | None:
     """A program of this Python's environment, which need not be activated, or else one on PATH."""
     return shutil.which(name, path=str(Path(sys.prefix) / "bin")) or shutil.which(name)

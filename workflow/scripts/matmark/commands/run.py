@@ -1,36 +1,79 @@
 """Run the whole pipeline, and write results/ and report/ in the current folder.
 
-Options after the config file, such as --config, --cores, --profile and --dry-run, go to Snakemake.
+    matmark run [CONFIG ...] [TARGET ...] [OPTION ...]
+
+A later config file overrides an earlier one, key by key. A target is `measure`, `figures`, or a file under
+results/ or report/. Options such as --config, --cores, --profile and --dry-run go to Snakemake.
 After Ctrl-C, the same command resumes.
 """
 
 import argparse
-import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from matmark.errors import InputError
 from matmark.paths import ROOT
 
 _CONFIGS = ROOT / "config"
+_FILE_OPTIONS = ("--configfile", "--configfiles")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shipped = ", ".join(sorted(path.stem for path in _CONFIGS.glob("*.yaml") if path.stem != "config"))
     parser.add_argument(
         "config",
-        nargs="?",
-        type=Path,
+        nargs="*",
         help=f"a config file, or one of matmark's own ({shipped}); by default the founding experiments",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
-    if arguments.config:
-        command += ["--configfile", str(_checked(_config_file(arguments.config)))]
+    sys.argv = ["snakemake", *snakemake_arguments(arguments.passed_on)]
+    import snakemake.cli
 
-    os.execv(sys.executable, [*command, "--cores", "4", *_with_shipped_profile(arguments.passed_on)])
+    return int(snakemake.cli.main() or 0)
+
+
+def snakemake_arguments(words: Sequence[str]) -> list[str]:
+    """Snakemake would keep just the last --configfile, and take a target after it for another file."""
+    bare: list[str] = []
+    files: list[str] = []
+    options: list[str] = []
+    option = ""  # the one whose values come now
+    for word in words:
+        name, _, value = word.partition("=")
+        if word.startswith("-"):
+            option = "" if word == "--" or value else word
+            files += [value] * (name in _FILE_OPTIONS and bool(value))
+            options += [word] * (name not in (*_FILE_OPTIONS, "--"))
+        elif option in _FILE_OPTIONS and not _is_target(word):
+            files.append(word)
+        else:
+            (options if _is_value_of(option, word) else bare).append(word)
+    configs = [str(_checked(_config_file(Path(word)))) for word in (*bare, *files) if not _is_target(word)]
+    targets = list(filter(_is_target, bare))
+    return [
+        *("--snakefile", str(ROOT / "Snakefile")),
+        *(["--configfile", *configs] if configs else []),
+        *("--cores", "4", *_with_shipped_profile(options)),
+        *(["--", *targets] if targets else []),
+    ]
+
+
+def _is_target(word: str) -> bool:
+    is_in_run = Path(word).parts[:1] in (("results",), ("report",)) and not _is_yaml(word)
+    return is_in_run or word in ("all", "measure", "figures")
+
+
+def _is_value_of(option: str, word: str) -> bool:
+    if option in ("--config", "-C"):
+        return "=" in word
+    return option not in ("", *_FILE_OPTIONS) and (not _is_yaml(word) or option.endswith(("file", "profile")))
+
+
+def _is_yaml(word: str) -> bool:
+    return word.endswith((".yaml", ".yml")) and "=" not in word
 
 
 def _config_file(given: Path) -> Path:
@@ -41,10 +84,9 @@ def _config_file(given: Path) -> Path:
 
 def _checked(path: Path) -> Path:
     """Snakemake reads the file before matmark does, and would answer these faults with a traceback."""
-    from matmark.documents import read_yaml
+    from matmark.pipeline.command_line import read_config_file
 
-    if not isinstance(read_yaml(path), dict):
-        raise InputError(f"{path}: it holds no settings. Write keys with values, as in `run: mine`")
+    read_config_file(path)
     try:
         path.read_text(encoding="utf-8")
     except UnicodeDecodeError:

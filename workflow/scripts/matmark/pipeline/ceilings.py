@@ -37,12 +37,12 @@ def probe_rows(
                 probes = [each for each in variants if is_probe_of(each, unit) and each.role != "user"]
                 experiment = _experiment(name, config, device, node.threads)
                 for row in rows_of(experiment, probes, place, device, node.threads, config.settings):
-                    yield replace(row, variant=name, role="probe")
+                    yield replace(row, variant=name, role="probe", stored_as=None)
         memory_is_probed.add(hardware)
 
 
 def _units_of(row: PlannedRow, device: Device) -> set[str]:
-    operation, ceiling = OPS[row.op], ceiling_of(row.bounds, row.case.problem, device, row.params)
+    operation, ceiling = OPS[row.op], ceiling_of(row.ceilings, row.case.problem, device, row.params)
     if operation.is_arithmetic:
         return {ceiling.unit, operation.memory_ceiling} if ceiling else set()
     return {operation.memory_ceiling}

@@ -52,20 +52,26 @@ def _imports(file: Path) -> frozenset[Path]:
 def _counts(importer: Path, module: Path) -> bool:
     """Shared code may name any back end or op, but a row runs only its own, and what that builds on.
 
-    A user's matrix counts by its values, and not by its reader. matmark/__init__.py only offers the library.
+    A user's matrix counts by its values, and not by its reader.
     """
-    if module.is_relative_to(PACKAGE / "matrices") or module == PACKAGE / "__init__.py":
-        return False
     return _kind(module) in ("shared", _kind(importer))
 
 
 @cache
 def _kind(file: Path) -> str:
-    if any(file.is_relative_to(PACKAGE / "backends" / name) for name in BACKENDS):
+    parts = file.parts[len(PACKAGE.parts) :] if _is_within(file, PACKAGE) else ("",)
+    if parts[0] == "matrices":
+        return "reader"
+    if parts[0] == "backends" and parts[1] in BACKENDS:
         return "back end"
     return "op" if file in map(_file_of_op, OPS) else "shared"
 
 
+def _is_within(path: Path, folder: Path) -> bool:
+    return path.parts[: len(folder.parts)] == folder.parts  # ten times as fast as is_relative_to
+
+
+@cache
 def _file_of_op(op: str) -> Path:
     return PACKAGE.parent.joinpath(*type(OPS[op]).__module__.split(".")).with_suffix(".py")
 
@@ -78,16 +84,25 @@ def _modules(node: ast.AST, folder: Path) -> Iterator[Path]:
         names, level = [f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names], node.level
     else:
         return
-    for parts in (name.split(".") for name in names):
+    for parts in (tuple(name.split(".")) for name in names):
         if level:
-            place = folder.joinpath(*[".."] * (level - 1)).resolve()
-        elif parts[0] != "matmark" and folder.is_relative_to(PACKAGE):
-            continue  # the standard `statistics` is not measure/statistics.py
-        else:
-            place = PACKAGE.parent if parts[0] == "matmark" else folder
-        for part in parts:
-            place /= part
-            yield from filter(Path.is_file, (place / "__init__.py", place.with_suffix(".py")))
+            yield from _files_along(folder.joinpath(*[".."] * (level - 1)).resolve(), parts)
+        elif parts[0] == "matmark":
+            yield from _files_along(PACKAGE, parts[1:])
+        elif not _is_within(folder, PACKAGE):  # within it, `statistics` is not measure/statistics.py
+            yield from _files_along(folder, parts)
+
+
+@cache
+def _files_along(folder: Path, parts: tuple[str, ...]) -> list[Path]:
+    """Of a dotted name: each package's __init__.py, and the module."""
+    if not parts:
+        return []
+    last = folder.joinpath(*parts)
+    return [
+        *_files_along(folder, parts[:-1]),
+        *filter(Path.is_file, (last / "__init__.py", last.with_suffix(".py"))),
+    ]
 
 
 @cache

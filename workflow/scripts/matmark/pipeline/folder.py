@@ -23,6 +23,10 @@ class RunFolder:
     def cluster(self) -> Path:
         return self.root / "state" / "cluster.json"
 
+    @property
+    def tables_receipt(self) -> Path:
+        return self.root / "state" / "tables.json"
+
     def inputs(self, name: str) -> Path:
         return self.root / "inputs" / name
 
@@ -44,6 +48,13 @@ class RunFolder:
 
     def jobs(self, node: str) -> Path:
         return self.root / "state" / "jobs" / node
+
+    def job(self, node: str, name: str) -> Path:
+        return self.jobs(node) / f"{name}.csv"
+
+    def timings(self, experiment: str, node: str, device_id: str) -> Path:
+        device = device_id.replace(":", "") if node == LOCAL_NODE else f"{node}.{device_id.replace(':', '')}"
+        return self.root / "timings" / readable_name(experiment) / f"{device}.csv"
 
     def killed(self, row_id: str) -> Path:
         return self.root / "state" / "killed" / row_id
@@ -70,6 +81,20 @@ class RunFolder:
         except OSError:
             pass  # some cluster file systems have no locks
         return file
+
+
+def report_receipt(report: Path) -> Path:
+    return report / ".receipt.json"
+
+
+def node_of_timings(device: str) -> str:
+    """From the stem of a file of RunFolder.timings."""
+    return device.rpartition(".")[0] or LOCAL_NODE
+
+
+def readable_name(text: str) -> str:
+    """The text itself, where it is safe as a file's name."""
+    return text if re.fullmatch(r"\w[\w.+-]{0,49}", text) else file_name(text)
 
 
 def file_name(text: str) -> str:

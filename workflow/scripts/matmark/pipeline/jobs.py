@@ -13,8 +13,9 @@ from matmark.config.nodes import NodeClass
 from matmark.files import fingerprint
 from matmark.measure.capacity import host_bytes, host_memory_bytes
 from matmark.measure.sittings import Schedule
-from matmark.pipeline.folder import file_name
+from matmark.pipeline.folder import readable_name
 from matmark.pipeline.prediction import SIDES
+from matmark.pipeline.preparing import stored_names
 from matmark.pipeline.records import Job, PlannedRow
 from matmark.problems.case import Case, Problem
 from matmark.problems.storage import stored_bytes
@@ -47,15 +48,15 @@ def make_jobs(rows: Sequence[PlannedRow], config: Config, nodes: NodeClass | Non
     groups: dict[str, list[PlannedRow]] = defaultdict(list)
     if nodes is None:
         for row in rows:
-            groups[f"{file_name(row.experiment)}.{row.device_id.replace(':', '')}"].append(row)
+            groups[f"{readable_name(row.experiment)}.{row.device_id.replace(':', '')}"].append(row)
     else:
         packs = _pack(rows, lambda row: _row_seconds(row, config), _job_seconds(nodes))
         groups |= {f"job{number}": members for number, members in enumerate(packs, 1)}
-    bundle_of = {case: name for name, bundle in bundles_of(config).items() for case in bundle.cases}
+    bundle_of = bundle_of_cases(config)
     return {
         name: Job(
             [row.id for row in members],
-            sorted({bundle_of[row.case.data_id] for row in members if row.has_stored_inputs}),
+            sorted({bundle_of[row.stored_as] for row in members if row.stored_as}),
             Demand(
                 sum(_row_seconds(row, config) for row in members),
                 _JOB_BYTES + max(host_bytes(row.case.problem) for row in members),
@@ -64,6 +65,10 @@ def make_jobs(rows: Sequence[PlannedRow], config: Config, nodes: NodeClass | Non
         )
         for name, members in groups.items()
     }
+
+
+def bundle_of_cases(config: Config) -> dict[str, str]:
+    return {case: name for name, bundle in bundles_of(config).items() for case in bundle.cases}
 
 
 def bundles_of(config: Config, cores: int = 1) -> dict[str, Bundle]:
@@ -75,6 +80,10 @@ def bundles_of(config: Config, cores: int = 1) -> dict[str, Bundle]:
     nodes = config.cluster.cpu_nodes if config.cluster else None
     limit_s, threads = (_job_seconds(nodes), nodes.threads) if nodes else (_LOCAL_BUNDLE_S, 1)
     cases = {case.data_id: case for each in config.experiments for case in each.cases}
+    folders = defaultdict(list)  # experiments with the same data share one job's work
+    for each in config.experiments:
+        for data_id, name in stored_names(each).items():
+            folders[data_id].append(name)
     seconds = {name: _preparing_seconds(case.problem, threads) for name, case in cases.items()}
     memory = {name: host_bytes(case.problem) for name, case in cases.items()}
     tiny = {name for name, case in cases.items() if stored_bytes(case.problem) < _TINY_CASE_BYTES}
@@ -90,7 +99,7 @@ def bundles_of(config: Config, cores: int = 1) -> dict[str, Bundle]:
         group_s, group_bytes = sum(seconds[name] for name in group), max(memory[name] for name in group)
         share = min(1, max(group_s / total_s, group_bytes / total_bytes))
         bundles[f"bundle{number}"] = Bundle(
-            {name: cases[name] for name in group},
+            {folder: cases[name] for name in group for folder in folders[name]},
             Demand(group_s, _JOB_BYTES + group_bytes),
             threads if nodes else math.ceil(share * cores),
         )

@@ -24,10 +24,8 @@ class RowMeasurement(Measurement):
 
 def measurement_of(row: "PlannedRow", variant: Variant, folder: "RunFolder") -> RowMeasurement:
     trial = Trial(variant, row.case, row.params, predicted_s=row.predicted_s or 0.0)
-    if row.has_stored_inputs:
-        trial = replace(
-            trial, inputs=folder.inputs(row.case.data_id), reference=folder.reference(row.case.data_id)
-        )
+    if row.stored_as:
+        trial = replace(trial, inputs=folder.inputs(row.stored_as), reference=folder.reference(row.stored_as))
     if row.keep_output:
         trial = replace(trial, keep_output=folder.root / row.keep_output)
     schedule = Schedule(row.sample_s, row.sittings).for_launch(trial.predicted_s)

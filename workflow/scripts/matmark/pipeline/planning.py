@@ -3,26 +3,30 @@
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from matmark.catalog.descriptors import load_catalog
 from matmark.catalog.device import Device
+from matmark.config.experiment import Experiment
 from matmark.config.load import Config
 from matmark.errors import InputError, Unsupported
-from matmark.files import fingerprint, read_json
+from matmark.files import fingerprint
 from matmark.measure.bench import Bench
 from matmark.measure.capacity import check_disk
 from matmark.measure.outcome import outcome_of_error
 from matmark.pipeline.ceilings import probe_rows
 from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.jobs import make_jobs
+from matmark.pipeline.jobs import bundle_of_cases, make_jobs
 from matmark.pipeline.prediction import Predictor
 from matmark.pipeline.preparing import is_prepared
-from matmark.pipeline.records import KeptOutcome, Node, Plan, PlannedRow, Request
+from matmark.pipeline.records import Node, Plan, PlannedRow, Request
 from matmark.pipeline.rows import rows_of
+from matmark.pipeline.state import kept_outcome, latest_plan
 from matmark.problems.storage import stored_bytes
+from matmark.text import listing, shorten
 
 _RETRIED_STATUSES = ("crashed", "timeout", "build_error")
 
@@ -36,27 +40,26 @@ class Planner:
         self._place = fingerprint(node_class, nodes.exclusive, nodes.setup) if nodes else node_class
 
     def plan(self) -> Plan:
-        config, node, latest = self._config, self._node, self._folder.latest_plan(self._node_class)
-        earlier = read_json(latest, Plan) if latest.is_file() else Plan(self._node_class, node, [], {})
+        config, node = self._config, self._node
+        earlier = latest_plan(self._node_class, self._folder) or Plan(self._node_class, node, [], {})
         carried = self._carried_over(earlier)
         rows = self._hold_to_disk([row for device in node.devices for row in self._rows_on(device)])
-        for name in (each.name for each in config.experiments):
-            if all(row.experiment != name for row in rows):
-                print(
-                    f"'{name}' has no rows on {self._node_class}: none of its variants is for one of these devices"
-                )
         order = [entry["name"] for entry in config.document["experiments"]]
         all_rows = sorted([*carried, *rows], key=lambda row: order.index(row.experiment))
 
         # A device that only carried rows have stays in the plan, with the probes that it had.
         absent = {row.device_id for row in carried} - {device.id for device in node.devices}
-        probes = self._probes([row for row in all_rows if row.device_id not in absent])
+        probes = self._probes_for([row for row in all_rows if row.device_id not in absent])
+        self._forget_unwanted(probes)
+        probes = self._hold_to_disk(probes)
         pending, pending_probes = (list(filter(self._is_pending, each)) for each in (rows, probes))
         settled = sum(row.settled is not None for row in rows)
         print(
             f"{len(pending)} rows to measure, {len(rows) - len(pending) - settled} kept, {settled} that will not run"
             + (f"; and {len(pending_probes)} probes of ceilings" if pending_probes else "")
         )
+        notes, bundle_of = list(self._left_out(rows)), bundle_of_cases(config)
+        print(*notes, sep="\n", end="\n" * bool(notes))
         return Plan(
             self._node_class,
             replace(node, devices=[*map(earlier.node.device, sorted(absent)), *node.devices]),
@@ -66,7 +69,38 @@ class Planner:
             make_jobs([*pending, *pending_probes], config, self._nodes),
             self._request.stamp,
             time.time_ns(),
+            sorted({bundle_of[row.stored_as] for row in rows if row.stored_as and not row.settled}),
+            notes,
         )
+
+    def preview(self) -> tuple[list[PlannedRow], list[PlannedRow]]:
+        """All rows and probes, and those to be measured, before any prediction. It changes nothing."""
+        node, experiments = self._node, self._config.experiments
+        rows = [row for device in node.devices for each in experiments for row in self._rows_of(each, device)]
+        rows += self._probes_for(rows)
+        return rows, [row for row in rows if self._is_pending(row) or self._is_unwanted(row)]
+
+    def _left_out(self, rows: list[PlannedRow]) -> Iterator[str]:
+        place, present = "here" if self._nodes is None else f"on {self._node_class}", defaultdict(set)
+        for row in rows:
+            present[row.experiment].add(row.variant)
+        absent = defaultdict(list)  # by the back ends that have them
+        for experiment in self._config.experiments:
+            if not present[experiment.name]:
+                yield f"'{experiment.name}' has no rows {place}: none of its variants is for one of the devices"
+            for name in dict.fromkeys((*(experiment.variants or ()), *experiment.always)):
+                if name not in present[experiment.name]:
+                    backends = {
+                        each.backend for each in experiment.select(self._catalog) if each.name == name
+                    }
+                    absent[tuple(sorted(backends))].append(name)
+        for needed, names in absent.items():
+            causes = [
+                f"{each} ({shorten(self._node.unavailable.get(each, 'not in `devices`'), 80)})"
+                for each in needed
+            ]
+            lacking = " or ".join(causes) or "a back end in `backends`"
+            yield f"Not measured {place}: {listing(names)}, for lack of {lacking}"
 
     def _carried_over(self, earlier: Plan) -> list[PlannedRow]:
         """The rows that stay under `only`. The hardware must be the same."""
@@ -89,36 +123,48 @@ class Planner:
         with Bench(device, config.settings, threads) as many, Bench(device, config.settings) as one:
             predictor = Predictor(self._catalog, self._folder, {1: one, threads: many}, config.budget_s)
             for experiment in config.experiments:
-                planned = list(
-                    rows_of(experiment, self._catalog, self._place, device, threads, config.settings)
-                )
+                planned = self._rows_of(experiment, device)
                 self._forget_unwanted(planned)
                 decided = predictor.hold_to_budget(experiment, filter(self._is_pending, planned))
                 rows += [decided.get(row.id, row) for row in planned]
         return rows
 
-    def _probes(self, rows: list[PlannedRow]) -> list[PlannedRow]:
+    def _rows_of(self, experiment: Experiment, device: Device) -> list[PlannedRow]:
+        return list(
+            rows_of(experiment, self._catalog, self._place, device, self._node.threads, self._config.settings)
+        )
+
+    def _probes_for(self, rows: list[PlannedRow]) -> list[PlannedRow]:
         wanting = rows if self._config.ceilings else []
-        probes = list(probe_rows(wanting, self._config, self._catalog, self._node, self._place))
-        self._forget_unwanted(probes)
-        return self._hold_to_disk(probes)
+        return list(probe_rows(wanting, self._config, self._catalog, self._node, self._place))
 
     def _is_pending(self, row: PlannedRow) -> bool:
-        return row.settled is None and not self._folder.result(row.id).is_file()
+        return row.settled is None and kept_outcome(row, self._folder) is None
+
+    def _is_unwanted(self, row: PlannedRow) -> bool:
+        """Whether it has an outcome, and is to be measured again all the same."""
+        if row.settled or (kept := kept_outcome(row, self._folder)) is None:
+            return False
+        config, outcome = self._config, kept.outcome
+        return (
+            self._request.remeasure
+            or (outcome.status == "timeout" and config.settings.timeout_s > kept.timeout_s)
+            or (config.retry == "failed" and outcome.status in _RETRIED_STATUSES)
+            or (
+                config.retry == "warned"
+                and bool(outcome.timing and (outcome.timing.warnings or outcome.warnings))
+            )
+        )
 
     def _forget_unwanted(self, rows: Iterable[PlannedRow]) -> None:
-        config, folder = self._config, self._folder
         for row in rows:
             if self._request.remeasure:
-                folder.sittings(row.id).unlink(missing_ok=True)
-            if not (path := folder.result(row.id)).is_file():
-                continue
-            kept = read_json(path, KeptOutcome)
-            retried = config.retry == "failed" and kept.outcome.status in _RETRIED_STATUSES
-            has_more_time = kept.outcome.status == "timeout" and config.settings.timeout_s > kept.timeout_s
-            if retried or has_more_time or self._request.remeasure:
-                path.unlink()
-                folder.killed(row.id).unlink(missing_ok=True)  # it gets its retry with more memory again
+                self._folder.sittings(row.id).unlink(missing_ok=True)
+            if self._is_unwanted(row):
+                self._folder.result(row.id).unlink()
+                self._folder.killed(row.id).unlink(
+                    missing_ok=True
+                )  # it gets its retry with more memory again
 
     def _hold_to_disk(self, rows: list[PlannedRow]) -> list[PlannedRow]:
         """The smallest cases claim their room first."""
@@ -126,7 +172,7 @@ class Planner:
         temporary_bytes = shutil.disk_usage(tempfile.gettempdir()).free
         pending, refused = {row.case.data_id: row for row in rows if self._is_pending(row)}, {}
         for name, row in sorted(pending.items(), key=lambda item: stored_bytes(item[1].case.problem)):
-            is_to_be_stored = row.has_stored_inputs and not is_prepared(name, row.case, self._folder)
+            is_to_be_stored = row.stored_as and not is_prepared(row.stored_as, row.case, self._folder)
             needed_bytes = stored_bytes(row.case.problem) if is_to_be_stored else 0
             try:
                 check_disk(row.case.problem, needed_bytes, free_bytes, temporary_bytes)

@@ -4,15 +4,17 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from matmark.catalog.variant import Variant
 from matmark.config.experiment import Experiment
-from matmark.files import fingerprint, read_json, write_json
+from matmark.files import fingerprint
 from matmark.measure.bench import Bench, Trial
 from matmark.measure.outcome import Outcome
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.records import PlannedRow
 from matmark.pipeline.rows import make_row
+from matmark.pipeline.seals import read_sealed, write_sealed
 from matmark.problems.case import Case, Problem, default_values
 from matmark.units import format_seconds
 
@@ -59,7 +61,7 @@ class Predictor:
         """By id, those of the rows that got a prediction. One that is too slow is settled as skipped."""
         alike, decided = defaultdict(list), {}
         for row in rows:
-            alike[fingerprint(row.descriptor, row.case.problem.dtype, row.swept_params, row.threads)].append(
+            alike[fingerprint(row.descriptor, row.case.problem.dtypes, row.swept_params, row.threads)].append(
                 row
             )
         for group in alike.values():
@@ -88,11 +90,11 @@ class Predictor:
             square = make_row(experiment, variant, case, bench.device, largest.swept_params, bench.threads)
             if failed or square.settled:
                 return None
-            if (path := self._folder.prediction(square.id)).is_file():
-                return read_json(path, float)
+            if kept := read_sealed(path := self._folder.prediction(square.id), dict[str, Any]):
+                return float(kept["launch_s"])
             launch_s = bench.time_once(Trial(variant, case, square.params))
             if not (failed := launch_s is None):  # the benchmark will say why; one hang here is enough
-                write_json(path, launch_s)
+                write_sealed(path, {"launch_s": launch_s})
             return launch_s
 
         return predict_rate(largest.case.problem, self._budget_s, time_launch)

@@ -8,6 +8,8 @@ from matmark.catalog.variant import Ceiling
 from matmark.cluster.resources import Demand
 from matmark.config.load import Config
 from matmark.measure.outcome import Outcome
+from matmark.pipeline.folder import LOCAL_NODE
+from matmark.pipeline.seals import FileState
 from matmark.problems.case import Case
 
 
@@ -22,6 +24,10 @@ class Request:
     commit: str | None
     uncommitted_changes: bool
     stamp: str = ""  # changes with all that could change a plan
+
+    @property
+    def nodes(self) -> list[str]:
+        return list(self.config.cluster.classes) if self.config.cluster else [LOCAL_NODE]
 
 
 @dataclass(frozen=True)
@@ -49,16 +55,19 @@ class PlannedRow:
     predicted_s: float | None = None
     settled: Outcome | None = None  # for a row that will not run
     sittings: int = 1  # at most
-    bounds: tuple[Ceiling, ...] = ()  # the first that holds names its arithmetic unit
+    ceilings: tuple[Ceiling, ...] = ()  # the first that holds names its arithmetic unit
+    # Its folders in inputs/ and reference/. A probe makes its own in its job, as their size depends on the device.
+    stored_as: str | None = None
 
     @property
     def swept_params(self) -> dict[str, int]:
         return {name: self.params[name] for name in self.swept}
 
     @property
-    def has_stored_inputs(self) -> bool:
-        """A probe's are made where they are used, since their size depends on the device."""
-        return self.role != "probe"
+    def text(self) -> str:
+        problem, swept = self.case.problem, [f"{name}={value}" for name, value in self.swept_params.items()]
+        variant = [self.variant, *swept, *["on one thread"] * self.single_threaded]
+        return " ".join([self.device_id, *variant, problem.dtypes, problem.shape_text, problem.layout])
 
 
 @dataclass(frozen=True)
@@ -102,6 +111,8 @@ class Plan:
     jobs: dict[str, Job] = field(default_factory=dict)
     stamp: str = ""  # its request's
     made_ns: int = 0  # Snakemake would take a plan with the last one's bytes for no news
+    bundles: list[str] = field(default_factory=list)  # of all the rows that run, measured or not
+    notes: list[str] = field(default_factory=list)  # what was asked for and is left out
 
     def rows_of(self, job: str) -> list[PlannedRow]:
         by_id = {row.id: row for row in (*self.rows, *self.ceilings)}
@@ -114,3 +125,12 @@ class KeptOutcome:
     params: dict[str, int]
     measured_at: str
     timeout_s: float = 0.0  # the limit that it ran under
+    output: FileState | None = None  # of the verified result, if that is kept
+
+
+@dataclass(frozen=True)
+class KeptSittings:
+    """Of a row that needs more."""
+
+    outcomes: list[Outcome]
+    params: dict[str, int]

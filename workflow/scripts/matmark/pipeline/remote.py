@@ -10,21 +10,19 @@ from matmark.pipeline.folder import RunFolder
 
 
 class RemoteJob:
-    """Stands in for the Invocation where a job reads the Snakefile again, on its node.
+    """Stands in for the Invocation where a job reads the Snakefile again: on a cluster, or for a user's `run:`.
 
-    The config may have been edited since, and the node is another machine. So nothing is worked out anew,
-    and a job's inputs, which are made, are not traced back.
+    The config may have been edited since, and the node is another machine. So nothing is worked out anew.
     """
 
-    run, run_pattern, nodes, is_on_cluster = "-", "(?!published/)[^/]+", (), True
+    run_pattern, nodes, is_on_cluster = "(?!published/)[^/]+", (), True
 
-    def __init__(self, results: Path) -> None:
-        self._results = results
+    def __init__(self, results: Path, run: str) -> None:
+        self._results, self.run = results, run
 
     def node_class(self, wildcards: Any) -> NodeClass:
-        return read_json(RunFolder(self._results / wildcards.run).cluster, Cluster).node_class(
-            wildcards.get("node")
-        )
+        file = RunFolder(self._results / wildcards.run).cluster
+        return read_json(file, Cluster).node_class(wildcards.get("node")) if file.is_file() else NodeClass()
 
     def resources(self, rule: str) -> dict[str, Callable[..., Any]]:
         """The allocation is made. srun still has to be told how many of its CPUs to use."""
@@ -32,9 +30,3 @@ class RemoteJob:
 
     def threads(self, wildcards: Any) -> int:
         return 1
-
-    def bundles_of_job(self, wildcards: Any) -> list[str]:
-        return []
-
-    def renew(self, rule: str, wildcards: Any) -> None:
-        """That was decided before the job was submitted."""

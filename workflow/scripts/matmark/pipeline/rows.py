@@ -18,6 +18,7 @@ from matmark.measure.outcome import outcome_of_error
 from matmark.measure.sittings import sittings_on
 from matmark.pipeline.code import measuring_fingerprint
 from matmark.pipeline.folder import file_name
+from matmark.pipeline.preparing import stored_names
 from matmark.pipeline.provenance import device_fingerprint, kernel_files, kernel_fingerprint
 from matmark.pipeline.records import PlannedRow
 from matmark.problems.case import Case
@@ -32,7 +33,7 @@ def rows_of(
     settings: Settings,
 ) -> Iterator[PlannedRow]:
     """`place` keeps the rows of node classes apart."""
-    sittings = sittings_on(device, experiment.sittings)
+    sittings, names = sittings_on(device, experiment.sittings), stored_names(experiment)
     for variant in experiment.select(catalog):
         if variant.backend != device.backend:
             continue
@@ -47,6 +48,7 @@ def rows_of(
                     experiment, variant, case, device, overrides, 1 if single_threaded else threads
                 )
                 row = replace(row, single_threaded=single_threaded, tune_s=tune_s, sittings=sittings)
+                row = replace(row, stored_as=names[case.data_id])
                 # The time limit decides whether a row is measured, not what is measured.
                 measuring = (row.sample_s, sittings, settings.flush_cache, experiment.keep_outputs, tune_s)
                 row = replace(row, id=fingerprint(row.id, place, experiment.name, single_threaded, measuring))
@@ -64,12 +66,12 @@ def make_row(
     """Its id covers the kernel, the code that measures it, the case and the device."""
     case = replace(case, problem=replace(case.problem, op=variant.op))  # a limit has an op of its own
     recipe, settled, params = None, None, variant.params | overrides
-    bounds = declared_ceilings(variant, case.problem.dtypes)
+    ceilings = declared_ceilings(variant, case.problem.dtypes)
     try:
         params = variant.params_with(overrides, case.problem, device)
         recipe = make_recipe(variant, case.problem, device, params, threads)
         check_capacity(recipe, device)
-        ceiling_of(bounds, case.problem, device, params)  # so that a faulty condition costs this row alone
+        ceiling_of(ceilings, case.problem, device, params)  # so that a faulty condition costs this row alone
     except (Unsupported, BuildError) as error:
         settled = outcome_of_error(error)
     kernel = (kernel_fingerprint(variant, recipe), params, measuring_fingerprint(device.backend, variant.op))
@@ -93,7 +95,7 @@ def make_row(
         swept=tuple(overrides),
         sources=kernel_files(variant, recipe),
         settled=settled,
-        bounds=bounds,
+        ceilings=ceilings,
     )
 
 

@@ -11,12 +11,14 @@ from matmark import __version__
 from matmark.catalog.ceilings import ceiling_of
 from matmark.catalog.descriptors import load_catalog
 from matmark.errors import BuildError
-from matmark.files import read_json, write_bytes, write_json
+from matmark.files import write_bytes, write_json
 from matmark.measure.loop import Timing
 from matmark.measure.statistics import Estimate, estimate
 from matmark.paths import expand_home
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.records import KeptOutcome, Plan, PlannedRow, Request
+from matmark.pipeline.seals import read_sealed
+from matmark.pipeline.state import kept_outcome
 from matmark.problems.storage import INPUTS_INDEX
 from matmark.results.csv_files import SAMPLES, csv_text, write_rows
 from matmark.results.manifest import variant_records
@@ -59,8 +61,8 @@ def _lines(plan: Plan, rows: Sequence[PlannedRow], folder: RunFolder) -> Iterato
     for row in rows:
         if row.settled:
             yield _Line(plan, row, KeptOutcome(row.settled, row.params, ""))
-        elif folder.result(row.id).is_file():  # under `only`, another experiment may have been cut short
-            yield _Line(plan, row, read_json(folder.result(row.id), KeptOutcome))
+        elif kept := kept_outcome(row, folder):  # under `only`, another experiment may have been cut short
+            yield _Line(plan, row, kept)
 
 
 def _samples(line: _Line) -> Iterator[tuple[object, ...]]:
@@ -104,7 +106,7 @@ def _summary_row(line: _Line) -> Row:
     if timing is None:
         return row
     with suppress(BuildError):  # the plan has not tried the conditions on tuned parameters
-        if ceiling := ceiling_of(planned.bounds, problem, device, line.result.params):
+        if ceiling := ceiling_of(planned.ceilings, problem, device, line.result.params):
             row = replace(row, bound_by=ceiling.unit, products=ceiling.products)
     median = estimate(timing.rounds, timing.resolution_s)
     with_copies = _end_to_end(timing, median)
@@ -137,7 +139,10 @@ def _end_to_end(timing: Timing, median: Estimate) -> Estimate:
 def _manifest(
     request: Request, plans: Sequence[Plan], lines: Sequence[_Line], folder: RunFolder
 ) -> dict[str, Any]:
-    indexes = {line.row.case.data_id: folder.inputs(line.row.case.data_id) / INPUTS_INDEX for line in lines}
+    stored = (line.row.stored_as for line in lines if not line.row.settled)
+    hashes = {
+        name: read_sealed(folder.inputs(name) / INPUTS_INDEX, dict[str, str]) for name in stored if name
+    }
     files = [file for line in lines for file in line.row.case.files.values()]
     accounts = [f"{file.path}: {file.account}" for file in files if file.account]
     sources: dict[str, str] = {}
@@ -160,9 +165,7 @@ def _manifest(
         # Under `only`, the other experiments' rows can stem from an earlier config.
         "experiments_as_measured": {name: each for plan in plans for name, each in plan.experiments.items()},
         "nodes": {plan.node_class: plan.node for plan in plans},
-        "inputs": {
-            name: read_json(index, dict[str, str]) for name, index in indexes.items() if index.is_file()
-        },
+        "inputs": {name: each for name, each in hashes.items() if each},
         "input_files": {file.path: file.sha256 for file in files},
         "files_read": list(dict.fromkeys([*request.config.files_read, *accounts])),
         "kernel_sources": sources,

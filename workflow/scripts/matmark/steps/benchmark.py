@@ -13,16 +13,21 @@ from matmark.catalog.descriptors import load_variant
 from matmark.catalog.device import Device
 from matmark.config.load import Config
 from matmark.errors import InputError
-from matmark.files import read_json, write_bytes, write_json
+from matmark.files import read_json, write_bytes
 from matmark.measure.messages import HardwareChanged
 from matmark.measure.outcome import Outcome
 from matmark.measure.statistics import estimate
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.measuring import RowMeasurement, measure, measurement_of
 from matmark.pipeline.node import claim_devices, private_driver_caches
+from matmark.pipeline.preparing import is_prepared, prepare
 from matmark.pipeline.provenance import changed_files
-from matmark.pipeline.records import KeptOutcome, Plan, PlannedRow, Request
+from matmark.pipeline.records import KeptOutcome, KeptSittings, Plan, PlannedRow, Request
+from matmark.pipeline.seals import FileState, read_sealed, write_sealed
+from matmark.pipeline.state import kept_outcome
 from matmark.pipeline.tables import timestamp
+from matmark.pipeline.timings import timings_csv
+from matmark.statuses import FAILED_STATUSES
 from matmark.steps import run_step
 from matmark.units import format_seconds, with_prefix
 
@@ -60,30 +65,31 @@ def main(run_root: Path, samples_file: Path) -> None:
             f"or pass this node over (on Slurm, `extra: --exclude={platform.node()}`); "
             "if all its nodes have changed, plan afresh with --config retry=failed"
         ) from None
-    samples_file.touch()
+    write_bytes(samples_file, timings_csv(rows, folder))
 
 
 def _measure(
     rows: list[PlannedRow], devices: Mapping[str, Device], config: Config, folder: RunFolder
 ) -> None:
-    pending, killed = [_resumed(row, folder) for row in rows if not folder.result(row.id).is_file()], 0
-    for each in measure(pending, devices, config.settings):
-        row, outcome, params = each.row, each.outcome, dict(each.trial.params or {})
-        if changed := changed_files(row.sources):
-            raise InputError(f"{changed[0]} was edited during the run. Run again to measure it as it is now")
-        if outcome is None:
-            write_json(folder.sittings(row.id), (params, each.sittings))
-            continue
-        if outcome.status != "ok" and each.trial.keep_output:
-            each.trial.keep_output.unlink(missing_ok=True)  # of an earlier sitting
-        if config.cluster and _is_first_kill(row, outcome, folder):
-            killed += 1
-            continue
-        write_json(
-            folder.result(row.id), KeptOutcome(outcome, params, timestamp(), config.settings.timeout_s)
-        )
-        folder.sittings(row.id).unlink(missing_ok=True)
-        print(_progress_line(row, outcome), flush=True)
+    pending, killed = [row for row in rows if not kept_outcome(row, folder)], 0
+    for row in {row.stored_as: row for row in pending}.values():
+        _mend_case(row, folder, thoroughly=False)
+    while pending:
+        measurements, pending = [_resumed(row, folder) for row in pending], []
+        for each in measure(measurements, devices, config.settings):
+            row, outcome, params = each.row, each.outcome, dict(each.trial.params or {})
+            if changed := changed_files(row.sources):
+                raise InputError(
+                    f"{changed[0]} was edited during the run. Run again to measure it as it is now"
+                )
+            if outcome is None:
+                write_sealed(folder.sittings(row.id), KeptSittings(each.sittings, params))
+            elif config.cluster and _is_first_kill(row, outcome, folder):
+                killed += 1
+            elif outcome.status in FAILED_STATUSES and _mend_case(row, folder, thoroughly=True):
+                pending.append(row)  # the fault may not have been the kernel's
+            else:
+                _keep(row, KeptOutcome(outcome, params, timestamp(), config.settings.timeout_s), folder)
     if killed:
         raise InputError(
             f"{killed} row(s) were killed from outside, perhaps for memory. They are left to a retry"
@@ -92,12 +98,31 @@ def _measure(
 
 def _resumed(row: PlannedRow, folder: RunFolder) -> RowMeasurement:
     measurement = measurement_of(row, _load_variant(Path(row.descriptor)), folder)
-    if folder.sittings(row.id).is_file():
-        params, measurement.sittings = read_json(
-            folder.sittings(row.id), tuple[dict[str, int], list[Outcome]]
+    if kept := read_sealed(folder.sittings(row.id), KeptSittings):
+        measurement.trial, measurement.sittings = (
+            replace(measurement.trial, params=kept.params),
+            kept.outcomes,
         )
-        measurement.trial = replace(measurement.trial, params=params)
     return measurement
+
+
+def _mend_case(row: PlannedRow, folder: RunFolder, thoroughly: bool) -> bool:
+    """Whether the row's inputs or reference were damaged, and are now made again."""
+    if row.stored_as is None or is_prepared(row.stored_as, row.case, folder, thoroughly):
+        return False
+    print(f"The inputs or the reference of {row.stored_as} are not what was written, so they are made again")
+    prepare(row.stored_as, replace(row.case, problem=replace(row.case.problem, op=row.op)), folder)
+    return True
+
+
+def _keep(row: PlannedRow, kept: KeptOutcome, folder: RunFolder) -> None:
+    if row.keep_output and kept.outcome.status == "ok":
+        kept = replace(kept, output=FileState.of(folder.root / row.keep_output))
+    elif row.keep_output:
+        (folder.root / row.keep_output).unlink(missing_ok=True)  # of an earlier sitting
+    write_sealed(folder.result(row.id), kept)
+    folder.sittings(row.id).unlink(missing_ok=True)
+    print(_progress_line(row, kept.outcome), flush=True)
 
 
 def _is_first_kill(row: PlannedRow, outcome: Outcome, folder: RunFolder) -> bool:
@@ -111,11 +136,7 @@ def _is_first_kill(row: PlannedRow, outcome: Outcome, folder: RunFolder) -> bool
 
 
 def _progress_line(row: PlannedRow, outcome: Outcome) -> str:
-    problem = row.case.problem
-    notes = [f"{name}={value}" for name, value in row.swept_params.items()] + [
-        "on one thread"
-    ] * row.single_threaded
-    what = " ".join([row.device_id, row.variant, *notes, problem.dtype, problem.shape_text, problem.layout])
+    problem, what = row.case.problem, row.text
     if outcome.timing is None:
         return f"{what}: {outcome.status}: {outcome.reason}"
     median_s = estimate(outcome.timing.rounds).median_s

@@ -4,11 +4,12 @@ import shutil
 from contextlib import nullcontext
 from pathlib import Path
 
-from matmark.files import read_json, write_json
+from matmark.files import read_json
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.node import describe_node, private_driver_caches
 from matmark.pipeline.planning import Planner
 from matmark.pipeline.records import Request
+from matmark.pipeline.seals import write_sealed
 from matmark.steps import run_step
 
 
@@ -23,8 +24,8 @@ def main(run_root: Path, plan_file: Path) -> None:
             print(f"{backend} is left out: {why}")
         plan = Planner(request, node, node_class, folder).plan()
     shutil.rmtree(folder.jobs(node_class), ignore_errors=True)
-    write_json(folder.latest_plan(node_class), plan)
-    write_json(plan_file, plan)
+    write_sealed(folder.latest_plan(node_class), plan)
+    write_sealed(plan_file, plan)
 
 
 if __name__ == "__main__":

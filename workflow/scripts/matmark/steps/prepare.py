@@ -17,9 +17,11 @@ def main(run_root: Path, listing: Path) -> None:
     request = read_json(folder.request, Request)
     bundle = bundles_of(request.config, request.cores)[listing.stem]
     with threadpool_limits(bundle.threads):  # on a cluster, Snakemake has set them to one
-        for name, case in bundle.cases.items():
-            if not is_prepared(name, case, folder):
-                prepare(name, case, folder)
+        missing = {name: case for name, case in bundle.cases.items() if not is_prepared(name, case, folder)}
+        made = {case.data_id: name for name, case in bundle.cases.items() if name not in missing}
+        for name, case in missing.items():
+            prepare(name, case, folder, twin=made.get(case.data_id))
+            made[case.data_id] = name
     write_bytes(listing, "".join(f"{name}\n" for name in bundle.cases).encode())
 
 

@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 from matmark.errors import InputError
+from matmark.pipeline.folder import report_receipt
+from matmark.pipeline.seals import write_receipt
 from matmark.report.page import build_report
 from matmark.report.selection import read_requests
 from matmark.results.run import load_run
@@ -19,6 +21,9 @@ def main() -> None:
         "--figures", type=json.loads, help="a `figures` list as JSON, in place of the run's own"
     )
     parser.add_argument("--processes", type=int, default=1, help="how many figures to draw at once")
+    parser.add_argument(
+        "--receipt", action="store_true", help="list the files, for the pipeline to find damage"
+    )
     arguments = parser.parse_args()
     try:
         run = load_run(arguments.results)
@@ -26,6 +31,12 @@ def main() -> None:
         build_report(run, read_requests(figures), arguments.report, arguments.processes)
     except InputError as error:
         sys.exit(str(error))
+    if arguments.receipt:
+        patterns = ("index.html", "summary.txt", "figures/[!.]*.*", "tables/[!.]*.*")
+        write_receipt(
+            report_receipt(arguments.report),
+            [file for each in patterns for file in arguments.report.glob(each)],
+        )
 
 
 if __name__ == "__main__":

@@ -1,0 +1,179 @@
+"""Whatever is lost or damaged in a run is made again by the same command, and no kernel is blamed for it."""
+
+import os
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from matmark.backends.build_cache import cached_build
+from matmark.files import read_json
+from matmark.pipeline.folder import RunFolder
+from matmark.pipeline.planning import Planner
+from matmark.pipeline.records import Plan, Request
+from matmark.pipeline.seals import read_sealed, receipt_holds, write_receipt, write_sealed
+from matmark.pipeline.state import kept_outcome
+from matmark.steps import benchmark
+from runs import Project, experiment, write_c_kernel
+
+pytestmark = pytest.mark.xdist_group("damage")
+
+CASE = "gemm-float32-48x48x48-x"
+
+
+def delete(path):
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def cut_short(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+def change(path):
+    """One digit, or else one of the last element's high bits. The size stays."""
+    content = bytearray(path.read_bytes())
+    at = -1 if path.suffix == ".npy" else max(map(content.rfind, (b"2", b"3", b"4", b"5")))
+    content[at] ^= 1
+    path.write_bytes(content)
+
+
+def measured(project):
+    return {(row["experiment"], row["variant"]): (row["median_s"], row["wall_s"]) for row in project.rows()}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("damage")
+    write_c_kernel(folder / "kernels", "mine")
+    entries = [experiment("x", ["mine", "numpy"], keep_outputs=True), experiment("twin", ["mine", "cublas"])]
+    project = Project(folder, kernel_dirs=["kernels"], experiments=entries)
+    project.first = project.measure()
+    shutil.copytree(folder, folder.with_name("damage saved"))
+    return project
+
+
+@pytest.fixture
+def project(finished, monkeypatch):
+    """As it was when it had finished."""
+    shutil.rmtree(finished.folder)
+    shutil.copytree(finished.folder.with_name("damage saved"), finished.folder)
+    monkeypatch.chdir(finished.folder)
+    return finished
+
+
+@pytest.mark.parametrize("damage", [delete, cut_short, change])
+def test_damaged_record_and_damaged_file_in_a_receipt_are_found_out(tmp_path, damage):
+    record, matrix, receipt = tmp_path / "record.json", tmp_path / "a.npy", tmp_path / "receipt.json"
+    write_sealed(record, {"median_s": 0.25})
+    np.save(matrix, np.eye(3))
+    os.utime(matrix, (1, 1))
+    write_receipt(receipt, [matrix])
+    assert (read_sealed(record, dict)["median_s"], receipt_holds(receipt)) == (0.25, True)
+    damage(record)
+    damage(matrix)
+    assert (read_sealed(record, dict), receipt_holds(receipt)) == (None, False)
+
+
+@pytest.mark.parametrize("damage", [delete, cut_short, change])
+def test_damaged_build_is_built_again_and_a_whole_one_is_not(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("MATMARK_CACHE", str(tmp_path))
+    builds = []
+
+    def built():
+        return cached_build(".so", "key", lambda path: builds.append(path.write_text("12345")))
+
+    damage(built())
+    assert [built().read_text(), built().read_text(), len(builds)] == ["12345", "12345", 2]
+
+
+def test_one_command_mends_many_kinds_of_damage_and_measures_just_the_rows_that_are_lost(project):
+    before, results = measured(project), project.results
+    originals = {file: file.read_bytes() for file in results.glob("[ir]*/*/*.npy")}
+    delete(results / "inputs")
+    cut_short(results / "reference" / CASE / "expected.npy")
+    change(results / project.row(experiment="x", variant="numpy")["output"])
+    change(results / "state/rows" / f"{project.row(experiment='twin')['row_id']}.json")
+    delete(results / "timings")
+    project.measure()
+    assert {key for key, figures in measured(project).items() if figures != before[key]} == {
+        ("x", "numpy"),
+        ("twin", "mine"),
+    }
+    assert {row["status"] for row in project.rows()} == {"ok"}
+    assert len(originals) == 8 and all(file.read_bytes() == content for file, content in originals.items())
+    assert len(project.rows("timings/x/cpu0.csv")) == sum(
+        int(row["samples"]) for row in project.rows(experiment="x")
+    )
+
+
+@pytest.mark.parametrize("file", [f"inputs/{CASE}/a.npy", f"reference/{CASE}/expected.npy"])
+def test_matrix_that_changed_under_its_old_size_and_time_is_not_held_against_the_kernel(project, file):
+    folder, path = RunFolder(project.results), project.results / file
+    status = path.stat()
+    change(path)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    row = read_json(folder.plan("local"), Plan).rows_of("x.cpu0")[-1]
+    folder.result(row.id).unlink()
+    benchmark.main(folder.root, folder.job("local", "x.cpu0"))
+    assert kept_outcome(row, folder).outcome.status == "ok"
+
+
+def test_retry_warned_measures_just_the_rows_that_have_a_warning(project):
+    folder = RunFolder(project.results)
+    plan, request = read_json(folder.plan("local"), Plan), read_json(folder.request, Request)
+    for row, warnings in zip(plan.rows, ([], ["other programs took half the machine"], []), strict=True):
+        kept = kept_outcome(row, folder)
+        outcome = replace(kept.outcome, warnings=[], timing=replace(kept.outcome.timing, warnings=warnings))
+        write_sealed(folder.result(row.id), replace(kept, outcome=outcome))
+    request = replace(request, config=replace(request.config, retry="warned"))
+    jobs = Planner(request, plan.node, "local", folder).plan().jobs
+    assert [job.row_ids for job in jobs.values()] == [[plan.rows[1].id]]
+
+
+def test_named_variant_without_its_back_end_is_said_at_the_end_too(finished):
+    before, _, after = finished.first.printed.rpartition("Finished jobid")
+    assert all("Not measured here: cublas, for lack of cuda" in text for text in (before, after))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("damage", "file", "is_measured_again"),
+    [
+        (delete, "summary.csv", False),
+        (change, "timings.csv", False),
+        (cut_short, "state/plans/local/plan.json", False),
+        (delete, "state", True),
+    ],
+)
+def test_tables_are_made_again(project, damage, file, is_measured_again):
+    before, samples = measured(project), project.rows("timings.csv")
+    damage(project.results / file)
+    assert project.measure().jobs("tables") == 1
+    assert (measured(project) != before, project.rows("timings.csv") != samples) == (is_measured_again,) * 2
+
+
+@pytest.mark.slow
+def test_lost_figure_is_drawn_again_and_delete_all_output_leaves_no_row(project):
+    project.run()
+    before, [figure, *_] = measured(project), project.folder.glob("report/test/figures/*.svg")
+    figure.unlink()
+    finished = project.run()
+    assert (figure.is_file(), finished.jobs("report"), finished.jobs("tables")) == (True, 1, 0)
+
+    (project.results / "inputs/mine.txt").touch()
+    project.run("--delete-all-output")
+    left = [file.name for file in project.folder.glob("re*/**/*.*") if file.suffix != ".log"]
+    assert left == ["mine.txt"]
+    project.measure()
+    assert all(figures != before[key] for key, figures in measured(project).items())
+
+
+@pytest.mark.slow
+def test_touch_accepts_an_edit(project):
+    before = measured(project)
+    with (project.folder / "kernels/mine.c").open("a") as source:
+        source.write("int edited;\n")
+    assert "Traceback" not in project.measure("--touch").printed
+    assert "Nothing to be done" in project.measure().printed
+    assert measured(project) == before

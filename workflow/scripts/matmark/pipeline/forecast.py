@@ -1,0 +1,65 @@
+"""How many rows a run has, and about how long they will take."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from matmark.pipeline.folder import RunFolder
+from matmark.pipeline.node import describe_node
+from matmark.pipeline.planning import Planner
+from matmark.pipeline.records import Node, Plan, PlannedRow, Request
+from matmark.pipeline.state import kept_outcome, latest_plan
+from matmark.problems.storage import stored_bytes
+from matmark.text import counted
+
+# What is typical, where pipeline/jobs.py has what a scheduler must allow for.
+_WORK_PER_S = {"cpu": 2e10, "gpu": 2e12}  # of a launch that has no prediction yet
+_FILE_BYTES_PER_S = 3e8  # generating, uploading and verifying
+_KERNEL_S = 0.6  # building it, and its awkward cases
+_WORKER_S = 0.3
+_ROW_S = 0.03
+_LAUNCHES = 4
+
+
+def expected_seconds(rows: Sequence[PlannedRow], node: Node, budget_s: float) -> dict[str, float]:
+    """By id. What a kernel's rows have in common is spread over them."""
+    alike, seconds = Counter((row.experiment, row.device_id, row.descriptor) for row in rows), {}
+    for row in rows:
+        problem, kind = row.case.problem, "cpu" if node.device(row.device_id).kind == "cpu" else "gpu"
+        launch_s = row.predicted_s or problem.work / _WORK_PER_S[kind]
+        own_s = (
+            _ROW_S
+            + 1.5 * row.sample_s
+            + row.tune_s
+            + _LAUNCHES * launch_s
+            + stored_bytes(problem) / _FILE_BYTES_PER_S
+        )
+        shared_s = (_KERNEL_S + row.sittings * _WORKER_S) / alike[
+            row.experiment, row.device_id, row.descriptor
+        ]
+        seconds[row.id] = own_s + shared_s if row.predicted_s or launch_s <= budget_s else 0.0
+    return seconds
+
+
+def forecast(request: Request, node_class: str, plan: Plan | None, folder: RunFolder) -> str:
+    """One line for a dry run. It launches nothing, and writes nothing. `plan` is the one that will be followed."""
+    config = request.config
+    if plan:
+        node, rows = plan.node, [*plan.rows, *plan.ceilings]
+        pending = [row for name in plan.jobs for row in plan.rows_of(name) if not kept_outcome(row, folder)]
+    else:
+        earlier = latest_plan(node_class, folder)
+        if config.cluster and earlier is None:
+            cases = counted(sum(len(each.cases) for each in config.experiments), "case")
+            return f"{node_class}: {cases}. Its rows are known once a job has seen its devices"
+        node = earlier.node if config.cluster and earlier else describe_node(request, node_class)
+        rows, pending = Planner(request, node, node_class, folder).preview()
+    total, to_measure = (sum(row.role != "probe" for row in each) for each in (rows, pending))
+    seconds = sum(expected_seconds(pending, node, config.budget_s).values())
+    duration = f", which will take about {rough_duration(seconds)}" if pending else ""
+    return f"{node_class}: {counted(total, 'row')}, {to_measure:,} to measure{duration}"
+
+
+def rough_duration(seconds: float) -> str:
+    if seconds < 55:
+        return f"{max(5, 5 * round(seconds / 5))} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
