@@ -22,7 +22,7 @@ GEMMS = [(8192, 8192, 8192, "rrr"), (4095, 4097, 4099, "ccr"), (64, 64, 65536, "
 FEW_CASES = {
     "residues": {
         90: [Problem("gemm", "float64", *GEMMS[0]), Problem("gemm", "uint32", 99, 99, 99, modulus=65_521)],
-        80: [Problem("gemm", "uint64", *GEMMS[1], modulus=2**64 - 59)],
+        80: [Problem("gemm", "uint64", *GEMMS[i], modulus=2**64 - 59) for i in (1, 3)],
     },
     "tensor_double": {
         90: [Problem("gemm", "float64", *GEMMS[1])],

@@ -14,13 +14,13 @@ pytestmark = pytest.mark.gpu
 PRIME_32, PRIME_64 = 2**32 - 5, 2**64 - 59
 COPRIME = (256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197, 193, 191, 181)
 RINGS = [
-    *[("uint64", modulus) for modulus in (0, 2, 2**32, 2**32 + 1, 2**63, PRIME_64, 2**64 - 1)],
-    *[("uint32", modulus) for modulus in (0, 3, 255, 256, 257, 65_521, 2**31, PRIME_32, 2**32 - 1)],
+    *[("uint64", modulus) for modulus in (0, 2, 3329, 2**32, 2**32 + 1, 2**63, PRIME_64, 2**64 - 1)],
+    *[("uint32", modulus) for modulus in (0, 3, 255, 256, 257, 2**14, 2**14 + 1, 65_521, 2**16)],
+    *[("uint32", modulus) for modulus in (2**16 + 1, 2**31, PRIME_32, 2**32 - 1)],
     ("int64", 0),
 ]
 BYTE_PAIRS = [("uint8", "uint32"), ("uint32", "uint8"), ("uint8", ""), ("int8", "")]
 both_main_loops = pytest.mark.parametrize("wgmma", [1, 0], ids=["wgmma", "mma.sync"])
-ours_and_the_peer = pytest.mark.parametrize("name", ["residues", "cublas_limbs"])
 
 
 @pytest.fixture
@@ -36,25 +36,47 @@ def check(bench_for, tmp_path):
             builtin("cuda", "gemm", name), case, params, inputs=inputs, keep_output=tmp_path / "out.npy"
         )
         outcome = bench.check(trial)
+        if "fits the device" in outcome.reason and bench.device.compute_capability != 90:
+            pytest.skip(outcome.reason)
         assert outcome.status == "ok", outcome.reason
         return outcome, np.load(tmp_path / "out.npy")
 
     return check
 
 
-@ours_and_the_peer
+def assert_equal_to_pythons_integers(check, folder, name, dtype, modulus, shape, layout="rrr", **params):
+    limits, random, (m, n, k) = np.iinfo(dtype), np.random.default_rng(5), shape
+    shapes = {"a": (m, k), "b": (k, n), "c": (m, n)}
+    matrices = {x: random.integers(limits.min, limits.max, shapes[x], dtype, endpoint=True) for x in shapes}
+    for matrix in (matrices["a"], matrices["b"].T, matrices["c"]):
+        matrix[1:2], matrix[2:3], matrix[:, 0] = limits.max, limits.min, limits.max
+    alpha, beta = (int(random.integers(1, modulus or limits.max, dtype=dtype)) for _ in range(2))
+    options = {"alpha": alpha, "beta": beta, "modulus": modulus, "layout": layout}
+    case = case_of_matrices(folder, "gemm", dtype, matrices, **options)
+    a, b, c = (matrix.astype(object) for matrix in matrices.values())
+    got, ring = check(name, case, **params)[1].astype(object), modulus or 2**limits.bits
+    assert ((got if modulus else got % ring) == (alpha * (a @ b) + beta * c) % ring).all()
+
+
+@pytest.mark.parametrize("name", ["residues", "cublas_limbs"])
 @pytest.mark.parametrize(("dtype", "modulus"), RINGS)
 def test_product_equals_that_of_pythons_integers(check, tmp_path, dtype, modulus, name):
-    limits, random = np.iinfo(dtype), np.random.default_rng(5)
-    shapes = {"a": (35, 131), "b": (131, 37), "c": (35, 37)}
-    matrices = {x: random.integers(limits.min, limits.max, shapes[x], dtype, endpoint=True) for x in shapes}
-    for matrix in matrices.values():
-        matrix[0], matrix[:, 0], matrix[1], matrix[:, 1] = limits.max, limits.max, limits.min, limits.min
-    alpha, beta = (int(random.integers(1, modulus or limits.max, dtype=dtype)) for _ in range(2))
-    case = case_of_matrices(tmp_path, "gemm", dtype, matrices, alpha=alpha, beta=beta, modulus=modulus)
-    a, b, c = (matrix.astype(object) for matrix in matrices.values())
-    got, ring = check(name, case)[1].astype(object), modulus or 2**limits.bits
-    assert ((got if modulus else got % ring) == (alpha * (a @ b) + beta * c) % ring).all()
+    assert_equal_to_pythons_integers(check, tmp_path, name, dtype, modulus, (35, 37, 131))
+
+
+@pytest.mark.parametrize("modulus", [251, 3329, 65_521])
+def test_narrow_moduli_take_strassen_and_the_mma_sync_path(check, tmp_path, modulus):
+    case = ("residues", "uint32", modulus, (150, 70, 131), "ccr")
+    assert_equal_to_pythons_integers(check, tmp_path, *case, STRASSEN=1, WGMMA=0)
+
+
+@pytest.mark.parametrize("layout", ["rrr", "ccr"])
+@pytest.mark.parametrize("shape", [(36, 1, 5000), (1, 37, 4097)], ids=str)
+@pytest.mark.parametrize(("dtype", "modulus"), [("int64", 0), ("uint64", PRIME_64), ("uint32", 3329)])
+def test_a_matrix_times_a_vector_equals_that_of_pythons_integers(
+    check, tmp_path, dtype, modulus, shape, layout
+):
+    assert_equal_to_pythons_integers(check, tmp_path, "residues", dtype, modulus, shape, layout)
 
 
 def depths_around_each_further_modulus(ring):
@@ -67,7 +89,7 @@ def depths_around_each_further_modulus(ring):
     ("dtype", "modulus", "k"),
     [
         (dtype, modulus, k)
-        for dtype, modulus in [("uint64", 0), ("uint64", PRIME_64), ("uint32", PRIME_32), ("uint32", 65_521)]
+        for dtype, modulus in [("uint64", 0), ("uint64", PRIME_64), ("uint32", PRIME_32), ("uint32", 65_537)]
         for k in [*depths_around_each_further_modulus(modulus or 2**64), 65_536, 65_537]
     ],
 )
@@ -82,10 +104,13 @@ def test_the_largest_sums_of_either_sign_are_exact(check, tmp_path, dtype, modul
 
 @pytest.mark.parametrize(
     ("name", "dtype", "modulus", "value"),
-    [("residues", "uint32", 255, 254), ("cublas_limbs", "uint64", 0, 0x7F7F7F7F7F7F7F80)],
+    [
+        *[("residues", "uint32", modulus, modulus - 1) for modulus in (255, 2**14, 2**16)],
+        ("cublas_limbs", "uint64", 0, 0x7F7F7F7F7F7F7F80),
+    ],
 )
 def test_no_sum_of_bytes_overflows_over_a_long_k(check, tmp_path, name, dtype, modulus, value):
-    k = 131_072  # the value has the largest residue, or every limb −128
+    k = 131_072  # the value has the largest residue or digits, or every limb −128
     matrices = {"a": np.full((2, k), value, dtype), "b": np.full((k, 3), value, dtype)}
     case = case_of_matrices(tmp_path, "gemm", dtype, matrices, modulus=modulus)
     assert check(name, case)[1].tolist() == [[k * value**2 % (modulus or 2**64)] * 3] * 2
@@ -189,7 +214,7 @@ def test_float64_by_residues_holds_the_largest_sum_of_either_sign(check, tmp_pat
 
 
 @pytest.mark.parametrize("wide_mma", [1, 0])
-@pytest.mark.parametrize("tile", [(128, 128), (128, 64), (64, 64), (32, 32)], ids=str)
+@pytest.mark.parametrize("tile", [(128, 128), (96, 96), (128, 64), (64, 64), (32, 32)], ids=str)
 @pytest.mark.parametrize(("shape", "layout"), [((132, 200, 70), "ccr"), ((131, 201, 203), "rrr")], ids=str)
 def test_every_tiling_of_tensor_double_is_right(check, shape, layout, tile, wide_mma):
     case = make_case("gemm", "float64", *shape, layout=layout, alpha=3, beta=-2, values=Values("normal"))

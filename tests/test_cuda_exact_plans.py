@@ -41,19 +41,21 @@ def scratch_of(passes):
         *[("uint64", 0, 8192, 18), ("int64", 0, 16_384, 19), ("uint64", PRIME_64, 32, 17)],
         *[("uint32", PRIME_32, 8192, 10), ("uint64", PRIME_32, 8192, 10), ("uint32", PRIME_32, 128, 9)],
         *[
-            ("uint32", 65_521, 8192, 6),
-            ("uint32", 257, 8192, 4),
+            ("uint32", 65_537, 8192, 6),
+            ("uint32", 65_521, 8192, 4),
+            ("uint32", 2**16, 8192, 3),
+            ("uint32", 2**14, 8192, 3),
             ("uint32", 256, 8192, 1),
             ("uint64", 2, 9, 1),
         ],
         ("float64", 0, 8192, 14),
     ],
 )
-def test_a_case_takes_only_as_many_moduli_as_it_needs(dtype, modulus, k, count):
+def test_a_case_takes_only_as_many_products_as_it_needs(dtype, modulus, k, count):
     assert len(table_of(dtype, k, modulus)) == count
 
 
-@pytest.mark.parametrize("modulus", [257, 65_521, 2**31, PRIME_32, 2**50 + 1, PRIME_64])
+@pytest.mark.parametrize("modulus", [65_537, 2**31, PRIME_32, 2**50 + 1, PRIME_64])
 @pytest.mark.parametrize("k", [1, 61, 62, 1000, 11_000, 12_000, 65_536])
 def test_the_moduli_are_coprime_and_tell_all_sums_apart(modulus, k):
     moduli = [each for each, _ in table_of("uint64", k, modulus)]

@@ -16,12 +16,11 @@ from matmark.backends.base import Region
 from matmark.backends.cuda.compiler import compile_kernel
 from matmark.catalog.recipe import make_recipe
 from matmark.catalog.sources import inline_includes, source_files
-from matmark.dtypes import split_pair
 from matmark.errors import Unsupported
 from matmark.paths import find_program
 from matmark.problems.case import Problem
 from support import builtin_variants, device_of
-from test_cuda_compile import FEW_CASES, made_up_gpu, sources_of_variants
+from test_cuda_compile import made_up_gpu, sources_of_variants
 
 # Odd sides, aligned sides, a split k, and a vector on either side.
 GEMMS = [
@@ -42,6 +41,12 @@ CROWDED = {
         ((21, 261, 67, "rrr"), WIDE | {"TAIL_BN": 64, "ROW_STEP": 8}),
     ],
 }
+# The types that take other passes than a variant's first dtype does.
+OTHER_TYPES = {
+    "residues": [{"dtype": "uint64", "modulus": 2**64 - 59}, {"dtype": "uint32", "modulus": 3329}],
+    "tensor_bytes": [{"dtype": "uint8", "dtype_b": "uint32"}],
+    "cublas_limbs": [{"dtype": "uint8", "dtype_b": "uint32"}],
+}
 
 
 def trials(device):
@@ -51,9 +56,13 @@ def trials(device):
         shapes = GEMMS[: None if variant.launcher else 2] if variant.op == "gemm" else [(67, 67), (132, 132)]
         choices = [{}, {"WGMMA": 0}, {"CLUSTER": 2, "BN": 128}] if variant.engine == "matrix" else [{}]
         choices += [preset.params for preset in variant.presets]
-        yield from ((variant, device, shape, choice) for shape in shapes for choice in choices)
+        problems = [Problem(variant.op, variant.dtypes[0], *shape) for shape in shapes]
+        yield from ((variant, device, problem, choice) for problem in problems for choice in choices)
+        for types in OTHER_TYPES.get(variant.name, []):
+            yield from ((variant, device, replace(problem, **types), {}) for problem in problems)
         for shape, choice in CROWDED.get(variant.name, []):
-            yield variant, replace(device, compute_units=4), shape, choice
+            problem = Problem(variant.op, variant.dtypes[0], *shape)
+            yield variant, replace(device, compute_units=4), problem, choice
 
 
 @cache
@@ -70,10 +79,7 @@ def without_unused_macros(each):
 def recipes(device):
     """Without repeats: many choices make no difference to a given shape."""
     found = {}
-    for variant, planned_for, shape, choice in trials(device):
-        # Where the second dtype takes other passes, it gets the cases with a column-major A or B.
-        dtype, dtype_b = split_pair(variant.dtypes[:2][-(variant.name in FEW_CASES and shape[3] != "rrr")])
-        problem = Problem(variant.op, dtype, *shape, dtype_b=dtype_b)
+    for variant, planned_for, problem, choice in trials(device):
         params = variant.default_params(problem, planned_for) | choice
         try:
             recipe = make_recipe(variant, problem, planned_for, params)

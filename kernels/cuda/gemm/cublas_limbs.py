@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from matmark.catalog.launch import Buffer, Call, Pass, ceil_div, round_up
+from matmark.catalog.launch import Argument, Buffer, Call, Pass, ceil_div, round_up
 
 from .blocks import SLAB_DEPTH, Block, Sides, Window, blocks, choose_sides
-from .moduli import modulus_record, ring_of, weight_words, weights_of, weights_record
+from .modular import modulus_record, ring_of, weight_words, weights_of, weights_record
 
 _SPLIT_LINES, _JOIN_THREADS = 16, 256
 _MOST_TERMS = (1 << 17) - 1  # products of signed bytes that an int32 holds
@@ -65,29 +65,22 @@ def _limbs(call: Call, sides: Sides) -> Limbs:
 def _split_pass(call: Call, limbs: Limbs, window: Window, packed: Buffer) -> Pass:
     problem, count, lines = call.problem, limbs.counts[window.name], limbs.lines[window.name]
     words, size = limbs.depth // 4, problem.operands[window.name].element.itemsize
+    # In words: from line to line, to the first limb, and from limb to limb.
     if limbs.narrow:
         steps = (words, 0, lines * words)
+    elif window.name == "a":
+        steps = (count * words, 0, words)
     else:
-        steps = (
-            (count * words, 0, words) if window.name == "a" else (count * words, (count - 1) * words, -words)
-        )
-    highest = min(ring_of(problem) - 1, int.from_bytes(b"\x7f" * count))
-    slabs, block_slabs = limbs.depth // SLAB_DEPTH, {1: 16, 4: 4, 8: 2}[size]
-    defines = {"ELEMENT": _UNSIGNED[size], "LIMBS_EACH": count, "SLABS": block_slabs}
+        steps = (count * words, (count - 1) * words, -words)
+    modulus = modulus_record(problem, highest=min(ring_of(problem) - 1, int.from_bytes(b"\x7f" * count)))
+    slabs, block_slabs = limbs.depth // SLAB_DEPTH, 16 // size
     return call.kernel(
         "exact/split_limbs.cu",
         "split",
-        args=[
-            window.name,
-            window.argument,
-            packed,
-            slabs,
-            *map(np.int64, steps),
-            modulus_record(problem, highest),
-        ],
+        args=[window.name, window.argument, packed, slabs, *map(np.int64, steps), modulus],
         block=[32 * _SPLIT_LINES],
         grid=[lines // _SPLIT_LINES * ceil_div(slabs, block_slabs)],
-        defines={**window.defines, **defines},
+        defines={**window.defines, "ELEMENT": _UNSIGNED[size], "LIMBS_EACH": count, "SLABS": block_slabs},
     )
 
 
@@ -95,7 +88,7 @@ def _product_passes(limbs: Limbs, scratch: dict[str, Buffer]) -> list[Pass]:
     (m, n), depth = limbs.lines.values(), limbs.depth
 
     def product(sides: tuple[int, int, int], pitch: int, offsets_bytes: tuple[int, int, int]) -> Pass:
-        args = (*scratch.values(), *map(np.int64, (*offsets_bytes, *sides, pitch)))
+        args: tuple[Argument, ...] = (*scratch.values(), *map(np.int64, (*offsets_bytes, *sides, pitch)))
         return Pass(Path(__file__), "byte_product", {}, args, (1, 1, 1), (1, 1, 1), is_library_call=True)
 
     if limbs.narrow:
@@ -121,7 +114,7 @@ def _join_pass(block: Block, limbs: Limbs, sums: Buffer) -> Pass:
     return block.call.kernel(
         "exact/join_limbs.cu",
         "join",
-        args=[sums, *map(np.int64, steps), block.argument, "c", weights, modulus_record(problem, 0), "beta"],
+        args=[sums, *map(np.int64, steps), block.argument, "c", weights, modulus_record(problem), "beta"],
         block=[across, _JOIN_THREADS // across],
         grid=[ceil_div(rows, _JOIN_THREADS // across) * ceil_div(columns, each * across)],
         defines=defines | {"EACH": each, "ONES": ("", "a", "b").index(limbs.narrow)},

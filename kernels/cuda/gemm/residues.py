@@ -7,17 +7,10 @@ import numpy as np
 
 from matmark.catalog.launch import Argument, Buffer, Call, Pass, ceil_div, round_up
 
-from . import matvec, tensor_double
+from . import exact_matvec, tensor_double
+from .basis import DEEPEST, FLOAT64_MODULI, Basis, basis_for, largest_sum
 from .blocks import SLAB_DEPTH, Block, Sides, Window, blocks, choose_sides
-from .moduli import (
-    DEEPEST,
-    join_weights,
-    largest_sum,
-    moduli_for,
-    modulus_record,
-    residue_table,
-    weight_words,
-)
+from .modular import modulus_record, weight_words
 from .one_plane import ONE_PLANE, byte_product
 from .splitting import Target, starting_early
 from .tensor_launch import Source, choose_tiling, main_passes
@@ -28,21 +21,29 @@ _NOTHING = np.uint64(0)  # for a pointer that the dtype does not use
 
 @dataclass(frozen=True)
 class Planes:
-    """The residues of a block: one plane for each modulus, or seven."""
+    """The bytes of a block: one plane of A and of B for each of the basis's products, or seven."""
 
-    moduli: tuple[int, ...]
-    per_modulus: int
+    basis: Basis
+    has_strassen: bool
     lines: dict[str, int]  # of A and of B
     slabs: int
 
     @property
+    def per_product(self) -> int:
+        return 7 if self.has_strassen else 1
+
+    @property
     def count(self) -> int:
-        return len(self.moduli) * self.per_modulus
+        return self.basis.products * self.per_product
 
     @property
     def sizes_bytes(self) -> dict[str, int]:
         operands = {name: self.count * lines * self.slabs * SLAB_DEPTH for name, lines in self.lines.items()}
-        return operands | {"c": self.count * math.prod(self.lines.values())}
+        return operands | {"c": len(self.basis.terms) * self.per_product * math.prod(self.lines.values())}
+
+    @property
+    def defines(self) -> dict[str, int]:
+        return {"STRASSEN": self.has_strassen, "DIGIT_BITS": self.basis.digit_bits}
 
 
 @dataclass(frozen=True)
@@ -55,21 +56,18 @@ class Guard:
 
 
 def passes(call: Call) -> list[Pass]:
-    if tensor_double.has_small_matvec(call) and not call.problem.modulus:
-        return matvec.passes(call)
-    if call.problem.dtype != "float64":
-        first, *later = _exact_passes(call, Guard())
-    else:
-        m, n = call.problem.m, call.problem.n
-        guard = Guard(
-            call.scratch("guard", 8), call.scratch("a_units", 8 * m), call.scratch("b_units", 8 * n)
-        )
-        first, *later = [
-            *_guard_passes(call, guard),
-            *_exact_passes(call, guard),
-            tensor_double.fallback_pass(call, guard.angles),
-        ]
+    m, n, is_float = call.problem.m, call.problem.n, call.problem.dtype == "float64"
+    if min(m, n) == 1:
+        return tensor_double.default_passes(call) if is_float else exact_matvec.passes(call)
+    first, *later = _guarded_passes(call) if is_float else _exact_passes(call, Guard())
     return [first, *(starting_early(call, each) for each in later)]
+
+
+def _guarded_passes(call: Call) -> list[Pass]:
+    m, n = call.problem.m, call.problem.n
+    guard = Guard(call.scratch("guard", 8), call.scratch("a_units", 8 * m), call.scratch("b_units", 8 * n))
+    fallback = tensor_double.default_passes(call, guard.angles)
+    return [*_guard_passes(call, guard), *_exact_passes(call, guard), *fallback]
 
 
 def _exact_passes(call: Call, guard: Guard) -> list[Pass]:
@@ -85,39 +83,35 @@ def _exact_passes(call: Call, guard: Guard) -> list[Pass]:
 
 
 def _planes(call: Call, sides: Sides) -> Planes:
-    halves, per_modulus = (2, 7) if call.params["STRASSEN"] else (1, 1)
-    lines = {"a": round_up(ceil_div(sides.m, halves), 32), "b": round_up(ceil_div(sides.n, halves), 32)}
-    return Planes(
-        moduli_for(call.problem, sides.k), per_modulus, lines, ceil_div(sides.k, halves * SLAB_DEPTH)
-    )
+    basis = basis_for(call.problem, sides.k)
+    has_strassen = call.params["STRASSEN"] > 0 and not basis.digit_bits  # a sum of digits is no digit
+    cuts = 2 if has_strassen else 1
+    lines = {"a": round_up(ceil_div(sides.m, cuts), 32), "b": round_up(ceil_div(sides.n, cuts), 32)}
+    return Planes(basis, has_strassen, lines, ceil_div(sides.k, cuts * SLAB_DEPTH))
 
 
 def _split_pass(call: Call, planes: Planes, window: Window, packed: Buffer, guard: Guard) -> Pass:
-    problem, lines, is_a = call.problem, planes.lines[window.name], window.name == "a"
-    table = residue_table(planes.moduli, 1 << 8 * problem.output.element.itemsize - 1, with_inverses=is_a)
+    basis, lines = planes.basis, planes.lines[window.name]
+    modulus = modulus_record(call.problem, basis.highest)
+    units = guard.a_units if window.name == "a" else guard.b_units
     return call.kernel(
         "exact/split_residues.cu",
         "split",
         args=[
-            *(window.name, window.argument, packed, lines, planes.slabs, len(planes.moduli), table),
-            *(
-                modulus_record(problem, problem.modulus // 2),
-                guard.a_units if is_a else guard.b_units,
-                guard.angles,
-            ),
+            *(window.name, window.argument, packed, lines, planes.slabs),
+            *(basis.products, basis.tables[window.name], modulus, units, guard.angles),
         ],
         block=[32 * _SPLIT_LINES],
         grid=[lines // _SPLIT_LINES, planes.slabs],
-        defines=window.defines,
+        defines={**window.defines, **planes.defines},
     )
 
 
 def _multiply_pass(call: Call, planes: Planes, scratch: dict[str, Buffer], guard: Guard) -> Pass:
-    slabs = planes.count * planes.slabs
-    product = byte_product(
-        call, planes.lines["a"], planes.lines["b"], slabs * SLAB_DEPTH, SPLITS=planes.count
-    )
+    (rows, columns), slabs = planes.lines.values(), planes.count * planes.slabs
+    product = byte_product(call, rows, columns, slabs * SLAB_DEPTH, SPLITS=planes.count)
     a, b = (Source(scratch[name], planes.lines[name], slabs, is_packed=True) for name in "ab")
+    modulus = modulus_record(call.problem, planes.basis.highest, word_bytes=4)
     (only,) = main_passes(
         product,
         "residues.cu",
@@ -125,25 +119,26 @@ def _multiply_pass(call: Call, planes: Planes, scratch: dict[str, Buffer], guard
         a,
         b,
         choose_tiling(product, ONE_PLANE, b),
-        [planes.per_modulus, residue_table(planes.moduli), guard.angles],
-        {"IS_GUARDED": call.problem.dtype == "float64", "SPLITS": 0},
+        [planes.per_product, planes.basis.tables["c"], modulus, guard.angles],
+        # It reads no SPLITS, so one build serves any number of moduli.
+        planes.defines | {"IS_GUARDED": call.problem.dtype == "float64", "SPLITS": 0},
         Target(np.uint32(1), np.uint32(0), scratch["c"], []),
     )
     return only
 
 
 def _join_pass(block: Block, planes: Planes, products: Buffer, guard: Guard) -> Pass:
-    call, problem, rows, columns = block.call, block.call.problem, planes.lines["a"], planes.lines["b"]
-    return call.kernel(
+    problem, (rows, columns) = block.call.problem, planes.lines.values()
+    return block.call.kernel(
         "exact/join_residues.cu",
         "join",
         args=[
-            *(products, rows, columns, block.argument, "c", join_weights(problem, planes.moduli)),
-            *(modulus_record(problem, 0), "alpha", "beta", guard.a_units, guard.b_units, guard.angles),
+            *(products, rows, columns, block.argument, "c", planes.basis.join_weights(problem)),
+            *(modulus_record(problem), "alpha", "beta", guard.a_units, guard.b_units, guard.angles),
         ],
-        block=[128, 4 if call.params["STRASSEN"] else 1],
+        block=[128, 4 if planes.has_strassen else 1],
         grid=[rows // 16 * (columns // 32)],
-        defines={"MODULI": len(planes.moduli), "WEIGHT_WORDS": weight_words(problem)},
+        defines=planes.defines | {"TERMS": len(planes.basis.terms), "WEIGHT_WORDS": weight_words(problem)},
     )
 
 
@@ -155,7 +150,7 @@ def _guard_passes(call: Call, guard: Guard) -> list[Pass]:
     parts = min(ceil_div(problem.k, 256), max(8, 16 * call.device.compute_units // (a_blocks + b_blocks)))
     norms = call.scratch("norms", 16 * parts * (problem.m + problem.n))
     # By Cauchy and Schwarz, no sum then passes the largest. The margin is for the rounding of norms and elements.
-    longest = np.float64(0.999 * math.sqrt(largest_sum(moduli_for(problem, problem.k))))
+    longest = np.float64(0.999 * math.sqrt(largest_sum(FLOAT64_MODULI)))
     sum_parts = call.kernel(
         "exact/line_norms.cu",
         "sum_parts",

@@ -1,25 +1,23 @@
 """The passes of `tensor_bytes`. The operand of bytes is read where it lies, if the main loop can do that."""
 
-import math
 from dataclasses import replace
 
 from matmark.catalog.launch import Buffer, Call, Pass, ceil_div, round_up
 
+from . import exact_matvec
 from .blocks import SLAB_DEPTH, Block, Sides, Window, blocks, choose_sides, scratch_budget_bytes, window_of
 from .one_plane import ONE_PLANE, byte_product
 from .splitting import starting_early, target_for
 from .tensor_launch import Source, choose_tiling, main_passes
 
-_C_TYPES = {"uint8": "unsigned char", "int8": "signed char", "uint32": "unsigned"}
 _GROUP = 8  # columns of words in a chunk of 32 sums
 _PACK_LINES, _PACK_SLABS = 16, 4
-_THREADS, _BLOCKS_PER_SM, _LEAST_ROUNDS = 256, 16, 8
 
 
 def passes(call: Call) -> list[Pass]:
     problem = call.problem
     if min(problem.m, problem.n) == 1:
-        return _matvec_passes(call)
+        return exact_matvec.passes(call)
     windows = [window_of(call, name) for name in "ab"]
     to_pack = [x for x in windows if not _is_read_in_place(call, x)]
 
@@ -73,7 +71,7 @@ def _pack_pass(call: Call, window: Window, packed: Buffer, slabs: int) -> Pass:
     if planes == 1 and not window.is_along_k and lines % 4 == 0:
         # Four lines of bytes are one line of words, which are quicker to read.
         window, planes = replace(window, lines=range(lines // 4), pitch=lines // 4), 4
-    element = _C_TYPES["uint32" if planes == 4 else "uint8"]
+    element = "unsigned" if planes == 4 else "unsigned char"
     return call.kernel(
         "exact/pack_lines.cu",
         "pack",
@@ -82,30 +80,3 @@ def _pack_pass(call: Call, window: Window, packed: Buffer, slabs: int) -> Pass:
         grid=[ceil_div(lines // planes, _PACK_LINES) * ceil_div(slabs, _PACK_SLABS)],
         defines={**window.defines, "ELEMENT": element, "GROUP": group, "SLABS": _PACK_SLABS},
     )
-
-
-def _matvec_passes(call: Call) -> list[Pass]:
-    problem, k = call.problem, call.problem.k
-    matrix, vector = ("a", "b") if problem.n == 1 else ("b", "a")
-    window = window_of(call, matrix)
-    lines = len(window.lines)
-    along_k = window.is_along_k or lines == 1
-    width = math.gcd(k if along_k else lines, 16 // _planes(call, window))
-    rows = 4 if along_k else 8
-    threads, step = (32 * ceil_div(lines, rows), 32 * width) if along_k else (lines // width, rows)
-    block_count = ceil_div(threads, _THREADS)
-    wanted = min(_BLOCKS_PER_SM * call.device.compute_units // block_count, k // (_LEAST_ROUNDS * step))
-    depth_per_split = min(k, round_up(ceil_div(k, max(1, wanted)), step))
-    splits = ceil_div(k, depth_per_split)
-    target = target_for(call, splits)
-    types = {"MATRIX": problem.operands[matrix].element.name, "VECTOR": problem.operands[vector].element.name}
-    main = call.kernel(
-        "exact/byte_matvec.cu",
-        "matvec",
-        args=[lines, k, target.alpha, matrix, vector, target.beta, target.c, depth_per_split],
-        block=[_THREADS],
-        grid=[block_count, splits],
-        defines={"ALONG_K": along_k, "WIDTH": width, "ROWS": rows}
-        | {x: _C_TYPES[name] for x, name in types.items()},
-    )
-    return [main, *target.finish]

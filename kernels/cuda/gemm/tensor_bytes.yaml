@@ -11,4 +11,7 @@ ceiling: [{when: element_bytes + element_bytes_b > 2, unit: matrix_uint8, produc
 requires: [compute_capability >= 80]
 # 0 leaves a choice to the launcher. WGMMA: 0 takes the mma.sync path on Hopper too.
 params: {WGMMA: 1, BN: 0, CLUSTER: 0, SPLITS: 0, BAND: 8, SCRATCH_MIB: 0}
-tuning: {BN: [0, 128, 256], CLUSTER: [1, 2], SPLITS: [0, 1, 2], BAND: [8, 16]}
+presets:
+  - when: element_bytes != element_bytes_b  # the words' four planes make a wide B, which a low band spans at once
+    params: {BAND: 4}
+tuning: {BN: [0, 128, 256], CLUSTER: [1, 2], SPLITS: [0, 1, 2], BAND: [4, 8, 16]}

@@ -35,27 +35,26 @@ class Tiling:
 _TILINGS = {
     Tiling(128, 128, 64, 32, 32, 3, 8, 1): 0.95,
     Tiling(128, 128, 32, 32, 16, 4, 4, 1): 0.92,
+    Tiling(96, 96, 32, 24, 32, 3, 8, 1): 0.9,
     Tiling(128, 64, 32, 32, 16, 3, 4, 1): 0.89,
     Tiling(64, 64, 32, 32, 16, 3, 4, 3): 0.85,
     Tiling(32, 32, 16, 16, 16, 4, 4, 4): 0.45,
 }
 
 
-def passes(call: Call) -> list[Pass]:
-    if has_small_matvec(call):
+def passes(call: Call, guard: Argument | None = None) -> list[Pass]:
+    """With a guard, a single pass that runs only where that has turned residues down."""
+    fits_32_bits = all(operand.elements < 1 << 31 for operand in call.problem.operands.values())
+    if matvec.applies(call) and fits_32_bits:
         return matvec.passes(call)
-    return _tiled_passes(call, (call.params["SPLITS"],) if call.params["SPLITS"] else _SPLITS, None)
+    forced_splits = 1 if guard else call.params["SPLITS"]
+    return _tiled_passes(call, (forced_splits,) if forced_splits else _SPLITS, guard)
 
 
-def has_small_matvec(call: Call) -> bool:
-    """Whether matvec.cu applies, and its 32-bit offsets reach."""
-    return matvec.applies(call) and all(x.elements < 1 << 31 for x in call.problem.operands.values())
-
-
-def fallback_pass(call: Call, guard: Argument) -> Pass:
-    """Runs only where the guard has turned residues down."""
-    (only,) = _tiled_passes(replace(call, params={"BAND": 8, "WIDE_MMA": call.params["WGMMA"]}), (1,), guard)
-    return only
+def default_passes(call: Call, guard: Argument | None = None) -> list[Pass]:
+    """For `residues`, whose params mean other things."""
+    params = {"WIDE_MMA": call.params["WGMMA"], "BM": 0, "BN": 0, "SPLITS": 0, "BAND": call.params["BAND"]}
+    return passes(replace(call, params=params), guard)
 
 
 def _tiled_passes(call: Call, allowed_splits: tuple[int, ...], guard: Argument | None) -> list[Pass]:
@@ -98,7 +97,7 @@ def _choose(call: Call, allowed_splits: tuple[int, ...]) -> tuple[Tiling, int]:
         (tiling, splits, efficiency)
         for tiling, efficiency in _TILINGS.items()
         if tiling.shared_bytes(call) <= call.device.shared_bytes
-        if call.params.get("BM", 0) in (0, tiling.BM) and call.params.get("BN", 0) in (0, tiling.BN)
+        if call.params["BM"] in (0, tiling.BM) and call.params["BN"] in (0, tiling.BN)
         for splits in allowed_splits
     ]
     if not options:

@@ -4,6 +4,7 @@
 //   C = Σ y·M/p − M·round(Σ y/p)
 //
 // For integers, the weights M/p and −M arrive times alpha, and reduced as the result is.
+// With digits, the terms are the two bytes of each product, and nothing is rounded.
 // A block takes one chunk of 16×32 products, and threadIdx.y picks the quarter of C where Strassen made four.
 #include "../../ptx.cuh"
 #include "../gemm.cuh"
@@ -19,7 +20,7 @@ struct Weights {
     unsigned weight[WEIGHT_WORDS];
     unsigned fraction;  // 2^FRACTION_BITS / p
     unsigned twice;     // p in each half
-  } of_residue[MODULI];
+  } of_residue[TERMS];
   unsigned of_quotient[WEIGHT_WORDS];
   unsigned of_old[4][WEIGHT_WORDS];
 };
@@ -53,9 +54,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X * BLOCK_Y)
 #ifdef DTYPE_FLOAT64
   if (!guard->admits_residues()) return;
 #endif
-  products += 1LL * blockIdx.x * MODULI * PRODUCTS * PLANE_WORDS;
+  products += 1LL * blockIdx.x * TERMS * PRODUCTS * PLANE_WORDS;
   // The quarters share most of their terms, so their own loads would keep too few bytes in flight.
-  if (const int own = threadIdx.y * BLOCK_X + threadIdx.x; STRASSEN && own < MODULI * PRODUCTS * 4)
+  if (const int own = threadIdx.y * BLOCK_X + threadIdx.x; STRASSEN && own < TERMS * PRODUCTS * 4)
     asm volatile("prefetch.global.L2 [%0];" ::"l"(products + own * 32));
   const int quarter = threadIdx.y;
   const unsigned* terms[4];
@@ -64,7 +65,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X * BLOCK_Y)
 
   WeightedSum<WEIGHT_WORDS> sums[4];
   unsigned fractions[4] = {};
-  UNROLL for (int index = 0; index < MODULI; ++index) {
+  UNROLL for (int index = 0; index < TERMS; ++index) {
     const auto& of_residue = weights.of_residue[index];
     unsigned residues[4];
     read_residues(residues, terms, index, of_residue.twice);

@@ -12,12 +12,16 @@ struct Modulus {
   double inverse;   // 1 / value
 };
 
-// The number congruent to x that lies in (highest − modulus, highest], in two's complement.
-INLINE Word centred(Word x, const Modulus& modulus) {
+INLINE Word remainder_of(Word x, const Modulus& modulus) {
   const Word value = modulus.value;
   x -= value * Word(sizeof(Word) == 8 ? __umul64hi(x, modulus.reciprocal) : __umulhi(x, modulus.reciprocal));
-  if (x >= value) x -= value;
-  return x > Word(modulus.highest) ? x - value : x;
+  return min(x, x - value);  // the quotient may be one short
+}
+
+// The number congruent to x that lies in (highest − modulus, highest], in two's complement.
+INLINE Word centred(Word x, const Modulus& modulus) {
+  x = remainder_of(x, modulus);
+  return x > Word(modulus.highest) ? x - Word(modulus.value) : x;
 }
 
 // Σ small·weight, where a weight has WORDS words. The sums of each word stay apart, so no carry is passed on.

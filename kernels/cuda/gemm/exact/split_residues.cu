@@ -33,6 +33,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X, 3)
     UNROLL for (Bits& x : quarters[i].at) x = __double2ll_rn(__longlong_as_double(x) * scale);
 #elif HAS_MODULUS
     UNROLL for (Bits& x : quarters[i].at) x = centred(x, modulus);
+    // Digits are the residues modulo 256 of single bytes, so a second digit of 7 bits moves up into its own.
+    UNROLL for (Bits& x : quarters[i].at) x += DIGIT_BITS == 7 ? x & ~127 : 0;
 #endif
     UNROLL for (Bits& x : quarters[i].at) x ^= Bits(1) << (8 * sizeof(Bits) - 1);
   }
