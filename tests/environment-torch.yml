@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - pytorch-cpu=2.13
+  - pytorch-cpu=2.10  # the newest that solves with this JAX
   - jax=0.10
   - jaxlib=0.10=cpu*
   - c-compiler=2.0

@@ -158,10 +158,10 @@ def test_every_import_is_a_declared_dependency():
                 imported |= {alias.name.partition(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.partition(".")[0])
-    from_cuda_extra = {"cupy", "cupy_backends", "cuda"}
+    optional = {"cupy", "cupy_backends", "cuda", "torch"}
     owners = packages_distributions() | {"pynvml": ["nvidia-ml-py"]}  # macOS's environment lacks it
     declared = set(map(normalised, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["slurm"]))
-    foreign = imported - sys.stdlib_module_names - from_cuda_extra - {"matmark"}
+    foreign = imported - sys.stdlib_module_names - optional - {"matmark"}
     assert "numpy" in foreign
     assert [name for name in foreign if not declared & set(map(normalised, owners.get(name, [name])))] == []
 

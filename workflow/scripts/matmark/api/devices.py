@@ -103,6 +103,8 @@ def _listed(backend: str) -> list[Device]:
 def _best_gpu() -> str | None:
     with suppress(Unavailable):
         return best_device(_devices("cuda")).id
+    if "cuda" in _loaded_by:  # before a fork, which its card's other drivers do not survive either
+        return None
     if sys.platform == "linux" and not any(any(Path("/dev").glob(nodes)) for nodes in _GPU_NODES):
         return None
     # Asked in other processes, which keeps software drivers and their LLVMs out of the caller's.

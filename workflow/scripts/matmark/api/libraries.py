@@ -130,7 +130,17 @@ NUMPY = Library()
 
 
 def is_tensor(given: object) -> bool:
-    return "torch" in sys.modules and isinstance(given, sys.modules["torch"].Tensor)
+    """torch.compile traces this, and can fail on a look into sys.modules."""
+    return hasattr(given, "__torch_function__")
+
+
+def tracing_compiler(given: object) -> Any:
+    """torch.compiler while that traces the call, or else None."""
+    if not is_tensor(given):
+        return None
+    import torch
+
+    return torch.compiler if torch.compiler.is_compiling() else None
 
 
 def on_host_as_numpy(given: Any) -> Any:

@@ -1,7 +1,6 @@
 """matmark.matmul and matmark.gemm"""
 
 import numbers
-import sys
 from functools import partial
 from typing import Any, Literal, overload
 
@@ -9,7 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from matmark.api.dlpack import is_foreign, through_dlpack
-from matmark.api.libraries import NUMPY, Array, GpuArray, is_tensor, library_of, on_host_as_numpy
+from matmark.api.libraries import (
+    NUMPY,
+    Array,
+    GpuArray,
+    is_tensor,
+    library_of,
+    on_host_as_numpy,
+    tracing_compiler,
+)
 from matmark.api.product_plans import product_plan
 
 Accuracy = Literal["ieee", "half"] | None
@@ -104,7 +111,7 @@ def gemm(
     A given `c` receives the result and is returned. With beta = 0 it is not read, and with
     alpha = 0 neither is a or b. All else is as for matmul.
     """
-    if is_tensor(a) and (compiler := sys.modules["torch"].compiler).is_compiling():
+    if compiler := tracing_compiler(a):
         return compiler.disable(gemm)(a, b, alpha, beta, c, device, modulus=modulus, accuracy=accuracy)
     for name, value in (("alpha", alpha), ("beta", beta)):
         if type(value) is not int and not isinstance(value, numbers.Real):

@@ -1,7 +1,6 @@
 """matmark.transpose"""
 
 import os
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from matmark.api.devices import REMEMBERED_PLANS, runners_for
 from matmark.api.forms import Placement, place
-from matmark.api.libraries import GpuArray, Library, is_tensor, library_of, on_host_as_numpy
+from matmark.api.libraries import GpuArray, Library, library_of, on_host_as_numpy, tracing_compiler
 from matmark.api.runners import Run
 from matmark.errors import Unsupported
 from matmark.ops.base import Problem
@@ -37,7 +36,7 @@ def transpose(a: Any, inplace: bool = False, device: str = "best") -> Any:
     work is queued on the current stream. For one on the host the best device is the CPU, since the
     way to a GPU and back costs more than the transpose.
     """
-    if is_tensor(a) and (compiler := sys.modules["torch"].compiler).is_compiling():
+    if compiler := tracing_compiler(a):
         return compiler.disable(transpose)(a, inplace, device)
     library = library_of(a if inplace else (a := on_host_as_numpy(a)))
     array = library.writable("a", a) if inplace else library.readable(a)
