@@ -93,7 +93,7 @@ def finding_cells(run: Run, finding: Finding) -> Line:
         "Doubts": doubted,
         "Kernel": listing(best.kernels, 3),
         "Top speed": quantities.throughput(max(best.winners, key=lambda row: row.throughput)),
-        "Also": quantities.further_ratios(best.spreads[1:]),
+        "Also": quantities.further_ratios(x for x in best.spreads[1:] if not x.ratios[0].remark),
     }
 
 

@@ -56,7 +56,8 @@ SPECIAL = {
     "with copies": Ink("#DDAA33", "s"),
     **dict.fromkeys(FAILED_STATUSES, Ink("#BB5566")),
     **dict.fromkeys(["skipped", "unsupported"], Ink("#BBBBBB")),
-    "ok": Ink("#004488"),
+    **dict.fromkeys(["ok", "win"], Ink("#4477AA")),
+    "loss": Ink("#BB5566"),
     "slope": Ink("#AAAAAA", ""),
 }
 _CEILING_PATTERNS = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.5, 2.5), (5, 1, 1, 1, 1, 1))

@@ -1,6 +1,7 @@
 """A run in one screen of text."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
 from matmark.report.overview import Finding, doubts, findings, leading_findings, overview_line
@@ -30,12 +31,19 @@ def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
     if len(failed) > _FAILURES:
         notes.append(f"… and {counted(len(failed) - _FAILURES, 'more failure')} in the report")
 
-    room, found = _LINES - 5 - len(notes), list(findings(run, run.rows))
+    room, found = _LINES - 6 - len(notes), list(findings(run, run.rows))
     if len(found) >= room:  # a hardware's further APIs must not push whole experiments off the screen
         found = leading_findings(run, run.rows)
     table = _at_most(_fitted([_line(run, finding) for finding in found]), room, "line")
     key = "Speed-up is the geometric mean over the cases; above 1 is a win." * any("×" in x for x in table)
-    lines = [_heading(run), "", *table, "", *filter(None, [key]), *(shorten(x, _COLUMNS) for x in notes)]
+    lines = [
+        *textwrap.wrap(_heading(run), _COLUMNS),
+        "",
+        *table,
+        "",
+        *filter(None, [key]),
+        *(shorten(x, _COLUMNS) for x in notes),
+    ]
     return "".join((line if len(line) <= _COLUMNS else line[: _COLUMNS - 1] + "…") + "\n" for line in lines)
 
 

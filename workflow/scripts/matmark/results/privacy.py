@@ -20,6 +20,7 @@ _VOCABULARY = frozenset(
     (
         *("backend", "kind", "name", "features", "libraries", "packages", "processor", "matrix_shapes"),
         *("op", "dtype", "values", "variants", "always", "experiment", "only", "layouts", "sweep"),
+        *("baseline", "dtypes"),
     )
 )
 

@@ -137,7 +137,8 @@ def as_csv(table: Table) -> str:
 
 
 def as_plain(table: Table) -> list[str]:
-    return _laid_out(table, "plain", one_line).splitlines()
+    headless = Table("", (), [table.columns, *table.rows], table.align)  # tabulate pads a heading further
+    return _laid_out(headless, "plain", one_line).splitlines() if table.columns else []
 
 
 def as_markdown(table: Table) -> str:

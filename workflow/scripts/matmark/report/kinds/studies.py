@@ -30,17 +30,18 @@ def _judged(speedup: Ratio | Spread, base: Row) -> str:
     return "≈" * (speedup.interval is None) + speedup.text + ", tie" * is_tie
 
 
-def _spread_mark(best: Standing, label: str) -> Mark:
+def _spread_mark(best: Standing, label: str, ink: str = "") -> Mark:
     spread = best.spreads[0]
     reach = (spread.worst.value, spread.best.value) if len(spread.ratios) > 1 else None
-    return Mark(best.row, label, spread.value, reach, text=_judged(spread, spread.ratios[0].base))
+    return Mark(best.row, label, spread.value, reach, text=_judged(spread, spread.ratios[0].base), ink=ink)
 
 
 def overview(chosen: Selection) -> Chart:
     found = [x.best for x in leading_findings(chosen.run, chosen.timed) if x.best and x.best.spreads]
-    marks = {
-        id(x.row): _spread_mark(x, chosen.study(x.row) + ", yours" * (x.row.role == "user")) for x in found
-    }
+    marks = {}
+    for best in found:
+        label = chosen.study(best.row) + ", yours" * (best.row.role == "user")
+        marks[id(best.row)] = _spread_mark(best, label, ink=best.spreads[0].verdict)
     panels = [
         Panel(chosen.title(same[0]), [marks[id(row)] for row in same])
         for same in by_device(x.row for x in found)
