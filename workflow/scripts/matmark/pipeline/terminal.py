@@ -32,14 +32,14 @@ class Terminal:
         """On a terminal, leaves Snakemake's messages to its log, unless its output `settings` ask for them."""
         is_asked_for = settings.verbose or settings.printshellcmds or settings.dryrun
         self.shows_progress = sys.stdout.isatty() and sys.stderr.isatty() and not is_asked_for
+        for handler in logging.getLogger("snakemake.logging").handlers:
+            if self.shows_progress and handler.name == "DefaultStreamHandler":
+                handler.addFilter(self._passes)
 
     def start(self) -> None:
         self._is_started = True
         if self.shows_progress:
             self._progress = RowProgress(self._folder, self._nodes, self._plan_of)
-            for handler in logging.getLogger("snakemake.logging").handlers:
-                if handler.name == "DefaultStreamHandler":
-                    handler.addFilter(self._passes)
 
     def say_at_exit(self, line: str) -> None:
         """After all that Snakemake prints."""
@@ -67,9 +67,10 @@ class Terminal:
 
     def _passes(self, record: logging.LogRecord) -> bool:
         """Of Snakemake's messages, those that the steps do not put better. Its events also drive the display."""
-        assert self._progress is not None
         details, text = vars(record), record.getMessage()
         event, rule = details.get("event"), details.get("rule_name")
+        if self._progress is None:  # it may not be a run at all, but --summary or --report
+            return event != "workflow_started" and not text.startswith("Building DAG")
         if event == "job_info" and rule == "benchmark":
             self._progress.follow(details["wildcards"]["node"])
         elif event == "job_info" and rule == "tables":
