@@ -143,7 +143,10 @@ def test_manifest_holds_the_hashes_of_inputs_and_kernels(project):
 
 def test_snakemakes_own_report_is_built(project):
     project.run("--report", "workflow.html")
-    assert (project.folder / "workflow.html").stat().st_size > 10_000
+    page = (project.folder / "workflow.html").read_text()
+    figures = [path.name for path in project.folder.glob("report/test/figures/*.svg")]
+    assert figures
+    assert [name for name in figures if name not in page] == []
 
 
 def test_bad_config_is_refused_before_any_job_without_a_traceback(tmp_path):

@@ -32,12 +32,20 @@ rule report:
         rules.tables.output,
     output:
         page=report("report/{run}/index.html", category="Report"),
+        # Snakemake empties a folder that is an output, and figures/ may hold files of the user's.
+        copies=report(
+            directory("report/{run}/.figures"),
+            patterns=["{figure}.svg"],
+            category="Figures",
+            subcategory="{run}",
+        ),
     log:
         "results/{run}/logs/report.log",
     wildcard_constraints:
         **WILDCARDS,
     conda:
         ENVIRONMENT
+    threads: RUN.threads
     resources:
         **RUN.resources("report"),
     params:
@@ -49,7 +57,11 @@ rule report:
     message:
         "Report {output.page}"
     shell:
-        step("report", "{params.tables:q} {params.folder:q} --receipt", before="{params.setup}")
+        step(
+            "report",
+            "{params.tables:q} {params.folder:q} --receipt --processes {threads} --copy-figures {output.copies:q}",
+            before="{params.setup}",
+        )
 
 
 use rule report as published_report with:
@@ -59,6 +71,12 @@ use rule report as published_report with:
         manifest="results/published/{name}/manifest.json",
     output:
         page=report("report/published/{name}/index.html", category="Published"),
+        copies=report(
+            directory("report/published/{name}/.figures"),
+            patterns=["{figure}.svg"],
+            category="Published",
+            subcategory="{name}",
+        ),
     log:
         "report/published/{name}.log",
     localrule: True

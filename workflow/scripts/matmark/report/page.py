@@ -25,6 +25,7 @@ from matmark.results.run import Run, tally
 from matmark.results.table import Table, as_csv, as_latex, as_markdown, markdown_text
 
 _GENERATED_SUFFIXES = (".svg", ".pdf", ".csv", ".tex", ".md", ".partial")
+_MOST_PROCESSES = 8  # each takes memory of its own
 _EXPERIMENT_TABLES = {
     "kernels": tables.kernels_table,
     "best": tables.best_table,
@@ -82,7 +83,7 @@ def _section(run: Run, experiment: str, anchor: str) -> Section:
 def _figure_files(run: Run, figures: list[Figure], processes: int) -> dict[str, bytes]:
     files_of = partial(_files_of, palette(run.rows))
     with drawing_style():
-        if (processes := min(processes, len(figures))) < 2:
+        if (processes := min(processes, len(figures), _MOST_PROCESSES)) < 2:
             drawn = list(map(files_of, figures))
         else:  # forked, so that they have the imports, the style and the fonts already
             with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:

@@ -35,7 +35,7 @@ class CaseKey(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class StoredRow:
-    """The columns of summary.csv, in their order. config/README.md explains each."""
+    """The columns of summary.csv, in their order. docs/workflow.md explains each."""
 
     experiment: str
     op: str

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -24,6 +25,7 @@ def main() -> None:
     parser.add_argument(
         "--receipt", action="store_true", help="list the files, for the pipeline to find damage"
     )
+    parser.add_argument("--copy-figures", type=Path, metavar="FOLDER", help="put the SVG files here too")
     arguments = parser.parse_args()
     try:
         run = load_run(arguments.results)
@@ -31,6 +33,10 @@ def main() -> None:
         build_report(run, read_requests(figures), arguments.report, arguments.processes)
     except InputError as error:
         sys.exit(str(error))
+    if arguments.copy_figures:
+        arguments.copy_figures.mkdir(parents=True, exist_ok=True)
+        for figure in arguments.report.glob("figures/*.svg"):
+            shutil.copy(figure, arguments.copy_figures)
     if arguments.receipt:
         patterns = ("index.html", "summary.txt", "figures/[!.]*.*", "tables/[!.]*.*")
         write_receipt(
