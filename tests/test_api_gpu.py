@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import matmark
+from array_samples import bits, exact_product
 from matmark.backends.cuda.binding import load_cupy
 from support import device_of
 
@@ -57,6 +58,24 @@ def test_float_products_have_their_full_accuracy(cupy, dtype):
     assert (abs(product - a @ b) <= 8 * np.finfo(product.dtype).eps * (abs(a) @ abs(b))).all()
 
 
+@pytest.mark.parametrize("dtypes", ["u1 u4", "u4 u1", "i1 i1", "i2 u1", "u8 u8", "f2 f2", "f4 f4", "i4 f8"])
+def test_matmul_of_cupy_stacks_is_numpys(cupy, dtypes):
+    left, right = dtypes.split()
+    for shapes in [((3, 130, 40), (3, 40, 136)), ((2, 1, 70, 40), (3, 40, 68))]:
+        a, b = bits(left, *shapes[0]), bits(right, *shapes[1], seed=1)
+        np.testing.assert_array_equal(
+            matmark.matmul(cupy.asarray(a), cupy.asarray(b)).get(), a @ b, strict=True
+        )
+
+
+@pytest.mark.parametrize(("dtype", "modulus"), [("uint32", 2**32 - 5), ("int64", 2**61 - 1)])
+def test_modulus_and_an_alpha_of_zero_hold_on_the_gpu(cupy, dtype, modulus):
+    a, c = bits(dtype, 40, 40), bits(dtype, 40, 40, seed=1)
+    for alpha in (-3, 0):
+        result = matmark.gemm(*[cupy.asarray(a)] * 2, alpha, 5, cupy.asarray(c), modulus=modulus)
+        assert result.tolist() == ((alpha * exact_product(a, a) + 5 * c.astype(object)) % modulus).tolist()
+
+
 def test_c_may_be_a_and_vectors_are_taken(cupy):
     a, v = words(260, 260), words(260)
     on_a = cupy.asarray(a)
@@ -64,7 +83,7 @@ def test_c_may_be_a_and_vectors_are_taken(cupy):
     np.testing.assert_array_equal(matmark.gemm(on_a, on_a, beta=1, c=on_a).get(), a @ a + a)
 
 
-@pytest.mark.parametrize("dtype", ["uint16", "uint32", "uint64"])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "uint32", "uint64"])
 def test_transposes_of_cupy_views_are_exact(cupy, dtype):
     for shape in [(67, 130), (131, 131), (0, 4)]:
         a = words(*shape).astype(dtype)

@@ -1,5 +1,7 @@
 """PyTorch's tensors, on the CPU and on a GPU. `make test-torch` has the environment for them."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -195,3 +197,20 @@ def test_a_cuda_graph_replays_on_new_values_and_touches_nothing_else(device):
 def test_ieee_accuracy_leaves_a_matrix_times_the_identity_unchanged(device):
     a = torch.rand(2048, 2048, device=device)
     assert torch.equal(matmark.matmul(a, torch.eye(2048, device=device), accuracy="ieee"), a)
+
+
+@on_gpu
+@pytest.mark.parametrize("side", [64, 128, 256, 512])
+def test_a_small_call_keeps_up_with_pytorchs_by_the_wall_clock(device, side):
+    if torch.cuda.get_device_capability() != (9, 0):
+        pytest.skip("the figure is for Hopper")
+    a, b = torch.rand(2, side, side, device=device)
+
+    def wall_s(multiply):
+        start = time.perf_counter()
+        multiply(a, b)
+        torch.cuda.synchronize()
+        return time.perf_counter() - start
+
+    ours_s, theirs_s = np.median([(wall_s(matmark.matmul), wall_s(torch.matmul)) for _ in range(500)], axis=0)
+    assert theirs_s / ours_s >= 0.7

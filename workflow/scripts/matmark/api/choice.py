@@ -15,7 +15,7 @@ from matmark.errors import BuildError, Unsupported
 from matmark.ops.base import Problem
 
 _SMALLEST_FLOAT_SIDE = 1024
-_FEWEST_INTEGER_OPERATIONS = 2 * 32**3  # NumPy's plain loop ends these before a kernel has begun
+_FEWEST_INTEGER_OPERATIONS = 2 * 48**3  # NumPy's plain loop ends these before a kernel has begun
 _SMALLEST_SIDE_TO_WIDEN = 128  # a thinner product takes no longer than the wider copies would
 _LEAST_WORK_TO_LOOP = 1e9  # less takes no longer than a launch of its own
 _WHOLE_TILES = 256  # pieces of a multiple of this also keep their operands aligned

@@ -23,8 +23,8 @@ _GPU_NODES = ("dri/*", "nvidia*", "kfd", "dxg", "mali*", "kgsl*")  # under /dev 
 
 # Rough figures, which only have to tell a product that is worth the way to a GPU from one that is not.
 _ROUND_TRIP_S, _COPIED_BYTES_PER_S = 500e-6, 8e9
-_CORE_OPS_PER_S = {"f4": 60e9, "f8": 30e9, "i4": 20e9, "i8": 5e9}
-_MODULUS_SLOWDOWN = 4
+_CORE_OPS_PER_S = {"f4": 80e9, "f8": 40e9, "i4": 40e9, "i8": 15e9}
+_MODULUS_SLOWDOWN = 2
 
 _opening = threading.Lock()
 _loaded_by: dict[str, int] = {}  # the process in which each back end's driver began

@@ -1,11 +1,12 @@
 """PyTorch's tensors as a library. Imported only once a caller has passed one."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import torch
 
-from matmark.api.forms import Axes, Form
+from matmark.api.forms import Axes, Form, dense_strides
 from matmark.api.libraries import CUDA_ALIGNMENT_BYTES, Library
 from matmark.dtypes import DTYPES
 
@@ -22,8 +23,16 @@ def numpy_dtype(dtype: Any) -> np.dtype:
     return _NUMPY_DTYPES[dtype]
 
 
+@lru_cache(4096)
+def _strides_of(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return dense_strides(tuple(max(size, 1) for size in shape), np.dtype("uint8"))
+
+
 class PyTorch(Library):
-    """Its allocator keeps what a captured graph uses, so a temporary is a tensor like any other."""
+    """Its allocator keeps what a captured graph uses, so a temporary is a tensor like any other.
+
+    The private functions are those that torch.compile's own code calls. The public ones take as long as a launch.
+    """
 
     name = "PyTorch"
 
@@ -53,11 +62,12 @@ class PyTorch(Library):
         return int(array.data_ptr())
 
     def stream(self, like: Any) -> int:
-        # What torch.compile's own launchers call. The public way takes as long as a launch.
         return int(torch._C._cuda_getCurrentRawStream(like.get_device()))
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: np.dtype) -> Any:
-        return like.new_empty(shape, dtype=TORCH_DTYPES[dtype])
+        if like.is_cuda and like.get_device() == torch._C._cuda_getDevice():
+            return torch._C._dynamo.guards._empty_strided_cuda(shape, _strides_of(shape), TORCH_DTYPES[dtype])
+        return torch.empty(shape, dtype=TORCH_DTYPES[dtype], device=like.device)
 
     def permuted(self, array: Any, axes: Axes) -> Any:
         return array if list(axes) == sorted(axes) else array.permute(axes)

@@ -12,7 +12,7 @@ _PLAIN = (torch.Tensor, torch.nn.Parameter)
 
 
 def multiply(a: Any, b: Any, out: Any, modulus: int | None, accuracy: str | None, device: str) -> Any:
-    if not all(isinstance(each, torch.Tensor) for each in (a, b, a if out is None else out)):
+    if not (isinstance(b, torch.Tensor) and (out is None or isinstance(out, torch.Tensor))):
         raise TypeError("PyTorch tensors and other arrays cannot be mixed. Give all as tensors")
     if not _is_watched(a, b):  # the dispatcher would take longer than a small product
         return _product(a, b, out if out is None else PYTORCH.writable("out", out), modulus, accuracy, device)
