@@ -250,6 +250,16 @@ def test_transpose_moves_every_bit_in_any_shape(bench_for, check, variant, tmp_p
         check(case_of_matrices(tmp_path, variant.op, "float32", {"a": a}), inputs=tmp_path)
 
 
+@variants(lambda variant: (variant.backend, variant.op, variant.name) == ("cuda", "transpose", "vectorized"))
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64"])
+def test_each_way_of_the_fastest_transpose_is_right_at_any_alignment(check, variant, dtype):
+    aligned, shifted = [(256, 144)], [(131, 261), (1024, 513), (513, 1024), (1001, 17)]
+    thin, small = [(3, 70_001), (32, 1001), (70_001, 5), (2001, 16), (1, 40_001)], [(5, 3), (33, 31)]
+    for m, n in (*aligned, *shifted, *thin, *small):
+        for batch in (1, 37):
+            check(make_case("transpose", dtype, m, n, batch=batch, values=Values("full")))
+
+
 @pytest.mark.parametrize("backend", ["cpu", "opencl", "vulkan"])
 def test_cases_past_a_limit_are_unsupported_with_the_reason(bench_for, backend):
     bench, tiled = bench_for(backend), builtin(backend, "gemm", "tiled")

@@ -34,6 +34,12 @@ FEW_CASES = {
     },
     "cublas_limbs": {90: [Problem("gemm", "uint64", *GEMMS[0], modulus=2**64 - 59)], 80: []},
 }
+# These are small steps towards register_tiled, and share its headers.
+FEW_CASES |= {
+    name: {90: [Problem("gemm", "float32", *GEMMS[1])]}
+    for name in ("thread_tiled", "wide_loads", "double_buffered")
+}
+TRANSPOSES = [(4096, 4096), (4095, 4097), (3, 99_999), (4095, 4097)]
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -85,9 +91,11 @@ def problems_for(variant, capability):
     """Each shape and each dtype at least once on Hopper; fewer on the others, to save time."""
     if cases := FEW_CASES.get(variant.name):
         return cases.get(capability, cases[90])
-    shapes = GEMMS if variant.op == "gemm" else [(4096, 4096, 0, "rrr")]
-    count = max(len(shapes), len(variant.dtypes)) if capability == 90 else 2 if variant.launcher else 1
+    shapes = GEMMS if variant.op == "gemm" else TRANSPOSES[: None if variant.launcher else 1]
     dtypes = sorted(variant.dtypes, key=lambda dtype: dtype != "float32")
+    if variant.engine == "vector":  # there the others differ from these in a type's name alone
+        dtypes = [each for each in dtypes if each in ("float32", "uint32", "float64", "uint8")]
+    count = max(len(shapes), len(dtypes)) if capability == 90 else 2 if variant.launcher else 1
     return [Problem(variant.op, dtypes[i % len(dtypes)], *shapes[i % len(shapes)]) for i in range(count)]
 
 
@@ -127,6 +135,13 @@ def test_the_compiled_cases_reach_every_source_file():
         for path in source_files(each.source)
     }
     assert reached == sources_of_variants()
+
+
+@pytest.mark.parametrize("dtype", ["uint32", "uint64"])
+def test_plain_rung_compiles_for_a_batch_with_a_modulus(dtype):
+    problem = Problem("gemm", dtype, 99, 99, 99, batch=3, modulus=65_521)
+    (binary,) = compile_all(passes_of(builtin("cuda", "gemm", "tiled"), problem, 90), 90)
+    assert "warning" not in binary.log and re.search(r"\b0 bytes spill stores", binary.log), binary.log
 
 
 def test_half_kernel_copies_only_b_where_interleaved_tiles_fit_a():

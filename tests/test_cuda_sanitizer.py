@@ -30,6 +30,8 @@ GEMMS = [
     (70, 1, 300, "rrr"),
     (1, 72, 300, "rrr"),
 ]
+# Odd sides, aligned sides, and each way for thin shapes. The odd ones end within a word of bytes.
+TRANSPOSES = [(131, 131), (132, 132), (3, 7001), (7001, 3), (5, 7)]
 # These are planned for a GPU of four multiprocessors, on which a block takes tile after tile.
 WIDE = {"BN": 256, "CLUSTER": 2, "SPLITS": 1}
 CROWDED = {
@@ -43,6 +45,7 @@ CROWDED = {
 }
 # The types that take other passes than a variant's first dtype does.
 OTHER_TYPES = {
+    "vectorized": [{"dtype": "uint8"}, {"dtype": "float16", "batch": 3}],
     "residues": [{"dtype": "uint64", "modulus": 2**64 - 59}, {"dtype": "uint32", "modulus": 3329}],
     "tensor_bytes": [{"dtype": "uint8", "dtype_b": "uint32"}],
     "cublas_limbs": [{"dtype": "uint8", "dtype_b": "uint32"}],
@@ -53,7 +56,7 @@ def trials(device):
     for variant in builtin_variants():
         if variant.backend != "cuda" or not (variant.source or variant.launcher):
             continue
-        shapes = GEMMS[: None if variant.launcher else 2] if variant.op == "gemm" else [(67, 67), (132, 132)]
+        shapes = GEMMS[: None if variant.launcher else 2] if variant.op == "gemm" else TRANSPOSES
         choices = [{}, {"WGMMA": 0}, {"CLUSTER": 2, "BN": 128}] if variant.engine == "matrix" else [{}]
         choices += [preset.params for preset in variant.presets]
         problems = [Problem(variant.op, variant.dtypes[0], *shape) for shape in shapes]

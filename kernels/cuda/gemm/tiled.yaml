@@ -2,11 +2,11 @@ source: tiled.cu
 entry: gemm
 op: gemm
 builds_on: coalesced
-dtypes: [uint32, int32, float32, float64]
+dtypes: [uint32, int32, float32, float64, uint64, int64, uint8, int8, {a: uint8, b: uint32}, {a: uint32, b: uint8}]
 layouts: any
 params: {TILE: 32}
 tuning: {TILE: [4, 8, 16, 32]}
 block: [TILE, TILE]
-grid: [n / TILE, m / TILE]
+grid: [n / TILE, m / TILE, batch]
 flat_grid: true
-args: [m, n, k, alpha, a, b, beta, c]
+args: [m, n, k, alpha, a, b, beta, c, batch, modulus]

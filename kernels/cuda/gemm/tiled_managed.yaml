@@ -9,7 +9,7 @@ layouts: any
 params: {TILE: 32}
 tuning: {TILE: [4, 8, 16, 32]}
 block: [TILE, TILE]
-grid: [n / TILE, m / TILE]
+grid: [n / TILE, m / TILE, batch]
 flat_grid: true
-args: [m, n, k, alpha, a, b, beta, c]
+args: [m, n, k, alpha, a, b, beta, c, batch, modulus]
 memory: managed

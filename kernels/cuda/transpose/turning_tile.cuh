@@ -1,13 +1,14 @@
 // A TILE×TILE tile on its way through registers and shared memory, WIDTH elements per access.
 // Each thread turns squares of WIDTH×WIDTH in its registers; shared memory then moves whole vectors.
 #pragma once
-#include "../common.cuh"
+#include "words.cuh"
 
 constexpr int WIDEST = 16 / sizeof(Bits);
 
 template <int WIDTH>
 struct TurningTile {
-  using Row = Vector<Bits, WIDTH>;
+  static constexpr int WORDS = WIDTH / PACKED;
+  using Row = Vector<Word, WORDS>;
   static constexpr int ACROSS = TILE / WIDTH, DOWN = BLOCK_X / ACROSS, SQUARES = ACROSS / DOWN;
   static_assert(BLOCK_X % ACROSS == 0 && ACROSS % DOWN == 0 && TILE * sizeof(Bits) % 128 == 0);
 
@@ -22,17 +23,23 @@ struct TurningTile {
       const int row = top + (square * DOWN + y()) * WIDTH, column = left + x() * WIDTH;
       if (row < rows && column < columns) {
         UNROLL for (int i = 0; i < WIDTH; ++i)
-          held[square][i] = vector_at<WIDTH>(matrix + (row + i) * columns + column);
+          held[square][i] = *reinterpret_cast<const Row*>(matrix + (row + i) * columns + column);
       }
     }
   }
 
   INLINE void turn(Bits* smem) const {
     UNROLL for (int square = 0; square < SQUARES; ++square) {
-      UNROLL for (int j = 0; j < WIDTH; ++j) {
-        Row turned;
-        UNROLL for (int i = 0; i < WIDTH; ++i) turned.at[i] = held[square][i].at[j];
-        slot(smem, x() * WIDTH + j, square * DOWN + y()) = turned;
+      UNROLL for (int j = 0; j < WORDS; ++j) {
+        Row turned[PACKED];
+        UNROLL for (int i = 0; i < WORDS; ++i) {
+          Word words[PACKED];
+          UNROLL for (int p = 0; p < PACKED; ++p) words[p] = held[square][i * PACKED + p].at[j];
+          turn_words(words);
+          UNROLL for (int p = 0; p < PACKED; ++p) turned[p].at[i] = words[p];
+        }
+        UNROLL for (int p = 0; p < PACKED; ++p)
+          slot(smem, x() * WIDTH + j * PACKED + p, square * DOWN + y()) = turned[p];
       }
     }
   }
@@ -42,12 +49,12 @@ struct TurningTile {
     for (int step = 0; step < SQUARES * WIDTH; ++step) {
       const int row = top + step * DOWN + y(), column = left + x() * WIDTH;
       if (row < rows && column < columns)
-        vector_at<WIDTH>(matrix + row * columns + column) = slot(smem, step * DOWN + y(), x());
+        *reinterpret_cast<Row*>(matrix + row * columns + column) = slot(smem, step * DOWN + y(), x());
     }
   }
 
   // The exclusive or spreads a column of vectors over all the banks, with no padding.
   static INLINE Row& slot(Bits* smem, int row, int vector) {
-    return vector_at<WIDTH>(smem + row * TILE + (vector ^ row / WIDTH % (128 / sizeof(Row))) * WIDTH);
+    return *reinterpret_cast<Row*>(smem + row * TILE + (vector ^ row / WIDTH % (128 / sizeof(Row))) * WIDTH);
   }
 };

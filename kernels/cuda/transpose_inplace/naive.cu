@@ -1,8 +1,9 @@
 // A thread per row swaps that row's elements left of the diagonal with their mirror images.
-#include "../common.cuh"
+#include "../batch.cuh"
 
-extern "C" __global__ void transpose(int n, Bits* a) {
-  const int row = blockIdx.x * BLOCK_X + threadIdx.x;
+extern "C" __global__ void transpose(int n, Bits* a, int batch) {
+  const unsigned block = enter_matrices(batch, n * n, a);
+  const int row = block * BLOCK_X + threadIdx.x;
   if (row >= n) return;
   for (int column = 0; column < row; ++column) {
     const Bits below = a[row * n + column];

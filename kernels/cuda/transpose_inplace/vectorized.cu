@@ -1,4 +1,5 @@
 // tiled.cu with 16 bytes per access and larger tiles, both of which are requested before either is used.
+#include "../batch.cuh"
 #include "../transpose/turning_tile.cuh"
 
 template <int WIDTH>
@@ -14,9 +15,9 @@ INLINE void swap_tiles(int n, Bits* a, int top, int left, Bits* smem_upper, Bits
   if (has_mirror) lower.write(smem_lower, a, n, n, top, left);
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_X, 4) transpose(int n, Bits* a) {
+extern "C" __global__ void __launch_bounds__(BLOCK_X, 4) transpose(int n, Bits* a, int batch) {
   __shared__ __align__(16) Bits smem[2][TILE * TILE];
-  const Tile tile = tile_in_triangle(blockIdx.x);
+  const Tile tile = tile_in_triangle(enter_matrices(batch, n * n, a));
   if (n % WIDEST == 0) {
     swap_tiles<WIDEST>(n, a, tile.row * TILE, tile.column * TILE, smem[0], smem[1]);
   } else {
