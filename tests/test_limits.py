@@ -149,11 +149,11 @@ IMPOSTORS = {
 @pytest.mark.parametrize("k", [1, 4096, 65_536])
 def test_lower_precision_fails_the_suite_whatever_k_is_timed(k, impostor):
     dtype, declared, multiply = IMPOSTORS[impostor]
-    failures = 0
     for case in suite_for(Problem("gemm", dtype, 512, 512, k), lambda problem: True):
         inputs = generate_inputs(case)
-        failures += bool(verdict(case, inputs, multiply(**inputs), declared).mismatch)
-    assert failures > 0
+        if verdict(case, inputs, multiply(**inputs), declared).mismatch:
+            return
+    pytest.fail("it passed the whole suite")
 
 
 @pytest.mark.parametrize("step", [64, 4096])
@@ -164,7 +164,7 @@ def test_suite_grows_to_the_shapes_that_a_variant_takes_and_still_shows_tf32(ste
     *short, long = suite_for(Problem("gemm", "float32", 4096, 4096, 65_536), takes)
     assert short
     assert (long.problem.k, takes(long.problem)) == (65_536, True)
-    for case in short:
+    for case in (each for each in short if each.values == ZERO_MEAN):
         inputs = generate_inputs(case)
         assert takes(case.problem)
         assert verdict(case, inputs, IMPOSTORS["tf32 as float32"][2](**inputs)).mismatch

@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 from matmark.measure.conditions import Monitor, gpu_warnings
+from matmark.measure.device_clock import Clock
 from matmark.measure.loop import time_variant
 from matmark.measure.sampler import Sampler
 from matmark.measure.statistics import estimate, student_t
@@ -85,41 +86,34 @@ def test_warm_up_is_not_steady_while_the_clock_rises():
 
 
 class ScriptedSampler:
-    """A device whose times follow a script. It is its own workspace, and its output is the launch's number."""
+    """A device whose times follow a script. It is its own workspace."""
 
-    resolution_s, cost_s, wall_s = 1e-9, 1e-3, 1e-3
+    resolution_s, clock_fault, cost_s, wall_s = 1e-9, "", 1e-3, 1e-3
+    is_kept_busy = False
 
     def __init__(self, times_s):
-        self.times_s, self.workspace, self.launches, self.kept, self.relocations = times_s, self, 0, None, 0
+        self.times_s, self.workspace, self.relocations = times_s, self, 0
 
-    def sample(self, after_launch=lambda: None):
+    def sample(self):
         time.sleep(self.cost_s)
-        self.launches += 1
-        after_launch()
         return next(self.times_s)
 
     run = sample
 
-    def queue_ahead(self):
+    def keep_busy(self, launch_s, spare_s):
         pass
 
     def drain(self):
         return []
 
-    def keep_output(self):
-        self.kept = self.launches
-
-    def download_output(self, kept):
-        return self.kept if kept else self.launches
-
     def relocate(self):
         self.relocations += 1
 
 
-def run_loop(times_s, limit_s, handed_over=None, monitor=Monitor):
-    sampler, handed_over = ScriptedSampler(times_s), [] if handed_over is None else handed_over
+def run_loop(times_s, limit_s, monitor=Monitor):
+    sampler = ScriptedSampler(times_s)
     timing = time_variant(
-        sampler, StoppingRule(limit_s), monitor(device_of("cpu"), 1), handed_over.append, False, False
+        sampler, StoppingRule(limit_s), monitor(device_of("cpu"), 1), lambda: None, False, False
     )
     return timing, sampler
 
@@ -166,26 +160,18 @@ def test_device_that_never_settles_gets_a_figure_with_a_warning_in_bounded_time(
 
 def test_least_samples_are_taken_past_the_limit():
     sampler, rule = ScriptedSampler(itertools.repeat(1e-3)), StoppingRule(1e-4, least_samples=3)
-    timing = time_variant(sampler, rule, Monitor(device_of("cpu"), 1), lambda _: None, False, False)
+    timing = time_variant(sampler, rule, Monitor(device_of("cpu"), 1), lambda: None, False, False)
     assert sum(map(len, timing.rounds)) == 3
 
 
-def test_checked_outputs_are_the_last_and_one_at_random():
-    handed_over = []
-    for _ in range(12):
-        run_loop(itertools.repeat(1e-3), 0.05, handed_over)
-    assert all(kept <= last for last, kept in handed_over)
-    assert len({last - kept for last, kept in handed_over}) > 3
-
-
 class QueueingDevice:
-    """A session, a workspace and a launch in one. A launch takes half a millisecond, and its time holds its number."""
+    """A session, a workspace, an audit and a launch in one. A launch takes 0.5 ms, and its time holds its number."""
 
-    resolution_s, times_behind_queued_work = 1e-12, True
+    times_behind_queued_work, reset_bytes, moved_bytes = True, 1000, 0
 
     def __init__(self, can_time_later):
         self.launch, self.can_time_later = self, can_time_later
-        self.output, self.kept, self.is_reset = 0, None, False
+        self.output, self.audited, self.is_reset = 0, [], False
         self.pending, self.found_idle, self.moved_after = 0, [], []
 
     def time_later(self):
@@ -208,18 +194,15 @@ class QueueingDevice:
 
     run = time
 
-    def reset(self):
+    def before_launch(self):
         self.is_reset = True
 
     def finish(self):
         assert not self.pending
 
-    def keep_output(self):
+    def after_launch(self):
         assert not self.is_reset
-        self.kept = self.output
-
-    def download_output(self, kept):
-        return self.kept if kept else self.output
+        self.audited.append(self.output)
 
     def relocate(self):
         assert not self.pending
@@ -230,8 +213,10 @@ def run_queueing_loop(can_time_later, is_throttled):
     """The device, the launches' numbers by round, and the numbers of those whose output is checked."""
     device, checked, monitor = QueueingDevice(can_time_later), [], Monitor(device_of("cpu"), 1)
     monitor.has_throttled = lambda: is_throttled
-    sampler = Sampler(device, device, None, lambda: None)
-    timing = time_variant(sampler, StoppingRule(0.4), monitor, checked.extend, False, False)
+    sampler = Sampler(device, device, device, Clock(1e-12), None, lambda: None)
+    timing = time_variant(
+        sampler, StoppingRule(0.4), monitor, lambda: checked.extend(device.audited), False, False
+    )
     return device, [[round((each - 1e-3) * 1e12) for each in samples] for samples in timing.rounds], checked
 
 
@@ -246,12 +231,38 @@ def test_throttled_gpu_never_waits_for_the_host_if_its_back_end_can_queue(can_ti
 
 
 @pytest.mark.parametrize("is_throttled", [True, False])
-def test_queued_samples_are_all_counted_and_the_checked_ones_are_among_them(is_throttled):
-    device, rounds, (last, kept) = run_queueing_loop(True, is_throttled)
-    assert last == rounds[-1][-1]
-    assert kept in itertools.chain(*rounds)
+def test_queued_samples_are_all_counted_and_every_launch_is_audited(is_throttled):
+    device, rounds, checked = run_queueing_loop(True, is_throttled)
+    assert checked == list(range(1, device.output + 1))
+    assert set(itertools.chain(*rounds)) <= set(checked)
     assert bool(device.moved_after) != is_throttled
     assert set(device.moved_after) <= {each[-1] for each in rounds}
+
+
+@pytest.mark.parametrize("can_time_later", [True, False])
+def test_untimed_launches_make_up_for_the_audits_pause_and_never_see_a_samples_inputs(can_time_later):
+    device, events = QueueingDevice(can_time_later), []
+    device.moved_bytes, device.finish = 2000, lambda: None
+    device.start = device.run = lambda: events.append("old" if not device.is_reset else "fresh")
+    sampler = Sampler(device, device, device, Clock(1e-12), None, lambda: None)
+    sampler.sample()
+    sampler.cost_s = 2e-3
+    sampler.keep_busy(1e-3, spare_s=1)
+    samples = [sampler.sample() for _ in range(5)] + sampler.drain()
+    assert events == ["old"] * 3 * len(samples)
+
+
+@pytest.mark.parametrize(("own", "warned"), [(3, False), (2, True)])
+def test_own_workers_are_no_company(own, warned):
+    monitor, nvml = Monitor(device_of("cpu"), 1, own), Mock(NVMLError=LookupError)
+    nvml.nvmlDeviceGetClockInfo.return_value, nvml.nvmlDeviceGetCurrentClocksThrottleReasons.return_value = (
+        1980,
+        0,
+    )
+    nvml.nvmlDeviceGetComputeRunningProcesses.return_value = [Mock(pid=pid) for pid in range(3)]
+    monitor._gpu = nvml, None
+    monitor.observe()
+    assert ("1 other process(es) used the GPU" in monitor.warnings()) == warned
 
 
 def test_throttling_moving_clocks_and_company_are_named():

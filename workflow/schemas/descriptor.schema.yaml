@@ -60,6 +60,10 @@ properties:
   requires: {type: array, title: "a list such as [k % 4 == 0]", items: {type: string, title: a condition}}
   features: {type: array, title: a list of device features, items: {type: string, title: a feature's name}}
   accuracy: {declared: lower_classes, title: a lower accuracy class}
+  assumes:
+    title: "a list such as [finite, unit_range]"
+    type: array
+    items: {enum: [finite, unit_range], title: an assumption}
   engine: {enum: [vector, matrix], title: an engine}
   ceiling:
     title: "a list such as [{unit: matrix_float16, products: 3}]"

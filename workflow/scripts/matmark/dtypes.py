@@ -46,10 +46,10 @@ DTYPES = {
     "int32": _integer("int32"),
     "uint64": _integer("uint64", feature="int64"),
     "int64": _integer("int64", feature="int64"),
-    "float16": DType(_F16, _F32, _F16, "fp32", "float16", ("half",)),
+    "float16": DType(_F16, _F32, _F16, "fp32", "float16", ("half", "fp16")),
     "bfloat16": DType(np.dtype(ml_dtypes.bfloat16), _F32, _F32, "fp32", "bfloat16", ("half",)),
-    "float32": DType(_F32, _F32, _F32, "fp32", "", ("tf32",)),
-    "float64": DType(_F64, _F64, _F64, "fp64", "float64"),
+    "float32": DType(_F32, _F32, _F32, "fp32", "", ("tf32", "strassen")),
+    "float64": DType(_F64, _F64, _F64, "fp64", "float64", ("strassen",)),
 }
 
 

@@ -1,6 +1,7 @@
 """What a back end offers. It knows nothing of statistics, references or result files.
 
-A session has one in-order queue. `fill`, `copy` and `time_later` may return before they are done; all else waits.
+A session has one in-order queue. `fill`, `copy`, `start` and `time_later` may return before they are done.
+All else waits.
 Faults arrive as the types in matmark.errors.
 """
 
@@ -48,6 +49,10 @@ class Launch(ABC):
     def time(self) -> float:
         """Launches, waits, and returns the seconds that the device took, less the host's latency."""
 
+    def start(self) -> None:
+        """Launches, untimed. It may return before the work is done."""
+        self.run()
+
     def time_later(self) -> Callable[[], float]:
         """Launches. The result waits for this launch alone, and returns what `time` would."""
         device_s = self.time()
@@ -76,6 +81,11 @@ class Session(ABC):
     @abstractmethod
     def download(self, region: Region, host: np.ndarray) -> None:
         """Fills `host`, a flat array of the region's size in bytes."""
+
+    def read(self, region: Region) -> np.ndarray:
+        """The region's bytes. They may be the memory itself, so upload what you change."""
+        self.download(region, host := np.empty(region.size_bytes, np.uint8))
+        return host
 
     @abstractmethod
     def fill(self, region: Region, word: int) -> None:

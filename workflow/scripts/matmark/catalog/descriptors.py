@@ -121,7 +121,7 @@ def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
         fields["dtypes"] = [
             pair_name(**each) if isinstance(each, dict) else each for each in fields["dtypes"]
         ]
-    for key in ("dtypes", "block", "grid", "args", "layouts", "requires", "features"):
+    for key in ("dtypes", "block", "grid", "args", "layouts", "requires", "features", "assumes"):
         if key in fields:
             fields[key] = tuple(str(item) for item in fields[key])
     fields["pays_when"] = str(fields.get("pays_when", 1))

@@ -10,6 +10,7 @@ from matmark.catalog.expressions import evaluate
 from matmark.dtypes import DTYPES, split_pair
 from matmark.errors import BuildError, InputError
 from matmark.ops import OPS
+from matmark.ops.limits import ACCURACY_CLASSES
 from matmark.problems.case import Problem
 
 # Each is a field of Device, and a variable in expressions.
@@ -76,6 +77,12 @@ class Variant:
     pays_when: str = "1"
     label: str | None = None
     large_operands: bool = False
+    assumes: tuple[str, ...] = ()
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """Its own, and those of its accuracy class."""
+        return (*self.assumes, *ACCURACY_CLASSES[self.accuracy or "exact"].assumes)
 
     @property
     def switches(self) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 from matmark.catalog.device import Device
 from matmark.catalog.recipe import Recipe, make_recipe
@@ -16,7 +17,7 @@ from matmark.measure.isolation import IsolatedWorker
 from matmark.measure.messages import Launched, Launches
 from matmark.measure.outcome import EXPECTED_ERRORS, Outcome, outcome_of_error
 from matmark.measure.stopping import StoppingRule
-from matmark.measure.suite import suite_for
+from matmark.measure.suite import assumptions_text, explained, suite_for, waiver_of
 from matmark.problems.case import Case, Problem
 from matmark.problems.generate import generate_inputs
 from matmark.problems.reference import Reference, compute_reference
@@ -43,12 +44,13 @@ class Trial:
     keep_output: Path | None = None
     predicted_s: float = 0.0
     settings: Settings | None = None  # in place of the bench's
-    decoy: bool = False  # whether a check begins with a launch on other inputs
     rule: StoppingRule | None = None  # in place of sampling for sample_s
 
 
 class Bench:
     """One worker serves trial after trial, and is replaced after any that fails."""
+
+    _with_workers: ClassVar[set["Bench"]] = set()
 
     def __init__(self, device: Device, settings: Settings | None = None, threads: int = 1) -> None:
         self.device, self.settings, self.threads = device, settings or Settings(), threads
@@ -96,12 +98,7 @@ class Bench:
         suite = suite_for(problem, partial(self._accepts, trial), trial.variant.role == "peer")
         key = fingerprint(repr(trial.variant), trial.params, suite)
         if key not in self._qualified:
-            outcomes = (
-                self.check(Trial(trial.variant, case, trial.params, settings=trial.settings, decoy=True))
-                for case in suite
-            )
-            passed = Outcome("ok", warnings=[] if suite else ["it accepts none of the small awkward cases"])
-            self._qualified[key] = next((each for each in outcomes if each.status != "ok"), passed)
+            self._qualified[key] = self._pass_suite(trial, suite)
         return self._qualified[key]
 
     def time_once(self, trial: Trial) -> float | None:
@@ -119,6 +116,15 @@ class Bench:
 
     def params(self, trial: Trial) -> dict[str, int]:
         return trial.variant.params_with(trial.params or {}, trial.case.problem, self.device)
+
+    def _pass_suite(self, trial: Trial, suite: list[Case]) -> Outcome:
+        waived = [case for case in suite if waiver_of(case) in trial.variant.assumptions]
+        for case in (each for each in suite if each not in waived):
+            outcome = self.check(Trial(trial.variant, case, trial.params, settings=trial.settings))
+            if outcome.status != "ok":
+                return replace(outcome, reason=explained(case, outcome.reason))
+        warnings = [assumptions_text(waived)] if waived else []
+        return Outcome("ok", warnings=warnings if suite else ["it accepts none of the small awkward cases"])
 
     def _accepts(self, trial: Trial, problem: Problem) -> bool:
         try:
@@ -142,6 +148,7 @@ class Bench:
 
     def _run(self, trial: Trial, rule: StoppingRule | None) -> Launched:
         recipe, settings = self.recipe(trial), trial.settings or self.settings
+        self._with_workers.add(self)
         request = Launches(
             self.device,
             recipe,
@@ -149,8 +156,8 @@ class Bench:
             trial.inputs,
             rule,
             flush_cache=settings.flush_cache and rule is not None,
-            decoy=trial.decoy,
             expected_slow=trial.predicted_s > settings.sample_s / 4,
+            workers_on_gpu=sum(each.device.is_same_gpu(self.device) for each in self._with_workers.copy()),
         )
         may_compile = recipe.library and (rule is None or recipe.library not in self._called)
         first_call_s = _LIBRARY_FIRST_CALL_S if may_compile else 0.0
@@ -167,9 +174,12 @@ class Bench:
         images = self._worker.outputs(launched.outputs, problem.output.size_bytes)
         outputs = [problem.output.matrix_of(image) for image in images]
         verdicts = [verify(problem, output, reference, tolerance, self.threads) for output in outputs]
-        worst = max(verdicts, key=lambda verdict: (bool(verdict.mismatch), verdict.error))
+        worst = next((each for each in verdicts if each.mismatch), max(verdicts, key=lambda each: each.error))
+        when = (
+            "" if verdicts[0].mismatch else "right in its first launch, but in a later one, on fresh inputs, "
+        )
         faults = [f"at {problem.shape_text}, {launched.damage}"] if launched.damage else []
-        faults += [f"wrong at {worst.mismatch}"] if worst.mismatch else []
+        faults += [f"{when}wrong at {worst.mismatch}"] if worst.mismatch else []
         if faults:
             return Outcome(
                 "wrong", "; ".join(faults), tolerance.accuracy, worst.error or None, worst.error_map
@@ -189,6 +199,7 @@ class Bench:
         return self._last_reference[1]
 
     def _end_worker(self, gently: bool) -> None:
+        self._with_workers.discard(self)
         if self._worker is not None:
             self.printed += self._worker.close(gently)
             self._worker, self._called = None, set()

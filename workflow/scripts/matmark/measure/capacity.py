@@ -10,6 +10,7 @@ from matmark.catalog.device import Device
 from matmark.catalog.recipe import Recipe
 from matmark.errors import Unsupported
 from matmark.measure.workspace import GUARD_BYTES
+from matmark.ops.symmetry import Change
 from matmark.problems.case import Problem
 from matmark.units import format_bytes
 
@@ -39,15 +40,17 @@ def check_capacity(recipe: Recipe, device: Device) -> None:
             f"{largest} takes {sizes[largest] + 2 * GUARD_BYTES:,} bytes with its guard zones; "
             f"the device's largest buffer has {device.max_buffer_bytes:,}"
         )
-    # Beside the buffers: one of them on the move, a kept output, and the output's first contents.
-    spares = sizes[largest] + problem.output.size_bytes * (1 + (problem.output.name in problem.inputs))
+    # Beside the buffers: one on the move, the output's two bounds and first contents, and inputs that rotate.
+    rotates = problem.operation.symmetry(problem).change == Change.ROTATE
+    spares = sizes[largest] + problem.output.size_bytes * (2 + (problem.output.name in problem.inputs))
+    spares += rotates * sum(problem.operands[name].size_bytes for name in problem.inputs)
     _check("of the device's memory", sum(sizes.values()) + spares + flush_bytes(device), device.memory_bytes)
     _check("of the host's memory", host_bytes(problem), host_memory_bytes())
 
 
 def check_disk(problem: Problem, stored_bytes: int, free_bytes: int, temporary_bytes: int) -> None:
-    """Two outputs pass through the temporary folder, which is often on the same disk as the results."""
-    outputs_bytes = 2 * problem.output.size_bytes
+    """Up to three outputs pass through the temporary folder, which is often on the same disk as the results."""
+    outputs_bytes = 3 * problem.output.size_bytes
     _check("of disk for its inputs, reference and outputs", stored_bytes + outputs_bytes, free_bytes)
     _check("in the temporary folder (TMPDIR) for its outputs", outputs_bytes, temporary_bytes)
 

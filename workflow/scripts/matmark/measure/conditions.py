@@ -28,8 +28,8 @@ _TICK_S = 0.01  # the system counts each core's time in steps of this, and their
 class Monitor:
     """Watches from its creation on. `observe` belongs between launches, where it disturbs none."""
 
-    def __init__(self, device: Device, threads: int) -> None:
-        self._device, self._threads = device, threads
+    def __init__(self, device: Device, threads: int, own_processes: int = 1) -> None:
+        self._device, self._threads, self._own_processes = device, threads, own_processes
         self._gpu = _nvml_device(device.uuid)
         self._clocks_mhz: list[int] = []
         self._throttle_bits = 0
@@ -44,9 +44,9 @@ class Monitor:
         try:
             self._clocks_mhz.append(nvml.nvmlDeviceGetClockInfo(handle, nvml.NVML_CLOCK_SM))
             self._throttle_bits |= nvml.nvmlDeviceGetCurrentClocksThrottleReasons(handle)
-            # Ids are not comparable across containers, so count them, and take one to be this process.
+            # Ids are not comparable across containers, so count them, and take some to be our own.
             processes = {process.pid for process in nvml.nvmlDeviceGetComputeRunningProcesses(handle)}
-            self._other_gpu_processes = max(self._other_gpu_processes, len(processes) - 1)
+            self._other_gpu_processes = max(self._other_gpu_processes, len(processes) - self._own_processes)
         except nvml.NVMLError:
             self._gpu = None
 

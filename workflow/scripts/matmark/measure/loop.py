@@ -1,13 +1,9 @@
 """The one timing loop, for every back end. docs/method.md explains it."""
 
-import itertools
-import random
 import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from matmark.measure.conditions import Monitor
 from matmark.measure.sampler import LATENCY_MATTERS_BELOW_S, Sampler, seconds_of
@@ -47,12 +43,11 @@ def time_variant(
     sampler: Sampler,
     rule: StoppingRule,
     monitor: Monitor,
-    hand_over: Callable[[list[np.ndarray]], None],
+    hand_over: Callable[[], None],
     cold_launch_may_count: bool,
     needs_copies: bool,
 ) -> Timing:
-    """`hand_over` gets the outputs of the last sample and of one chosen at random."""
-    workspace = sampler.workspace
+    """`hand_over` ends the audit, once every launch that it covers has been made."""
     cold_s = sampler.sample() if cold_launch_may_count else 0.0
     first_launch_s = sampler.wall_s if cold_launch_may_count else sampler.run()
     if cold_s > max(rule.limit_s, _SLOW_LAUNCH_S):
@@ -62,20 +57,18 @@ def time_variant(
         _warm_up(sampler, rule, monitor)
         monitor.forget_throttling()
         rounds, settled, walls_s = _sample_rounds(sampler, rule, monitor)
-    warnings = monitor.warnings()
-    has_several = sum(map(len, rounds)) > 1
-    outputs = [workspace.download_output(kept) for kept in ((False, True) if has_several else (False,))]
-    hand_over(outputs)
+    warnings = monitor.warnings() + [sampler.clock_fault] * bool(sampler.clock_fault)
 
     median_s = statistics.median(sample for each in rounds for sample in each)
     if median_s < LATENCY_MATTERS_BELOW_S:
         walls_s = _repeat(sampler.run, 9)
     wall_s = statistics.median(walls_s)
+    hand_over()
     if median_s < 20 * sampler.resolution_s:
         warnings.append("the launch lasts under 20 ticks of the device's clock")
     if is_drifting(rounds):
         warnings.append("the time drifted during sampling")
-    with_copies_s = _end_to_end_samples_s(sampler, wall_s, outputs[0]) if needs_copies else []
+    with_copies_s = _end_to_end_samples_s(sampler, wall_s) if needs_copies else []
     return Timing(
         rounds=rounds,
         resolution_s=sampler.resolution_s,
@@ -104,9 +97,9 @@ def _warm_up(sampler: Sampler, rule: StoppingRule, monitor: Monitor) -> None:
             window.append(sampler.sample())
         medians_s.append(statistics.median(window))
         launches += len(window)
-        is_light = medians_s[-1] < sampler.cost_s / 3
+        is_light = not sampler.is_kept_busy and medians_s[-1] < sampler.cost_s / 5
         if not is_light:
-            sampler.queue_ahead()
+            sampler.keep_busy(medians_s[-1], rule.limit_s / 20)
     sampler.drain()
 
 
@@ -119,17 +112,12 @@ def _sample_rounds(
     rounds: list[list[float]] = []
     walls_s: list[float] = []
     relocation_s = 0.0
-    launches = itertools.count(1)
-
-    def keep_by_chance() -> None:
-        if random.randrange(next(launches)) == 0:  # leaves each sample equally likely to be the one kept
-            sampler.workspace.keep_output()
 
     while True:
         length = rule.round_length(cost_s, monitor.has_throttled())
         rounds.append([])
         for _ in range(length):
-            rounds[-1].append(sampler.sample(keep_by_chance))
+            rounds[-1].append(sampler.sample())
             walls_s.append(sampler.wall_s)
             is_late = time.perf_counter() + sampler.cost_s > deadline
             if out_of_time := is_late and len(walls_s) >= rule.least_samples:
@@ -149,9 +137,10 @@ def _sample_rounds(
             sampler.drain()
 
 
-def _end_to_end_samples_s(sampler: Sampler, wall_s: float, output: np.ndarray) -> list[float]:
+def _end_to_end_samples_s(sampler: Sampler, wall_s: float) -> list[float]:
+    output = sampler.workspace.download_output()  # so that its pages are there
     if wall_s < _COPIES_MATTER_BELOW_S:
-        return _repeat(lambda: sampler.run_with_copies(output), 6, 0.1)  # six give an interval
+        return _repeat(lambda: sampler.run_with_copies(output, wall_s), 6, 0.1)  # six give an interval
     # Copies and launch each wait for the other, so their times add up, and a slow launch need not run again.
     workspace = sampler.workspace
     return [

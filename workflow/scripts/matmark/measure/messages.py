@@ -31,13 +31,13 @@ class Launches:
     input_folder: Path | None = None  # without one, the worker generates the inputs
     rule: StoppingRule | None = None  # without one, two launches are made and not sampled
     flush_cache: bool = False
-    decoy: bool = False  # whether a launch on other inputs goes before those two
     expected_slow: bool = False
+    workers_on_gpu: int = 1  # of the same supervisor, this one included
 
 
 @dataclass(frozen=True)
 class Launched:
-    outputs: int  # how many distinct ones lie, end to end, in the shared file
+    outputs: int  # how many lie end to end in the shared file: the first launch's, then the bounds of all
     damage: str
     last_launch_s: float
     timing: Timing | None

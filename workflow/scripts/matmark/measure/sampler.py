@@ -8,76 +8,96 @@ from collections.abc import Callable
 import numpy as np
 
 from matmark.backends.base import Region, Session
+from matmark.measure.audit import Audit
+from matmark.measure.device_clock import Clock
 from matmark.measure.workspace import Workspace
 
 LATENCY_MATTERS_BELOW_S = 0.02
 _QUEUED_S = 0.01  # enough work to outlast what the host does between rounds
-_MOST_QUEUED = 48  # a driver's queue takes about a thousand commands
+_MOST_QUEUED = 32  # a driver's queue takes about a thousand commands
+_MOST_UNTIMED = 7
+_AUDIT_SLOWNESS = 1.5  # of its passes over memory, beside a plain fill
 
 
 class Sampler:
     """Takes samples of one workspace. `pulse` is called before each launch, for the watchdog."""
 
     def __init__(
-        self, session: Session, workspace: Workspace, flush: Region | None, pulse: Callable[[], None]
+        self,
+        session: Session,
+        workspace: Workspace,
+        audit: Audit,
+        clock: Clock,
+        flush: Region | None,
+        pulse: Callable[[], None],
     ) -> None:
-        self._session, self._flush, self._pulse = session, flush, pulse
+        self._session, self._audit, self._flush, self._pulse = session, audit, flush, pulse
         self.workspace = workspace
-        self.resolution_s = session.resolution_s
+        self.resolution_s, self.clock_fault = clock.step_s, clock.fault
         self.cost_s = 0.0  # of the last sample, with its preparation
         self.wall_s = 0.0  # of the last launch, by the host's clock; a short sample's has its preparation too
         self._queue: deque[Callable[[], float]] = deque()
-        self._queue_length = 0
+        self._queue_length = self._untimed_launches = 0
+        self.is_kept_busy = False
 
-    def queue_ahead(self) -> None:
-        """From now on, keeps further samples queued if the back end can. Their costs are no longer measured.
+    def keep_busy(self, launch_s: float, spare_s: float) -> None:
+        """From now on, gives a GPU as little rest as it can. A rest flatters a kernel that runs at the power cap.
 
-        While the host waits for a launch and prepares the next, a GPU rests. That flatters a kernel which
-        runs at its power cap.
+        Untimed launches of up to `spare_s` follow each sample, to make up for the pause that the audit takes.
+        If the back end can, further samples stay queued. Their costs are then no longer measured.
         """
-        if self._is_short and self.workspace.launch.can_time_later:
-            self._queue_length = min(_MOST_QUEUED, math.ceil(_QUEUED_S / self.cost_s))
+        if self.is_kept_busy:
+            return
+        self.is_kept_busy, can_queue = True, self._is_short and self.workspace.launch.can_time_later
+        usual_pause_bytes = self.workspace.reset_bytes + (self._flush.size_bytes if self._flush else 0)
+        wanted = round(_AUDIT_SLOWNESS * self._audit.moved_bytes / usual_pause_bytes)
+        self._untimed_launches = min(wanted, _MOST_UNTIMED, int(spare_s / launch_s))
+        self.cost_s += self._untimed_launches * launch_s
+        if can_queue:
+            most = _MOST_QUEUED // (1 + self._untimed_launches)
+            self._queue_length = min(most, max(2, math.ceil(_QUEUED_S / self.cost_s)))
 
     def drain(self) -> list[float]:
         """The samples that are still queued."""
         return [self._oldest_queued() for _ in range(len(self._queue))]
 
-    def sample(self, after_launch: Callable[[], None] = lambda: None) -> float:
-        """`after_launch` may queue work on each launch's output, before that is reset."""
+    def sample(self) -> float:
+        if self.clock_fault:
+            return self.run()
         if self._queue_length:
             while len(self._queue) < self._queue_length:
                 self._prepare(wait=False)
                 self._queue.append(self.workspace.launch.time_later())
-                after_launch()
+                self._audit.after_launch()
+                for _ in range(self._untimed_launches):
+                    self.workspace.launch.start()
             return self._oldest_queued()
         start = time.perf_counter()
         self._prepare(wait=not (self._is_short and self._session.times_behind_queued_work))
         launch_start = time.perf_counter()
         device_s = self.workspace.launch.time()
-        now = time.perf_counter()
-        self.cost_s, self.wall_s = now - start, now - launch_start
-        after_launch()
+        self.wall_s = time.perf_counter() - launch_start
+        self._audit.after_launch()
+        for _ in range(self._untimed_launches):
+            self.workspace.launch.run()
+            self._session.finish()
+        self.cost_s = time.perf_counter() - start
         return max(device_s, self.resolution_s)
 
     def run(self) -> float:
         """One plain launch, by the host's clock."""
         self._prepare()
         self.wall_s = self.cost_s = seconds_of(self.workspace.launch.run)
+        self._audit.after_launch()
         return self.wall_s
 
-    def run_on_other_inputs(self) -> None:
-        """Whatever a kernel keeps of these, in memory of its own, spoils its next result."""
-        self._prepare()
-        self.workspace.upload(shifted=True)
-        self.workspace.launch.run()
-        self.workspace.upload()
-
-    def run_with_copies(self, output: np.ndarray) -> float:
+    def run_with_copies(self, output: np.ndarray, least_launch_s: float) -> float:
+        """After the audit. The kernel has seen these inputs, so its launch counts as no shorter than on fresh ones."""
         self._pulse()
         space = self.workspace
         return (
             seconds_of(space.upload)
-            + seconds_of(space.launch.run)
+            + max(seconds_of(space.launch.run), least_launch_s)
             + seconds_of(lambda: space.download_output(into=output))
         )
 
@@ -90,7 +110,7 @@ class Sampler:
 
     def _prepare(self, wait: bool = True) -> None:
         _ = self.workspace.launch  # builds, if need be, before the watchdog's clock starts
-        self.workspace.reset()
+        self._audit.before_launch()
         if self._flush is not None:
             self.workspace.flush(self._flush)
         if wait:

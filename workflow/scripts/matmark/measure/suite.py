@@ -1,5 +1,8 @@
 """The awkward cases that a variant must get right on a device before it is timed there."""
 
+from collections.abc import Collection
+
+from matmark.ops.awkward_values import PATTERNS
 from matmark.ops.base import Accepts
 from matmark.problems.case import Case, Problem
 
@@ -9,3 +12,24 @@ _SEED = 97
 def suite_for(problem: Problem, accepts: Accepts, is_peer: bool = False) -> list[Case]:
     awkward = problem.operation.awkward_cases(problem, accepts, is_peer)
     return [Case(each, values, dict.fromkeys(each.inputs, _SEED)) for each, values in awkward]
+
+
+def waiver_of(case: Case) -> str:
+    """The entry of `assumes` that leaves the case out, if there is one."""
+    return PATTERNS[case.values.kind].waived_by if case.values and case.values.kind in PATTERNS else ""
+
+
+def assumptions_text(waived: Collection[Case]) -> str:
+    names = " and ".join(sorted({waiver_of(case) for case in waived}))
+    left_out = dict.fromkeys(PATTERNS[case.values.kind].description for case in waived if case.values)
+    return f"it assumes {names}, so it was not tried on {', or on '.join(left_out)}"
+
+
+def explained(case: Case, reason: str) -> str:
+    """Says what is special about the values, and how a kernel can decline them."""
+    if case.values is None or case.values.kind not in PATTERNS:
+        return reason
+    way_out = (
+        f". If it is not meant for these, declare assumes: [{waiver_of(case)}]" if waiver_of(case) else ""
+    )
+    return f"{reason}, on {PATTERNS[case.values.kind].description}{way_out}"

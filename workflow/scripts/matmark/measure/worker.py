@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -17,9 +18,12 @@ from matmark.backends import load_backend
 from matmark.backends.base import Region, Session
 from matmark.catalog.device import Device
 from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported
+from matmark.measure.audit import Audit
+from matmark.measure.audit_steps import steps_for
 from matmark.measure.capacity import flush_bytes
-from matmark.measure.clocks import hold_clocks
 from matmark.measure.conditions import Monitor
+from matmark.measure.device_clock import Clock, check_clock
+from matmark.measure.gpu_frequency import hold_clocks
 from matmark.measure.loop import choose_faster_way, time_variant
 from matmark.measure.messages import (
     LAUNCHING,
@@ -31,7 +35,7 @@ from matmark.measure.messages import (
     ListDevices,
 )
 from matmark.measure.sampler import Sampler
-from matmark.measure.workspace import Workspace, first_difference
+from matmark.measure.workspace import Workspace
 from matmark.problems.generate import generate_inputs
 from matmark.problems.storage import load_inputs
 
@@ -41,6 +45,7 @@ class Worker:
         self._connection, self._outputs, self._threads = connection, outputs, threads
         self._session: Session | None = None
         self._flush: Region | None = None
+        self._clock: Clock | None = None  # checked before the first timing
         self._last_pulse = 0.0
         self._output_count = 0
 
@@ -69,32 +74,38 @@ class Worker:
         if request.flush_cache and self._flush is None:
             size_bytes = flush_bytes(request.device)
             self._flush = Region(session.allocate(size_bytes), 0, size_bytes)
+        if request.rule and self._clock is None:
+            self._clock = check_clock(session, request.device)
         self._last_pulse = 0.0
         with Workspace(session, recipe, inputs) as workspace:
-            sampler = Sampler(session, workspace, self._flush if request.flush_cache else None, self._pulse)
+            audit, damage = Audit(workspace, steps_for(session, workspace, case.problem, request.device)), ""
+            sampler = Sampler(
+                session,
+                workspace,
+                audit,
+                self._clock or Clock(session.resolution_s),
+                self._flush if request.flush_cache else None,
+                self._pulse,
+            )
+
+            def hand_over() -> None:
+                nonlocal damage
+                self._hand_over(audit.finish())
+                damage = workspace.damage()  # now, before the loop uploads the inputs again
+
             if request.rule is None:
-                if request.decoy:
-                    sampler.run_on_other_inputs()
                 sampler.run()
-                first_output = workspace.download_output()
                 last_launch_s, timing = sampler.sample(), None
-                self._hand_over([first_output, workspace.download_output()])
-                damage = workspace.damage()
+                hand_over()
             else:
-                damage, last_launch_s = "", 0.0
-
-                def hand_over(outputs: list[np.ndarray]) -> None:
-                    nonlocal damage
-                    self._hand_over(outputs)
-                    damage = workspace.damage()  # now, before the loop uploads the inputs again
-
+                last_launch_s = 0.0
                 if recipe.has_two_ways:
                     choose_faster_way(sampler)
                 _ = workspace.launch  # the compiler is not to count as other load
                 timing = time_variant(
                     sampler,
                     request.rule,
-                    Monitor(request.device, self._threads),
+                    Monitor(request.device, self._threads, request.workers_on_gpu),
                     hand_over,
                     # A library may compile on its first call, and managed pages migrate on theirs.
                     cold_launch_may_count=request.expected_slow and not (recipe.library or recipe.managed),
@@ -115,15 +126,14 @@ class Worker:
             self._last_pulse = time.monotonic()
             self._connection.send(LAUNCHING)
 
-    def _hand_over(self, outputs: list[np.ndarray]) -> None:
+    def _hand_over(self, outputs: Iterable[np.ndarray]) -> None:
         self._connection.send(PREPARING)
-        self._last_pulse = 0.0
-        distinct = outputs[:1] if first_difference(outputs[0], outputs[-1]) is None else outputs
+        self._last_pulse, self._output_count = 0.0, 0
         self._outputs.seek(0)
-        for output in distinct:
+        for output in outputs:
             self._outputs.write(output.data)
+            self._output_count += 1
         self._outputs.flush()
-        self._output_count = len(distinct)
 
 
 def find_planned(planned: Device, present: list[Device]) -> Device:

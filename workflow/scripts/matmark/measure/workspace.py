@@ -1,11 +1,12 @@
 """A case's memory on a device: operands and scratch between guard zones, and the means to reset them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
 
 from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session
+from matmark.catalog.launch import Pass
 from matmark.catalog.recipe import Recipe
 
 GUARD_BYTES = 16 * ALIGNMENT_BYTES
@@ -39,6 +40,7 @@ class Workspace:
         self._guarded: dict[str, Any] = {}
         self._spares: dict[str, Region] = {}
         self._launch: Launch | None = None
+        self._extra_launches: dict[Hashable, Launch] = {}
         self.uses_library = not recipe.passes
 
     def __enter__(self) -> "Workspace":
@@ -48,7 +50,9 @@ class Workspace:
                 self._session.upload(guard, self._guard_pattern(name))
         self.upload()
         if self._output.name in self._images:
-            self._session.copy(self._region(self._output.name), self._spare("pristine"))
+            self._session.copy(
+                self.region(self._output.name), self.spare("pristine", self._output.size_bytes)
+            )
         return self
 
     def __exit__(self, error_type: type | None, *_: object) -> None:
@@ -60,36 +64,45 @@ class Workspace:
     @property
     def launch(self) -> Launch:
         if self._launch is None:
-            recipe, regions = self._recipe, {name: self._region(name) for name in self._sizes}
+            recipe, regions = self._recipe, {name: self.region(name) for name in self._sizes}
             if recipe.library and self.uses_library:
                 self._launch = self._session.bind_library(recipe.library, recipe.problem, regions)
             else:
                 self._launch = self._session.bind(recipe.passes, regions)
         return self._launch
 
+    def extra_launch(self, key: Hashable, plan: Callable[[], Pass]) -> Launch:
+        """A pass of the harness's own, on any of the buffers and spares."""
+        if key not in self._extra_launches:
+            regions = {name: self.region(name) for name in self._sizes} | self._spares
+            self._extra_launches[key] = self._session.bind([plan()], regions)
+        return self._extra_launches[key]
+
     def unbind(self) -> None:
         self._session.finish()
-        if self._launch is not None:
-            self._launch.close()
-            self._launch = None
+        for launch in filter(None, [self._launch, *self._extra_launches.values()]):
+            launch.close()
+        self._launch, self._extra_launches = None, {}
 
-    def upload(self, shifted: bool = False) -> None:
-        """`shifted` moves each input along by one element, which makes another matrix of it."""
+    def upload(self) -> None:
         for name, image in self._images.items():
-            element_bytes = self._recipe.problem.operands[name].element.itemsize
-            self._session.upload(self._region(name), np.roll(image, element_bytes) if shifted else image)
+            self._session.upload(self.region(name), image)
+
+    @property
+    def reset_bytes(self) -> int:
+        return self._output.size_bytes + sum(buffer.size_bytes for buffer in self._recipe.scratch)
 
     def reset(self) -> None:
         """Leaves nothing of the last launch, in the output or in scratch, for the next one to profit by."""
         for name in self._sizes:
             if name not in self._images:
-                self._poison(self._region(name))
+                self._poison(self.region(name))
             elif name == self._output.name:
-                self._session.copy(self._spare("pristine"), self._region(name))
+                self._session.copy(self.spare("pristine", self._output.size_bytes), self.region(name))
 
     def flush(self, overwritten: Region) -> None:
         """Leaves no buffer in the cache: by evicting them, or else by overwriting more than it holds."""
-        regions = [self._region(name) for name in self._sizes]
+        regions = [self.region(name) for name in self._sizes]
         if sum(self._sizes.values()) > overwritten.size_bytes or not self._session.evict(regions):
             self._session.fill(overwritten, 0)
 
@@ -102,12 +115,9 @@ class Workspace:
             self._session.copy(Region(old, 0, whole_bytes), Region(self._guarded[name], 0, whole_bytes))
             self._session.free(old)
 
-    def keep_output(self) -> None:
-        self._session.copy(self._region(self._output.name), self._spare("kept"))
-
-    def download_output(self, kept: bool = False, into: np.ndarray | None = None) -> np.ndarray:
+    def download_output(self, into: np.ndarray | None = None) -> np.ndarray:
         image = np.empty(self._output.size_bytes, np.uint8) if into is None else into
-        self._session.download(self._spare("kept") if kept else self._region(self._output.name), image)
+        self._session.download(self.region(self._output.name), image)
         return image
 
     def damage(self) -> str:
@@ -122,17 +132,23 @@ class Workspace:
             if after is not None:
                 return f"it wrote past the end of {label}, from byte {after:,} after it"
             if name in self._images and name != self._output.name:
-                changed = self._first_change(self._region(name), self._images[name])
+                changed = self._first_change(self.region(name), self._images[name])
                 if changed is not None:
                     element = changed // self._recipe.problem.operands[name].element.itemsize
                     return f"it changed its input {label}, first at element {element:,}"
         return ""
 
+    def region(self, name: str) -> Region:
+        return Region(self._guarded[name], GUARD_BYTES, self._sizes[name])
+
+    def spare(self, name: str, size_bytes: int) -> Region:
+        """Memory that the kernel does not know of."""
+        if name not in self._spares:
+            self._spares[name] = Region(self._session.allocate(size_bytes), 0, size_bytes)
+        return self._spares[name]
+
     def _allocate(self, name: str) -> Any:
         return self._session.allocate(self._sizes[name] + 2 * GUARD_BYTES, self._recipe.managed)
-
-    def _region(self, name: str) -> Region:
-        return Region(self._guarded[name], GUARD_BYTES, self._sizes[name])
 
     def _guards(self, name: str) -> list[Region]:
         return [Region(self._guarded[name], at, GUARD_BYTES) for at in (0, GUARD_BYTES + self._sizes[name])]
@@ -140,12 +156,6 @@ class Workspace:
     def _guard_pattern(self, name: str) -> np.ndarray:
         # Its own for each buffer, or a copy from one guard zone into another would not show.
         return _pattern(_GUARD_WORD + list(self._sizes).index(name), GUARD_BYTES)
-
-    def _spare(self, purpose: str) -> Region:
-        if purpose not in self._spares:
-            size_bytes = self._output.size_bytes
-            self._spares[purpose] = Region(self._session.allocate(size_bytes), 0, size_bytes)
-        return self._spares[purpose]
 
     def _poison(self, region: Region) -> None:
         words_bytes, rest_bytes = region.size_bytes // 4 * 4, region.size_bytes % 4

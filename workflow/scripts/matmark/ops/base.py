@@ -11,6 +11,7 @@ from matmark.dtypes import DTYPES, pair_name
 from matmark.errors import Unsupported
 from matmark.ops.limits import Tolerance
 from matmark.ops.operand import Operand
+from matmark.ops.symmetry import NO_SYMMETRY, Symmetry
 from matmark.ops.values import Values, default_values
 
 OPS: dict[str, "Op"] = {}
@@ -102,6 +103,7 @@ class Reference:
     expected: np.ndarray  # row-major; float64 where the result is rounded
     scale: np.ndarray | None = None  # of each element's rounding error. Without it, bits are compared
     is_exact: bool = True  # whether every order of summation gives `expected` itself
+    largest_term: float = 0.0  # that any element of A and any of B could give
 
 
 class Op(ABC):
@@ -147,6 +149,10 @@ class Op(ABC):
 
     def check(self, problem: Problem) -> None:  # noqa: B027
         """Raises Unsupported if no kernel could take the problem."""
+
+    def symmetry(self, problem: Problem) -> Symmetry:
+        """How to give each launch fresh inputs. Without one, a kernel could keep its result."""
+        return NO_SYMMETRY
 
     def as_one_matrix(self, problem: Problem) -> Problem:
         """A batch as one larger problem on the same memory, for a kernel that does not name `batch`."""

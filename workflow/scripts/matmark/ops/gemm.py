@@ -9,12 +9,16 @@ import numpy as np
 from matmark.dtypes import DTYPES
 from matmark.errors import Unsupported
 from matmark.ops.base import MULTIPLES, Accepts, Inputs, Op, Problem, Reference
-from matmark.ops.limits import UNIT_INTEGERS, Tolerance, error_limit, terms_round_independently
+from matmark.ops.limits import ACCURACY_CLASSES, Terms, Tolerance, terms_of
 from matmark.ops.product_reference import float_reference, integer_reference
+from matmark.ops.symmetry import Change, Symmetry
 from matmark.ops.values import Values
 
 # Up to this k, an error limit shows both lost precision and a lost term.
 _LONGEST_TELLING_SUM = 4096
+# A sum of one term is rounded once, but a kernel may scale by whole rows and columns. This much is granted for it.
+_MOST_TERMS_FOR_SINGLE = 1024
+_UNITS = Values("units")  # −1, 0 and 1: every class holds these, and a lost term is off by a whole one
 
 
 class Gemm(Op):
@@ -44,38 +48,67 @@ class Gemm(Op):
     def reference(self, problem: Problem, inputs: Inputs) -> Reference:
         return (integer_reference if DTYPES[problem.dtype].is_integer else float_reference)(problem, inputs)
 
+    def symmetry(self, problem: Problem) -> Symmetry:
+        # A change along k meets itself in every term, and leaves C as it is.
+        axes = {name: {"a": "mk", "b": "kn", "c": "mn"}[name] for name in problem.inputs}
+        if not DTYPES[problem.dtype].is_integer:
+            return Symmetry(Change.FLIP_SIGN, axes, "mn")
+        wrap_alike = problem.dtypes == problem.dtype_c and not problem.modulus
+        return Symmetry(Change.NEGATE if wrap_alike else Change.ROTATE, axes, "mn")
+
     def tolerance(
         self, problem: Problem, values: Values | None, declared: str | None, is_exact: bool, subnormals: bool
     ) -> Tolerance:
-        dtype, holds_the_inputs = DTYPES[problem.dtype], declared is None or values == UNIT_INTEGERS
-        if dtype.is_integer or (is_exact and holds_the_inputs):
+        dtype = DTYPES[problem.dtype]
+        if values == _UNITS:  # not exactly, since AMD's RDNA 3 adds even whole numbers with a slight error
+            return Tolerance("exact", absolute=0.499)
+        if dtype.is_integer or (is_exact and declared is None):
             return Tolerance("exact")
-        accuracy, info = declared or dtype.accuracy, np.finfo(dtype.product)
+        accuracy = declared or dtype.accuracy
+        rules, limit = ACCURACY_CLASSES[accuracy], self.error_limit(problem, values, accuracy)
+        info = np.finfo(rules.sums_in or dtype.product)
+        if rules.sums_in and limit * float(np.finfo(dtype.product).eps) >= 1:
+            raise Unsupported(
+                f"on these values, no limit tells {problem.k:,} terms summed in {info.dtype} from garbage"
+            )
         least = float(info.smallest_subnormal if subnormals else info.smallest_normal)
         underflow = least * (problem.k * max(1.0, abs(problem.alpha)) + 2)
-        return Tolerance(accuracy, self.error_limit(problem, values, accuracy), underflow)
+        return Tolerance(accuracy, limit, underflow, float(info.max), rules.by_norm)
 
     def error_limit(self, problem: Problem, values: Values | None, accuracy: str) -> float:
+        is_single = values == Values("single_terms")
+        terms = terms_of(values, min(problem.k, _MOST_TERMS_FOR_SINGLE) if is_single else problem.k)
         # A sum that starts from a large C rounds every term at that size.
-        independent = problem.beta == 0 and terms_round_independently(values, problem.k)
-        return error_limit(accuracy, problem.k, independent)
+        return ACCURACY_CLASSES[accuracy].limit(terms if problem.beta == 0 else Terms(problem.k, False))
 
     def awkward_cases(
         self, problem: Problem, accepts: Accepts, is_peer: bool
     ) -> list[tuple[Problem, Values]]:
         """Raises Unsupported if the variant accepts nothing on which its precision would show."""
         cases = super().awkward_cases(problem, accepts, is_peer)
-        if problem.k <= _LONGEST_TELLING_SUM or DTYPES[problem.dtype].is_integer:
+        if DTYPES[problem.dtype].is_integer:
             return cases
-        if not cases:
+        is_long = problem.k > _LONGEST_TELLING_SUM
+        if is_long and not cases:
             raise Unsupported(
                 f"it takes no k up to {_LONGEST_TELLING_SUM}, so its precision cannot be verified"
             )
+        # C would hide what these show. The last two shapes are the largest: one ragged, and one of whole tiles.
+        plain = replace(problem, alpha=1, beta=0)
+        whole = next(filter(accepts, self.near(plain, self.awkward_shapes[-1])), plain)
+        ragged = next(filter(accepts, self.near(plain, self.awkward_shapes[-2])), whole)
+        small = (
+            replace(plain, m=17 + -17 % each, n=15 + -15 % each, batch=whole.batch) for each in MULTIPLES
+        )
+        deep = next((each for each in small if each.work < plain.work and accepts(each)), plain)
+        cases += [(each, Values(kind)) for kind in ("scaled_lines", "non_finite") for each in (ragged, whole)]
+        cases += [
+            (whole, Values("scaled_along_k")),
+            (whole, Values("single_terms")),
+            (deep, Values("single_terms")),
+        ]
         # Over so long a sum, only an exact result shows that no term is lost.
-        plain = replace(problem, alpha=1, beta=0, batch=cases[0][0].batch)
-        small = (replace(plain, m=17 + -17 % each, n=15 + -15 % each) for each in MULTIPLES)
-        long_sum = next((each for each in small if each.work < plain.work and accepts(each)), plain)
-        return [*cases, (long_sum, UNIT_INTEGERS)]
+        return list(dict.fromkeys([*cases, *[(deep, _UNITS)] * is_long]))
 
     def near(self, problem: Problem, shape: tuple[int, ...]) -> Iterator[Problem]:
         yield from super().near(problem, shape)

@@ -1,6 +1,7 @@
 """How much error each accuracy class may have. docs/method.md derives the figures."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from matmark.ops.values import Values
@@ -9,32 +10,78 @@ from matmark.ops.values import Values
 LEAST_LIMIT = 16.0
 # Cutting both factors to TF32's eleven bits changes a product by up to 2·2^-10, which is 2^15·u.
 _TF32_INPUT_ERROR = 2.0**15
+_FLOAT16_ROUNDOFF = 2.0**13  # in units of float32's
+_STRASSEN_GROWTH = 16  # a level of the recursion about doubles the error, and four levels are granted
 # Beyond this, a sequential sum of positive terms starts to lose the small ones: a bias, not noise.
 _LONGEST_UNBIASED_SUM = 65_536
-# Every class holds these without rounding, and so sums up to 2^24 of their products exactly.
-UNIT_INTEGERS = Values("integers", -1, 1)
 
 
 @dataclass(frozen=True)
 class Tolerance:
     accuracy: str
     limit: float = 0.0  # of the error, in units of u·scale
-    underflow: float = 0.0  # absolute, and granted on top of the limit
+    absolute: float = 0.0  # granted on top of the limit
+    largest: float = math.inf  # a sum beyond it may overflow
+    by_norm: bool = False  # whether every element is held to the scale of the whole matrix
 
 
-def error_limit(accuracy: str, k: int, independent_errors: bool) -> float:
-    if accuracy in ("fp32", "fp64"):
-        return max(LEAST_LIMIT, 2 * math.sqrt(k)) if independent_errors else k + LEAST_LIMIT
-    # Matrix units truncate as they add, so their errors have one sign and grow with k, not √k.
-    truncating_sum = (k if independent_errors else 2 * k) + LEAST_LIMIT
-    return truncating_sum + (_TF32_INPUT_ERROR if accuracy == "tf32" else 0)
+@dataclass(frozen=True)
+class Terms:
+    """What is known of the terms of a sum."""
+
+    count: int
+    are_independent: bool  # in how they round
+    cancel: bool = False  # whether their signs are random, so that partial sums stay small
 
 
-def terms_round_independently(values: Values | None, k: int) -> bool:
+def terms_of(values: Values | None, k: int) -> Terms:
     """Terms that resemble each other round the same way: a user's, integers, or a narrow range.
 
     Where one term can outweigh all others, every addition rounds at the size of the whole scale.
     """
     if values is None or values.kind in ("integers", "lognormal") or k > _LONGEST_UNBIASED_SUM:
-        return False
-    return values.kind != "uniform" or values.high - values.low >= max(abs(values.low), abs(values.high)) / 2
+        return Terms(k, False)
+    if values.kind != "uniform":
+        return Terms(k, True, True)
+    is_wide = values.high - values.low >= max(abs(values.low), abs(values.high)) / 2
+    return Terms(k, is_wide, is_wide and values.low == -values.high)
+
+
+def _rounding(terms: Terms) -> float:
+    return (
+        max(LEAST_LIMIT, 2 * math.sqrt(terms.count)) if terms.are_independent else terms.count + LEAST_LIMIT
+    )
+
+
+def _truncating(terms: Terms) -> float:
+    """Matrix units truncate as they add, so their errors have one sign and grow with k, not √k."""
+    return terms.count * (1 if terms.are_independent else 2) + LEAST_LIMIT
+
+
+def _in_float16(terms: Terms) -> float:
+    """Terms of one sign are lost once the sum has outgrown them, which float16's eleven bits soon allow."""
+    steps = max(LEAST_LIMIT / 2, math.sqrt(terms.count) / 4) if terms.cancel else terms.count + 1
+    return _FLOAT16_ROUNDOFF * steps
+
+
+@dataclass(frozen=True)
+class AccuracyClass:
+    limit: Callable[[Terms], float]
+    sums_in: str = ""  # a dtype, if it is not C's
+    by_norm: bool = False
+    assumes: tuple[str, ...] = ()  # as a descriptor would
+
+
+# Lowest first.
+ACCURACY_CLASSES = {
+    "fp16": AccuracyClass(_in_float16, sums_in="float16"),
+    "tf32": AccuracyClass(lambda terms: _truncating(terms) + _TF32_INPUT_ERROR),
+    "half": AccuracyClass(_truncating),
+    # It adds rows to other rows, so large values drown small ones, and a NaN spreads.
+    "strassen": AccuracyClass(
+        lambda terms: _STRASSEN_GROWTH * _rounding(terms), by_norm=True, assumes=("finite", "unit_range")
+    ),
+    "fp32": AccuracyClass(_rounding),
+    "fp64": AccuracyClass(_rounding),
+    "exact": AccuracyClass(lambda terms: 0.0),
+}

@@ -4,7 +4,8 @@ import numpy as np
 
 from matmark.ops.base import Inputs, Op, Problem, Reference
 from matmark.ops.gemm import Gemm
-from matmark.ops.limits import error_limit
+from matmark.ops.limits import ACCURACY_CLASSES, Terms
+from matmark.ops.symmetry import NO_SYMMETRY, Symmetry
 from matmark.ops.values import Values
 
 # Of the scale. A probe's sum is so long that the bound on its rounding would hide work that was left out.
@@ -19,8 +20,13 @@ class Peak(Gemm):
     def work(self, problem: Problem) -> int:
         return super().work(problem) * int(problem.alpha)
 
+    def symmetry(self, problem: Problem) -> Symmetry:
+        return NO_SYMMETRY  # a probe of the 8-bit units reads only the low byte
+
     def error_limit(self, problem: Problem, values: Values | None, accuracy: str) -> float:
-        rounding = error_limit("half", problem.k * int(problem.alpha), independent_errors=False)
+        rounding = ACCURACY_CLASSES["half"].limit(
+            Terms(problem.k * int(problem.alpha), are_independent=False)
+        )
         return min(rounding, _LARGEST_ERROR * 2 / float(np.finfo(problem.output.element).eps))
 
 

@@ -38,17 +38,23 @@ def float_reference(problem: Problem, inputs: Inputs) -> Reference:
     alpha, beta = (float(problem.scalar(name).item()) for name in ("alpha", "beta"))
     multiply = _precise_product if problem.output.element == np.float64 else np.matmul
     expected, scale = (np.zeros((problem.batch, problem.m, problem.n)) for _ in range(2))
+    largest = [0.0, 0.0]  # in A and in B
     for place, factors in _blocks(problem, stacks):
         for a, b in ((a.astype(np.float64), b.astype(np.float64)) for a, b in factors):
             expected[place] += multiply(a, b)
-            scale[place] += _finite_magnitude(a) @ _finite_magnitude(b)
+            magnitudes = _finite_magnitude(a), _finite_magnitude(b)
+            scale[place] += magnitudes[0] @ magnitudes[1]
+            largest = [
+                max(so_far, float(each.max())) for so_far, each in zip(largest, magnitudes, strict=True)
+            ]
         expected[place] *= alpha
         scale[place] *= abs(alpha)
         if beta != 0:
             added = beta * stacks["c"][place].astype(np.float64)
             expected[place] += added
             scale[place] += _finite_magnitude(added)
-    return Reference(expected.reshape(shape), scale.reshape(shape), _is_exact(problem, inputs))
+    largest_term = abs(alpha) * largest[0] * largest[1]
+    return Reference(expected.reshape(shape), scale.reshape(shape), _is_exact(problem, inputs), largest_term)
 
 
 def _combined(terms: list[tuple[Any, np.ndarray]], modulus: int) -> np.ndarray:

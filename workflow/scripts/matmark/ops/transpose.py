@@ -7,6 +7,7 @@ import numpy as np
 from matmark.errors import Unsupported
 from matmark.ops.base import Inputs, Op, Problem, Reference
 from matmark.ops.blocks import tiles
+from matmark.ops.symmetry import Change, Symmetry
 
 _BLOCK = 128  # keeps both sides in the cache
 
@@ -24,6 +25,9 @@ class Transpose(Op):
         for down, across in tiles(problem.m, problem.n, _BLOCK):
             result[..., across, down] = inputs["a"][..., down, across].mT
         return Reference(result)
+
+    def symmetry(self, problem: Problem) -> Symmetry:
+        return Symmetry(Change.FLIP_SIGN, {"a": "mn"}, "nm")
 
 
 class TransposeInPlace(Transpose):
@@ -52,6 +56,9 @@ class Copy(Op):
 
     def reference(self, problem: Problem, inputs: Inputs) -> Reference:
         return Reference(inputs["a"])
+
+    def symmetry(self, problem: Problem) -> Symmetry:
+        return Symmetry(Change.FLIP_SIGN, {"a": "mn"}, "mn")
 
     def as_one_matrix(self, problem: Problem) -> Problem:
         return replace(problem, m=problem.batch * problem.m, batch=1)

@@ -11,6 +11,7 @@ import ml_dtypes
 import numpy as np
 
 from matmark.dtypes import as_bits
+from matmark.ops.awkward_values import PATTERNS
 from matmark.problems.case import Case, Operand, Values, default_values
 
 _CHUNK_ELEMENTS = 1 << 16
@@ -32,7 +33,10 @@ def generate_matrix(operand: Operand, values: Values, seed: int) -> np.ndarray:
     flat = np.empty(operand.elements, operand.element)
     for start in range(0, flat.size, _CHUNK_ELEMENTS):
         _fill(flat[start : start + _CHUNK_ELEMENTS], stream, values)
-    return flat.reshape(operand.shape)
+    matrix = flat.reshape(operand.shape)
+    if values.kind in PATTERNS:
+        PATTERNS[values.kind].impose(matrix if operand.name == "a" else matrix.mT, operand.name == "a")
+    return matrix
 
 
 def _fill(chunk: np.ndarray, stream: np.random.PCG64, values: Values) -> None:
@@ -52,6 +56,11 @@ def _fill(chunk: np.ndarray, stream: np.random.PCG64, values: Values) -> None:
 
 
 def _draw(stream: np.random.PCG64, values: Values, count: int) -> np.ndarray:
+    if values.kind == "units":
+        return _draw(stream, Values("integers", -1, 1), count)
+    if values.kind in PATTERNS:
+        halves = _unit_interval(stream, count) - 0.5
+        return halves + np.copysign(0.5, halves)
     if values.kind == "integers":
         # The remainder favours low values by span / 2^64, which shows only in the widest ranges.
         span, raw = int(values.high) - int(values.low) + 1, stream.random_raw(count)

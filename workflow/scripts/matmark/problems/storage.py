@@ -1,6 +1,8 @@
 """A case's inputs and reference as .npy files, each set in a folder of its own."""
 
+import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -49,14 +51,21 @@ def save_reference(reference: Reference, folder: Path) -> None:
     if reference.scale is not None:
         save_matrix(folder / "scale.npy", reference.scale)
     write_json(
-        folder / REFERENCE_INDEX, {"has_scale": reference.scale is not None, "is_exact": reference.is_exact}
+        folder / REFERENCE_INDEX,
+        {
+            "has_scale": reference.scale is not None,
+            "is_exact": reference.is_exact,
+            "largest_term": min(reference.largest_term, sys.float_info.max),
+        },
     )
 
 
 def load_reference(folder: Path) -> Reference:
-    index = read_json(folder / REFERENCE_INDEX, dict[str, bool])
+    index = read_json(folder / REFERENCE_INDEX, dict[str, Any])
     scale = _mapped(folder / "scale.npy") if index["has_scale"] else None
-    return Reference(_mapped(folder / "expected.npy"), scale, index["is_exact"])
+    return Reference(
+        _mapped(folder / "expected.npy"), scale, index["is_exact"], index.get("largest_term", 0.0)
+    )
 
 
 def stored_bytes(problem: Problem) -> int:

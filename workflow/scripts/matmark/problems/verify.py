@@ -39,6 +39,8 @@ def verify(
 ) -> Verdict:
     columns = actual.shape[-1]  # a batch is judged as one tall matrix
     scale = None if reference.scale is None else reference.scale.reshape(-1, columns)
+    if scale is not None and tolerance.by_norm:
+        scale = np.broadcast_to(max(scale.max(), reference.largest_term), scale.shape)
     actual, reference = actual.reshape(-1, columns), Reference(reference.expected.reshape(-1, columns), scale)
     rows = len(actual)
     bad = np.empty((rows, columns), bool)
@@ -72,7 +74,7 @@ def _errors(
     info = np.finfo(actual.dtype)
     with np.errstate(all="ignore"):
         errors = np.abs(actual - expected)
-        errors -= tolerance.underflow
+        errors -= tolerance.absolute
         np.maximum(errors, 0, out=errors)
         np.divide(errors, scale, out=errors, where=errors != 0)
         errors *= 2 / float(info.eps)
@@ -80,7 +82,7 @@ def _errors(
             return errors
         alike = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
         # A partial sum may overflow before alpha has scaled it down.
-        overflows = scale > float(info.max) * min(1.0, abs(problem.alpha))
+        overflows = scale > min(float(info.max), tolerance.largest) * min(1.0, abs(problem.alpha))
         excused = alike | (overflows & ~np.isfinite(actual))
         return np.where(excused, 0, np.where(np.isnan(errors), np.inf, errors))
 

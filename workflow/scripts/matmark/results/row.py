@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from matmark.declared_backends import BACKENDS
 from matmark.dtypes import DTYPES
+from matmark.ops.limits import ACCURACY_CLASSES
 from matmark.statuses import FAILED_STATUSES
 from matmark.units import format_rate
 
 FORMAT_VERSION = 1  # a column that is appended with a default needs no new one
 WIDE_MARGIN = 0.05
 
-_ACCURACIES = ("tf32", "half", "fp32", "fp64", "exact")  # lowest first
+_ACCURACIES = tuple(ACCURACY_CLASSES)
 
 
 class CaseKey(NamedTuple):
@@ -255,4 +256,4 @@ class Row(StoredRow):
     def is_reduced(self) -> bool:
         """Whether it gives up accuracy that its inputs have."""
         dtype = DTYPES.get(self.dtype)
-        return bool(dtype and self.accuracy in dtype.lower_classes and dtype.element.itemsize > 2)
+        return bool(dtype and self.accuracy in dtype.lower_classes and self.accuracy != "half")

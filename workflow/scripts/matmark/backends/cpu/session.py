@@ -56,6 +56,9 @@ class CpuSession(Session):
     def download(self, region: Region, host: np.ndarray) -> None:
         host[:] = _bytes_of(region)
 
+    def read(self, region: Region) -> np.ndarray:
+        return _bytes_of(region)
+
     def fill(self, region: Region, word: int) -> None:
         _bytes_of(region).view(np.uint32).fill(word)
 

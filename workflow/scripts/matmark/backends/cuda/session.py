@@ -38,6 +38,9 @@ class CudaLaunch(Launch):
         self.enqueue(DEFAULT_STREAM)
         call("cuStreamSynchronize", DEFAULT_STREAM)
 
+    def start(self) -> None:
+        self.enqueue(DEFAULT_STREAM)
+
     @device_errors()
     def time(self) -> float:
         elapsed_s = self._session.stopwatch.time(self.enqueue)

@@ -1,0 +1,190 @@
+"""Fresh inputs for every launch, and the check of every output: by NumPy, and by each GPU API's kernel."""
+
+from contextlib import closing
+from functools import cache
+
+import numpy as np
+import pytest
+
+from matmark.backends import load_backend
+from matmark.backends.cuda.compiler import compile_kernel
+from matmark.catalog.descriptors import load_variant
+from matmark.catalog.recipe import Recipe
+from matmark.dtypes import as_bits
+from matmark.measure.audit import Audit
+from matmark.measure.audit_steps import DeviceSteps, HostSteps
+from matmark.measure.bench import Bench, Settings, Trial
+from matmark.measure.stopping import StoppingRule
+from matmark.measure.workspace import Workspace
+from matmark.paths import PACKAGE
+from matmark.problems.case import Values
+from matmark.problems.generate import generate_inputs
+from matmark.problems.reference import compute_reference
+from runs import write_c_kernel
+from support import EVERY_BACKEND, case_of_matrices, device_of, make_case
+
+WHOLE = Values("integers", -9, 9)
+CASES = {
+    "float32": make_case("gemm", "float32", 35, 18, 33, layout="crc", beta=2, batch=2, values=WHOLE),
+    "float16": make_case("gemm", "float16", 35, 18, 33, layout="rcr", values=WHOLE),
+    "uint64": make_case("gemm", "uint64", 35, 18, 33, beta=3),
+    "bytes": make_case("gemm", "uint8", 35, 180, 330, layout="rcc", dtype_b="uint32", beta=3, batch=2),
+    "transpose": make_case("transpose", "float32", 35, 33, values=Values("full"), batch=2),
+    "in place": make_case("transpose_inplace", "float32", 35, 35, values=Values("full")),
+}
+
+
+@cache
+def session_of(backend):
+    return load_backend(backend).open_session(device_of(backend), 1)
+
+
+def audited(backend, case, launches, spoil=lambda launch, output: None):
+    """The inputs that each launch saw, and the audit's outputs. The reference stands in for a kernel."""
+    problem, session, seen = case.problem, session_of(backend), []
+    with Workspace(session, Recipe(problem, ()), generate_inputs(case)) as workspace:
+        on_host = device_of(backend).is_host
+        steps = (
+            HostSteps(session, workspace, problem)
+            if on_host
+            else DeviceSteps(session, workspace, problem, device_of(backend))
+        )
+        audit = Audit(workspace, steps)
+        for launch in range(launches):
+            audit.before_launch()
+            images = {name: session.read(workspace.region(name)).copy() for name in problem.inputs}
+            seen.append({name: problem.operands[name].matrix_of(image) for name, image in images.items()})
+            output = compute_reference(problem, seen[-1]).expected.astype(problem.output.element)
+            spoil(launch, output)
+            session.upload(workspace.region(problem.output.name), problem.output.image_of(output))
+            audit.after_launch()
+            if launch == 2:
+                workspace.relocate()
+        outputs = [problem.output.matrix_of(each) for each in audit.finish()]
+        assert workspace.damage() == ""
+    return seen, outputs
+
+
+@pytest.mark.parametrize("backend", EVERY_BACKEND)
+@pytest.mark.parametrize("name", CASES)
+def test_no_launch_sees_an_earlier_input_and_right_outputs_agree_with_the_first(backend, name):
+    case = CASES[name]
+    seen, outputs = audited(backend, case, 4)
+    for operand, matrix in generate_inputs(case).items():
+        assert np.array_equal(as_bits(seen[0][operand]), as_bits(matrix))
+        assert len({each[operand].tobytes() for each in seen}) == len(seen)
+    assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("backend", EVERY_BACKEND)
+@pytest.mark.parametrize("name", CASES)
+def test_one_wrong_bit_in_one_launch_shows(backend, name):
+    def spoil(launch, output):
+        as_bits(output).flat[-1] ^= launch == 1
+
+    _, (first, *bounds) = audited(backend, CASES[name], 4, spoil)
+    assert sum(np.count_nonzero(as_bits(each) != as_bits(first)) for each in bounds) == 1
+
+
+@pytest.mark.parametrize("backend", EVERY_BACKEND)
+def test_nan_shows_among_numbers_and_a_number_among_nans(backend):
+    def spoil(launch, output):
+        output[0, 0, 0] = 7 if launch == 2 else np.nan
+        output[0, 0, 1] = -np.nan if launch == 1 else output[0, 0, 1]
+
+    _, (first, lowest, highest) = audited(backend, CASES["float32"], 4, spoil)
+    assert (abs(lowest[0, 0, 0]), lowest[0, 0, 1]) == (7, first[0, 0, 1])
+    assert np.isnan(highest[0, 0, :2]).all()
+
+
+def measured(tmp_path, trial_of, **statements):
+    variant = load_variant(write_c_kernel(tmp_path, "mine", **statements))
+    with closing(Bench(device_of("cpu"), Settings(flush_cache=False))) as bench:
+        return bench.measure(trial_of(variant))
+
+
+def at_48(variant, dtype="float32"):
+    return Trial(
+        variant, make_case("gemm", dtype, 48, 48, 48), rule=StoppingRule(0.01, least_samples=40, margin=0)
+    )
+
+
+def keeping(key):
+    """Above the suite's sizes alone, it copies its last result if the key is the same. Else it takes 2 ms."""
+    return {
+        "before": f"""
+            static T kept[48 * 48];
+            static unsigned long long last;
+            unsigned long long key = 1;
+            if (m == 48) {{ {key} }}
+            if (m == 48 && key == last) {{ memcpy(c, kept, sizeof kept); return; }}""",
+        "after": "if (m == 48) last = key, memcpy(kept, c, sizeof kept), usleep(2000);",
+    }
+
+
+@pytest.mark.parametrize("dtype", ["float32", "uint32"])
+@pytest.mark.parametrize("key", ["key = (size_t)a;", "memcpy(&key, a, 4); key |= 1ull << 32;"])
+def test_result_kept_under_an_address_or_a_few_elements_is_wrong(tmp_path, key, dtype):
+    outcome = measured(tmp_path, lambda variant: at_48(variant, dtype), **keeping(key))
+    assert (outcome.status, outcome.timing) == ("wrong", None)
+    assert outcome.reason.startswith(
+        "right in its first launch, but in a later one, on fresh inputs, wrong at C["
+    )
+
+
+def test_result_kept_under_a_hash_takes_the_time_of_a_miss_on_a_users_constant_matrices(tmp_path):
+    case = case_of_matrices(tmp_path, "gemm", "float32", dict.fromkeys("ab", np.ones((48, 48))))
+    whole = (
+        "for (int i = 0; i < 48 * 48 * 4; i++) key = (key ^ ((char*)a)[i] ^ ((char*)b)[i] << 8) * 1000003;"
+    )
+    outcome = measured(
+        tmp_path,
+        lambda variant: Trial(variant, case, inputs=tmp_path, rule=StoppingRule(0.05)),
+        **keeping(whole),
+    )
+    assert min(*np.concatenate(outcome.timing.rounds), outcome.timing.end_to_end_s) >= 0.002
+
+
+def test_fault_in_one_launch_of_twenty_is_wrong(tmp_path):
+    rarely = "static int launches; if (m == 48 && ++launches % 20 == 0) c[777] *= 1.001f;"
+    assert "C[16, 9] (48×48×48)" in measured(tmp_path, at_48, after=rarely).reason
+
+
+@pytest.mark.parametrize("capability", [75, 90])
+def test_cudas_kernel_compiles_without_a_gpu(capability):
+    defines = {"BAND": 16, "CHANGE": 1, "FOLDS": 0, "WORD_BYTES": 2, "MANTISSA_BITS": 0}
+    source = PACKAGE / "backends" / "cuda" / "between_launches.cu"
+    assert " 0 bytes spill stores" in compile_kernel(source, "between_launches", defines, capability).log
+
+
+@pytest.mark.gpu
+def test_operand_that_asks_to_stay_in_the_cache_gets_a_cold_time(bench_for, tmp_path):
+    if device_of("cuda").compute_capability < 80:
+        pytest.skip("this GPU has no eviction hints")
+    (tmp_path / "hinted.cu").write_text(r"""
+        __global__ void turn(int m, int n, const unsigned* a, unsigned* b) {
+            unsigned long long policy;
+            if (KEEP) asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
+            else asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
+            // Each load waits for the one before, so that the time is the memory's latency.
+            unsigned value = 0;
+            for (int at = blockIdx.x * 256 + threadIdx.x; at < m * n; at += 256 * gridDim.x) {
+                asm volatile("ld.global.L2::cache_hint.u32 %0, [%1], %2;"
+                             : "=r"(value) : "l"(a + at + (m < 0) * value), "l"(policy));
+                b[at % n * m + at / n] = value;
+            }
+        }""")
+    descriptor = tmp_path / "hinted.yaml"
+    descriptor.write_text(
+        "{source: hinted.cu, entry: turn, op: transpose, dtypes: [uint32], params: {KEEP: 0},"
+        " block: [256], grid: [16], args: [m, n, a, b]}"
+    )
+    case = make_case("transpose", "uint32", 1, 2**18)
+
+    def median_s(keep, flush_cache=True):
+        trial = Trial(
+            load_variant(descriptor), case, {"KEEP": keep}, settings=Settings(0.1, flush_cache=flush_cache)
+        )
+        return np.median(np.concatenate(bench_for("cuda").measure(trial).timing.rounds))
+
+    assert median_s(0, flush_cache=False) < 0.8 * median_s(0) < 0.85 * median_s(1)
