@@ -18,7 +18,7 @@ from matmark.measure.messages import Launched, Launches
 from matmark.measure.outcome import EXPECTED_ERRORS, Outcome, outcome_of_error
 from matmark.measure.stopping import StoppingRule
 from matmark.measure.suite import assumptions_text, explained, suite_for, waiver_of
-from matmark.problems.case import Case, Problem
+from matmark.problems.case import Case, Problem, Values
 from matmark.problems.generate import generate_inputs
 from matmark.problems.reference import Reference, compute_reference
 from matmark.problems.storage import load_inputs, load_reference, save_matrix
@@ -57,7 +57,9 @@ class Bench:
         self.printed = ""  # by the workers that have ended, and their drivers
         self._worker: IsolatedWorker | None = None
         self._called: set[str | None] = set()  # the libraries that this worker has run
-        self._qualified: dict[str, Outcome] = {}
+        # The suites of a study's many shapes have most of their cases in common.
+        self._accepted: dict[tuple[str, Problem], bool] = {}
+        self._checked: dict[tuple[str, Problem, Values | None], Outcome] = {}
         self._last_reference: tuple[str, Reference] | None = None
 
     def __enter__(self) -> "Bench":
@@ -94,12 +96,18 @@ class Bench:
         if trial.variant.role == "probe":  # it runs in one shape alone, which is verified
             return Outcome("ok")
         trial = replace(trial, params=self.params(trial))
-        problem = trial.case.problem
-        suite = suite_for(problem, partial(self._accepts, trial), trial.variant.role == "peer")
-        key = fingerprint(repr(trial.variant), trial.params, suite)
-        if key not in self._qualified:
-            self._qualified[key] = self._pass_suite(trial, suite)
-        return self._qualified[key]
+        kernel, is_peer = fingerprint(repr(trial.variant), trial.params), trial.variant.role == "peer"
+        suite = suite_for(trial.case.problem, partial(self._accepts, trial, kernel), is_peer)
+        waived = [case for case in suite if waiver_of(case) in trial.variant.assumptions]
+        for case in (each for each in suite if each not in waived):
+            if (key := (kernel, case.problem, case.values)) not in self._checked:
+                self._checked[key] = self.check(
+                    Trial(trial.variant, case, trial.params, settings=trial.settings)
+                )
+            if (outcome := self._checked[key]).status != "ok":
+                return replace(outcome, reason=explained(case, outcome.reason))
+        warnings = [assumptions_text(waived)] if waived else []
+        return Outcome("ok", warnings=warnings if suite else ["it accepts none of the small awkward cases"])
 
     def time_once(self, trial: Trial) -> float | None:
         """The seconds of one warm launch, unverified: good for a prediction alone. None if it fails."""
@@ -117,23 +125,14 @@ class Bench:
     def params(self, trial: Trial) -> dict[str, int]:
         return trial.variant.params_with(trial.params or {}, trial.case.problem, self.device)
 
-    def _pass_suite(self, trial: Trial, suite: list[Case]) -> Outcome:
-        waived = [case for case in suite if waiver_of(case) in trial.variant.assumptions]
-        for case in (each for each in suite if each not in waived):
-            outcome = self.check(Trial(trial.variant, case, trial.params, settings=trial.settings))
-            if outcome.status != "ok":
-                return replace(outcome, reason=explained(case, outcome.reason))
-        warnings = [assumptions_text(waived)] if waived else []
-        return Outcome("ok", warnings=warnings if suite else ["it accepts none of the small awkward cases"])
-
-    def _accepts(self, trial: Trial, problem: Problem) -> bool:
-        try:
-            self.recipe(replace(trial, case=Case(problem)))
-        except Unsupported:
-            return False
-        except BuildError:
-            pass  # the suite will report it
-        return True
+    def _accepts(self, trial: Trial, kernel: str, problem: Problem) -> bool:
+        if (kernel, problem) not in self._accepted:
+            self._accepted[kernel, problem] = True
+            try:
+                self.recipe(replace(trial, case=Case(problem)))
+            except (Unsupported, BuildError) as error:  # the suite will report the second
+                self._accepted[kernel, problem] = isinstance(error, BuildError)
+        return self._accepted[kernel, problem]
 
     def _attempt(self, trial: Trial, rule: StoppingRule | None) -> Outcome:
         try:

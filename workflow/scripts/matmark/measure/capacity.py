@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -55,6 +56,7 @@ def check_disk(problem: Problem, stored_bytes: int, free_bytes: int, temporary_b
     _check("in the temporary folder (TMPDIR) for its outputs", outputs_bytes, temporary_bytes)
 
 
+@cache
 def host_memory_bytes() -> int:
     total = int(psutil.virtual_memory().total)
     # A container's limit binds every job. A scheduler's limit is this job's alone.

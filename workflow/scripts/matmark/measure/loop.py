@@ -61,7 +61,7 @@ def time_variant(
 
     median_s = statistics.median(sample for each in rounds for sample in each)
     if median_s < LATENCY_MATTERS_BELOW_S:
-        walls_s = _repeat(sampler.run, 9)
+        walls_s = _repeat(sampler.run, 9, min(0.03, rule.limit_s / 2))
     wall_s = statistics.median(walls_s)
     hand_over()
     if median_s < 20 * sampler.resolution_s:
@@ -91,7 +91,7 @@ def _warm_up(sampler: Sampler, rule: StoppingRule, monitor: Monitor) -> None:
         is_done = is_light or (launches >= _LEAST_WARM_UP_LAUNCHES and not monitor.has_throttled())
         if is_done and is_steady(medians_s):
             break
-        window_end = time.perf_counter() + _WARM_UP_WINDOW_S
+        window_end = min(time.perf_counter() + _WARM_UP_WINDOW_S, deadline)
         window = [sampler.sample()]
         while time.perf_counter() < window_end:
             window.append(sampler.sample())
@@ -148,7 +148,7 @@ def _end_to_end_samples_s(sampler: Sampler, wall_s: float) -> list[float]:
     ]
 
 
-def _repeat(measure: Callable[[], float], most: int, limit_s: float = 0.03) -> list[float]:
+def _repeat(measure: Callable[[], float], most: int, limit_s: float) -> list[float]:
     deadline = time.perf_counter() + limit_s
     found = [measure()]
     while len(found) < most and time.perf_counter() < deadline:

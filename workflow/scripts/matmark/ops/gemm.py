@@ -102,11 +102,8 @@ class Gemm(Op):
         )
         deep = next((each for each in small if each.work < plain.work and accepts(each)), plain)
         cases += [(each, Values(kind)) for kind in ("scaled_lines", "non_finite") for each in (ragged, whole)]
-        cases += [
-            (whole, Values("scaled_along_k")),
-            (whole, Values("single_terms")),
-            (deep, Values("single_terms")),
-        ]
+        cases += [(whole, Values(kind)) for kind in ("scaled_along_k", "single_terms")]
+        cases += [(deep, Values("single_terms"))] * (problem.k > max(each[2] for each in self.awkward_shapes))
         # Over so long a sum, only an exact result shows that no term is lost.
         return list(dict.fromkeys([*cases, *[(deep, _UNITS)] * is_long]))
 

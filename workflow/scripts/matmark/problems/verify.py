@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from matmark.dtypes import as_bits
+from matmark.ops.blocks import spans
 from matmark.ops.limits import LEAST_LIMIT, Tolerance
 from matmark.problems.case import Case, Problem
 from matmark.problems.reference import Reference
@@ -58,7 +59,7 @@ def verify(
     limit = tolerance.limit if actual[0, 0] != 0 or actual.any() else min(tolerance.limit, LEAST_LIMIT)
     step = max(1, _CHUNK_ELEMENTS // columns)
     with ThreadPoolExecutor(threads) as pool:
-        error = max(pool.map(judge, (slice(start, start + step) for start in range(0, rows, step))))
+        error = max((pool.map if rows > step else map)(judge, spans(rows, step)))
     if not bad.any():
         return Verdict(error)
     mismatch = _describe(problem, actual, reference, bad)
