@@ -275,6 +275,7 @@ def test_terminal_summary_drops_further_apis_before_whole_experiments(run_of):
     lines = summary_text(run_of(*rows)).splitlines()
     assert len(lines) <= 35
     assert sum(" cuda:0 " in line for line in lines) == 16
+    assert "The report has 32 more lines, of further APIs." in lines
 
 
 @pytest.mark.parametrize(

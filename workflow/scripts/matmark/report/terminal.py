@@ -33,7 +33,10 @@ def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
 
     room, found = _LINES - 6 - len(notes), list(findings(run, run.rows))
     if len(found) >= room:  # a hardware's further APIs must not push whole experiments off the screen
-        found = leading_findings(run, run.rows)
+        leading = leading_findings(run, run.rows)
+        if further := len(found) - len(leading):
+            notes.append(f"The report has {counted(further, 'more line')}, of further APIs.")
+        room, found = room - 1, leading
     table = _at_most(_fitted([_line(run, finding) for finding in found]), room, "line")
     key = "Speed-up is the geometric mean over the cases; above 1 is a win." * any("×" in x for x in table)
     lines = [

@@ -50,15 +50,16 @@ def overview(chosen: Selection) -> Chart:
 
 
 def ratios(chosen: Selection) -> Chart:
-    def label(best: Standing) -> str:
-        most_wins = next(row for row in best.winners if row.series == best.kernels[0])
-        return f"{chosen.study(best.row)}: {chosen.variant(most_wins)}" + " etc." * (len(best.kernels) > 1)
+    def mark(best: Standing) -> Mark:
+        row = next(row for row in reversed(best.winners) if row.series == best.kernels[0])
+        label = f"{chosen.study(row)}: {chosen.variant(row)}" + " etc." * (len(best.kernels) > 1)
+        return replace(_spread_mark(best, label), row=row)
 
     panels = []
     for on_device in by_device(chosen.timed):
         studies = groups(on_device, lambda row: (row.experiment, row.dtypes))
         found = (each for same in studies for each in standings_by_kind(chosen.run, same) if each.spreads)
-        panels.append(Panel(chosen.title(on_device[0]), [_spread_mark(each, label(each)) for each in found]))
+        panels.append(Panel(chosen.title(on_device[0]), list(map(mark, found))))
     return _ratio_chart("The best kernels of each kind, against the peers", _SPREADS, panels)
 
 
