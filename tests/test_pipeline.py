@@ -71,6 +71,23 @@ def test_summary_agrees_with_the_samples(project):
         assert row["stopped_by"] in ("interval", "time_limit")
 
 
+def test_summary_has_the_ratio_the_dtypes_and_the_interval_with_copies(project):
+    ours, copy = (project.row(variant=name, device_id="cpu:0", m="40") for name in ("tiled", "copy"))
+    assert float(ours["ratio"]) == pytest.approx(float(copy["median_s"]) / float(ours["median_s"]), rel=1e-5)
+    assert (ours["ratio_to"], copy["ratio"], ours["dtype_b"]) == ("copy", "", "")
+    product = project.rows(experiment="u32")[0]
+    assert [product[key] for key in ("batch", "dtype_b", "dtype_c", "modulus")] == [
+        "1",
+        "uint32",
+        "uint32",
+        "",
+    ]
+    with_intervals = [row for row in project.rows(status="ok") if row["end_to_end_low_s"]]
+    assert with_intervals
+    for row in with_intervals:
+        assert float(row["end_to_end_low_s"]) < float(row["end_to_end_s"]) < float(row["end_to_end_high_s"])
+
+
 def test_kept_products_equal_python_integer_arithmetic_on_the_saved_inputs(project):
     [folder] = (project.results / "inputs").glob("gemm-uint32-*")
     a, b = (np.load(folder / f"{name}.npy").astype(object) for name in "ab")

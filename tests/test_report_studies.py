@@ -96,6 +96,7 @@ def test_headline_is_against_the_fastest_peer_of_each_case_and_one_of_another_en
         return [row("tiled", 1.0, **case), limbs, row("cupy", cupy_s, **case)]
 
     assert shown(run_of(*peers(2.0, 9.0)), "Speed-up", "Also") == [("2.00× limbs", "9.00× CuPy")]
+    assert "9.00× CuPy" in summary_text(run_of(*peers(2.0, 9.0)))
     both = run_of(*peers(2.0, 9.0), *peers(8.0, 1.0, m=8))
     assert shown(both, "Speed-up", "Also") == [("1.41× CuPy/limbs", "3.00× CuPy; 4.00× limbs")]
 

@@ -16,7 +16,7 @@ _COLUMNS = 110
 _LINES = 35
 _FAILURES = 3
 _MARKS = {"warned": "!", "wide": "~"}
-_DISPENSABLE = ("Top speed", "Cases", "Kernel")  # the first goes first, where the table is too wide
+_DISPENSABLE = ("Cases", "Top speed", "Also", "Kernel")  # the first goes first, where the table is too wide
 
 
 def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
@@ -72,16 +72,20 @@ def _key_to_marks(run: Run) -> list[str]:
 
 def _line(run: Run, finding: Finding) -> Line:
     cells, counts = dict(overview_line(run, finding)), doubts(run, finding)
-    brief = {
-        name: abridge(cells.get(name) or "", 22) for name in ("Experiment", "Device", "Kernel", "Speed-up")
-    }
+    brief = {name: abridge(cells.get(name) or "", 22) for name in ("Experiment", "Device", "Kernel")}
+    brief["Speed-up"] = abridge(cells.get("Speed-up") or NONE, 32)
     if finding.best and len(finding.best.kernels) > 1:
         brief["Kernel"] = f"{abridge(finding.best.kernels[0], 17)} etc."
     marks = "".join(mark for kind, mark in _MARKS.items() if counts[kind])
-    brief["Speed-up"] = f"{brief['Speed-up'] or NONE} {marks}".strip()
+    brief["Speed-up"] = f"{brief['Speed-up']} {marks}".strip()
     for name in ("Best", "Worst"):
         brief[name] = Quantity((cells.get(name) or "").partition(" at ")[0])
-    return {**brief, "Cases": abridge(cells.get("Cases") or "", 20), "Top speed": cells.get("Top speed")}
+    brief["Cases"] = abridge(cells.get("Cases") or "", 20)
+    return {
+        **brief,
+        "Top speed": cells.get("Top speed"),
+        "Also": (cells.get("Also") or "").partition("; ")[0],
+    }
 
 
 def _fitted(lines: list[Line]) -> list[str]:
