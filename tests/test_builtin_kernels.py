@@ -20,7 +20,7 @@ COMMON_DTYPES = ("uint32", "float16", "float32", "float64")
 OTHER_WIDTHS = ("uint64", "int8", "uint8×uint32")
 
 
-def variants(keep=lambda variant: True):
+def variants(keep=lambda variant: True, is_slow=lambda variant: False):
     """The tests of one variant go to one process, which has its builds at hand."""
     return pytest.mark.parametrize(
         "variant",
@@ -28,7 +28,11 @@ def variants(keep=lambda variant: True):
             pytest.param(
                 variant,
                 id=(name := f"{variant.backend}-{variant.op}-{variant.name}"),
-                marks=[pytest.mark.xdist_group(name), *[pytest.mark.gpu] * (variant.backend == "cuda")],
+                marks=[
+                    pytest.mark.xdist_group(name),
+                    *[pytest.mark.gpu] * (variant.backend == "cuda"),
+                    *[pytest.mark.slow] * (variant.backend != "cuda" and is_slow(variant)),
+                ],
             )
             for variant in builtin_variants()
             if keep(variant)
@@ -103,23 +107,21 @@ def test_variant_passes_the_awkward_cases_in_each_dtype(bench_for, check, varian
             assert (dtypes, outcome.status, outcome.reason) == (dtypes, "ok", "")
 
 
-def batched(op=None):
-    return variants(
-        lambda variant: variant.role == "own" and "batch" in variant.args and op in (None, variant.op)
-    )
+def takes_batches(variant):
+    return variant.role == "own" and "batch" in variant.args
 
 
-@batched()
+@variants(
+    takes_batches, is_slow=lambda variant: variant.name not in ("register_tiled", "packed", "vectorized")
+)
 def test_each_matrix_of_a_batch_is_right(check, variant):
     options = {"layout": "crc", "alpha": 2, "beta": 3} if variant.op == "gemm" else {}
     # With odd sizes no matrix but the first is aligned. The others are whole vectors.
-    shapes = [(3, 131, 67, 45), (2, 68, 132, 8)]
-    for batch, m, n, k in shapes + [(65_537, 2, 3, 1)] * (variant.name == "naive"):
+    for batch, m, n, k in ((3, 131, 67, 45), (2, 68, 132, 8)):
         check(case_for(variant, main_dtype(variant), m, n, k, batch=batch, **options))
 
 
-@pytest.mark.slow
-@batched()
+@variants(takes_batches, is_slow=lambda variant: (variant.op, variant.name) != ("transpose", "naive"))
 def test_batch_may_have_more_matrices_than_a_grid_has_rows(check, variant):
     # A software driver runs every idle invocation of so many groups too.
     params = {"TILE": 4} if (variant.op, variant.name) == ("gemm", "tiled") else {}
@@ -127,27 +129,18 @@ def test_batch_may_have_more_matrices_than_a_grid_has_rows(check, variant):
 
 
 @pytest.mark.slow
-@batched("gemm")
+@variants(lambda variant: takes_batches(variant) and variant.op == "gemm")
 def test_batch_is_right_in_each_layout(check, variant):
     for layout in LAYOUTS:
         check(case_for(variant, main_dtype(variant), 37, 70, 19, batch=5, layout=layout))
 
 
-def with_modulus(variant):
-    return variant.role == "own" and "modulus" in variant.args
-
-
-@variants(lambda variant: with_modulus(variant) and variant.name in ("tiled", "modular", "amx"))
-@pytest.mark.parametrize("dtype", ["uint32", "uint64"])
+@variants(
+    lambda variant: variant.role == "own" and "modulus" in variant.args,
+    is_slow=lambda variant: variant.name not in ("tiled", "modular"),
+)
+@pytest.mark.parametrize("dtype", [pytest.param("uint32", marks=pytest.mark.slow), "uint64"])
 def test_product_is_right_for_any_modulus(check, variant, dtype):
-    for case in cases_for_moduli(dtype):
-        check(case)
-
-
-@pytest.mark.slow
-@variants(lambda variant: with_modulus(variant) and variant.name in ("naive", "coalesced", "register_tiled"))
-@pytest.mark.parametrize("dtype", ["uint32", "uint64"])
-def test_other_rungs_are_right_for_any_modulus(check, variant, dtype):
     for case in cases_for_moduli(dtype):
         check(case)
 

@@ -218,7 +218,8 @@ def test_products_of_limbs_wrap_exactly(emulating, name, a, b, layout):
     )
 
 
-@pytest.mark.parametrize("dtype", ["uint32", slowly("uint64")])
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", ["uint32", "uint64"])
 def test_amx_is_right_for_any_modulus(emulating, dtype):
     for case in cases_for_moduli(dtype):
         assert_right(emulating, builtin("cpu", "gemm", "amx"), case)

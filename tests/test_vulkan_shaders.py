@@ -31,6 +31,17 @@ def recipe_for(variant, problem, device, **params):
     return make_recipe(variant, problem, device, variant.default_params(problem, device) | params)
 
 
+def longest_accepted(bench, trial):
+    def is_refused(k):
+        try:
+            bench.recipe(trial(k))
+        except Unsupported:
+            return True
+        return False
+
+    return bisect.bisect(range(1, 1 << 24), False, key=is_refused)
+
+
 @each_of([variant for variant in SHADERS if variant.op == "gemm"])
 def test_longest_sum_that_a_shader_accepts_is_whole(bench_for, variant):
     bench, dtype = bench_for("vulkan"), "float32" if "float32" in variant.dtypes else variant.dtypes[0]
@@ -41,14 +52,7 @@ def test_longest_sum_that_a_shader_accepts_is_whole(bench_for, variant):
         case = make_case("gemm", dtype, 2, 2, k, values=Values("integers", 1, 1))
         return Trial(variant, case, {"PACK": 1} if "PACK" in variant.params else {})
 
-    def is_refused(k):
-        try:
-            bench.recipe(trial(k))
-        except Unsupported:
-            return True
-        return False
-
-    longest = bisect.bisect(range(1, 1 << 24), False, key=is_refused)
+    longest = longest_accepted(bench, trial)
     assert longest > 30_000
     assert "max_loop_iterations" in bench.check(trial(1 << 24)).reason
     outcome = bench.check(trial(longest))
@@ -248,3 +252,17 @@ def test_sums_of_bytes_carry_into_the_upper_word_before_they_wrap(bench_for):
     for case in (largest, make_case("gemm", "uint64", 37, 45, 70, alpha=3, beta=5)):
         outcome = bench.check(Trial(builtin("vulkan", "gemm", "cooperative"), case))
         assert (outcome.status, outcome.reason) == ("ok", "")
+
+
+@pytest.mark.slow
+@each_of([variant for variant in SHADERS if "modulus" in variant.args])
+def test_longest_sum_that_a_shader_accepts_leaves_it_the_loops_to_reduce_it(bench_for, variant):
+    bench = bench_for("vulkan")
+    if bench.device.max_loop_iterations > 65_535:
+        pytest.skip("this driver does not cap loops")
+
+    def trial(k):
+        return Trial(variant, make_case("gemm", "uint64", 32, 32, k, modulus=2**64 - 59))
+
+    outcome = bench.check(trial(longest_accepted(bench, trial)))
+    assert (outcome.status, outcome.reason) == ("ok", "")
