@@ -13,6 +13,7 @@ dependencies:
   - seaborn=0.13
   - matplotlib-base=3.11
   - beautifulsoup4=4.15
+  - fonttools=4
   - jinja2=3.1
   - jsonschema=4.26
   - ml_dtypes=0.5

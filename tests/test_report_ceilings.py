@@ -10,7 +10,7 @@ from matmark.report.figures import chart_for
 from matmark.report.manual import write_manual
 from matmark.report.remarks import failed_probes, rough_ceilings
 from matmark.report.selection import FigureRequest
-from matmark.results.ceilings import row_ceiling
+from matmark.results.ceilings import row_ceiling, with_ceiling_warnings
 from matmark.results.publishing import publish
 from matmark.results.run import load_run
 from report_samples import ceiling, row, write_run
@@ -81,6 +81,23 @@ def test_no_ceiling_where_a_row_had_more_than_the_probe(tmp_path):
         tmp_path, rows, config={"flush_cache": False}, nodes={"local": {"threads": 4, "devices": devices}}
     )
     assert [row_ceiling(run, each) for each in run.rows] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("line", "warning"),
+    [
+        (row("tiled", 0.2, warnings="busy", **VECTOR), "it is at 200% of its ceiling (vector float32)"),
+        (row("tiled", 0.001, op="transpose", k=""), "it is at 1000% of its ceiling (memory copy)"),
+        (row("tiled", 0.395, **VECTOR), ""),  # 101%, which the two intervals cover
+        (row("tiled", 0.3, margin=None, **VECTOR), ""),
+        (row("tiled", 0.001), ""),
+        (row("tiled", None, status="wrong", **VECTOR), ""),
+    ],
+)
+def test_row_that_is_surely_above_its_ceiling_gets_a_warning(tmp_path, line, warning):
+    (checked,) = with_ceiling_warnings(made(tmp_path, [line]))
+    assert checked.warnings.partition(":")[0] == warning
+    assert checked.warnings.endswith(line["warnings"])
 
 
 def test_failed_probe_is_named_and_bounds_nothing(tmp_path):

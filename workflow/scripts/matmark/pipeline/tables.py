@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
+
 from matmark import __version__
 from matmark.catalog.ceilings import ceiling_of
 from matmark.catalog.descriptors import load_catalog
@@ -20,10 +22,12 @@ from matmark.pipeline.records import KeptOutcome, Plan, PlannedRow, Request
 from matmark.pipeline.seals import read_sealed
 from matmark.pipeline.state import kept_outcome
 from matmark.problems.storage import INPUTS_INDEX
+from matmark.results.ceilings import with_ceiling_warnings
 from matmark.results.csv_files import SAMPLES, csv_text, write_rows
 from matmark.results.manifest import variant_records
 from matmark.results.ratios import with_ratios
 from matmark.results.row import CEILING_COLUMNS, FORMAT_VERSION, SAMPLE_COLUMNS, Row
+from matmark.results.run import Run
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,18 @@ class _Line:
 def write_tables(request: Request, plans: Sequence[Plan], folder: RunFolder) -> None:
     lines = [line for plan in plans for line in _lines(plan, plan.rows, folder)]
     probes = [line for plan in plans for line in _lines(plan, plan.ceilings, folder)]
-    write_rows(folder.root / "ceilings.csv", map(_summary_row, probes), CEILING_COLUMNS)
+    ceilings = list(map(_summary_row, probes))
+    write_rows(folder.root / "ceilings.csv", ceilings, CEILING_COLUMNS)
     samples = (each for line in lines for each in _samples(line))
     write_bytes(folder.root / SAMPLES, csv_text(SAMPLE_COLUMNS, samples).encode())
     error_maps = {line.row.id: found for line in lines if (found := line.result.outcome.error_map)}
     write_json(folder.root / "error_maps.json", error_maps)
-    write_json(folder.root / "manifest.json", _manifest(request, plans, [*lines, *probes], folder))
-    write_rows(folder.root / "summary.csv", with_ratios(map(_summary_row, lines), request.config.document))
+    manifest = msgspec.to_builtins(
+        _manifest(request, plans, [*lines, *probes], folder), order="deterministic"
+    )
+    write_json(folder.root / "manifest.json", manifest)
+    run = Run(request.config.run, list(map(_summary_row, lines)), manifest, ceilings=ceilings)
+    write_rows(folder.root / "summary.csv", with_ratios(with_ceiling_warnings(run), run.config))
     _drop_superseded_outputs(plans, folder)
 
 

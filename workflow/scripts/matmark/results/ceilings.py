@@ -1,6 +1,7 @@
 """The most that a row could reach, from the probes of its hardware. docs/ceilings.md has the reasons."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from matmark.declared_backends import BACKENDS
 from matmark.dtypes import DTYPES
@@ -9,6 +10,8 @@ from matmark.ops.base import Problem
 from matmark.results.grouping import nearness
 from matmark.results.row import Row
 from matmark.results.run import Run
+
+_ROUGH_FACTOR = 1.5  # by which a figure without an interval may be off
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ def intensity(row: Row) -> float | None:
 def row_ceiling(run: Run, row: Row) -> RowCeiling | None:
     if row.unit == "B/s":
         # A processor's memory is noisy enough for the case's own copy to beat the probe.
-        case = run.timed_by_case[row.case]
+        case = run.timed_by_case.get(row.case, [])
         copies = [x.throughput for x in case if x.role == "limit" and x.hardware_key == row.hardware_key]
         rate = _memory_rate(run, row, "memory_copy", row.work)
         return RowCeiling(max([rate, *copies]), unit_text("memory_copy")) if rate else None
@@ -80,3 +83,25 @@ def row_ceiling(run: Run, row: Row) -> RowCeiling | None:
     if rate and rate * per_byte < ceiling.throughput:
         return RowCeiling(rate * per_byte, unit_text("memory_read"))
     return ceiling
+
+
+def with_ceiling_warnings(run: Run) -> Iterator[Row]:
+    """The run's rows. One that is above its ceiling by more than both their intervals gains a warning."""
+
+    def reach(row: Row) -> tuple[float, float]:
+        return row.throughput_interval or (row.throughput / _ROUGH_FACTOR, row.throughput * _ROUGH_FACTOR)
+
+    def at_most(row: Row) -> Row:
+        return replace(row, throughput=reach(row)[1])
+
+    limits = [at_most(row) for row in run.timed if row.role == "limit"]
+    generous = replace(run, rows=limits, ceilings=list(map(at_most, run.ceilings)))
+    for row in run.rows:
+        most = row_ceiling(generous, row) if row.is_ok else None
+        if most and reach(row)[0] > most.throughput and (ceiling := row_ceiling(run, row)):
+            warning = (
+                f"it is at {row.throughput / ceiling.throughput:.0%} of its ceiling ({ceiling.set_by}): "
+                "check its time, and the `ceiling` of its descriptor"
+            )
+            row = replace(row, warnings="; ".join(filter(None, [warning, row.warnings])))
+        yield row
