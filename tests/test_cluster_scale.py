@@ -38,6 +38,7 @@ def test_dry_run_of_ten_classes_and_fifty_experiments_takes_under_a_minute(tmp_p
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Predictor, "_rate", lambda *_: 1e11)  # a made-up GPU cannot be timed
+    monkeypatch.setattr("matmark.pipeline.planning.build_ahead", lambda *_: None)
     folder = RunFolder(project.results)
     request = read_json(folder.request, Request)
     for name in request.config.cluster.classes:

@@ -124,7 +124,7 @@ def binder_of(peers: Mapping[tuple[str, str], Binder], name: str, problem: Probl
 
 
 class BackendModule(Protocol):
-    """The module matmark.backends.<name>."""
+    """The module matmark.backends.<name>. If it can compile without a driver, it also has build(launch, device)."""
 
     def list_devices(self) -> list[Device]:
         """At least one. Raises Unavailable otherwise."""

@@ -17,6 +17,7 @@ from matmark.files import fingerprint
 from matmark.measure.bench import Bench
 from matmark.measure.capacity import check_disk
 from matmark.measure.outcome import outcome_of_error
+from matmark.pipeline.building import build_ahead
 from matmark.pipeline.ceilings import probe_rows
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.jobs import bundle_of_cases, make_jobs
@@ -35,6 +36,7 @@ class Planner:
     def __init__(self, request: Request, node: Node, node_class: str, folder: RunFolder) -> None:
         self._request, self._node, self._node_class, self._folder = request, node, node_class, folder
         self._config, self._catalog = request.config, load_catalog(request.config.kernel_dirs)
+        self._variants = {str(variant.descriptor): variant for variant in self._catalog}
         self._nodes = nodes = request.config.cluster.classes[node_class] if request.config.cluster else None
         # A class's other keys cannot change a figure.
         self._place = fingerprint(node_class, nodes.exclusive, nodes.setup) if nodes else node_class
@@ -119,15 +121,16 @@ class Planner:
         return rows
 
     def _rows_on(self, device: Device) -> list[PlannedRow]:
-        config, threads, rows = self._config, self._node.threads, []
+        config, threads, decided = self._config, self._node.threads, {}
+        planned = [self._rows_of(experiment, device) for experiment in config.experiments]
+        self._forget_unwanted(row for each in planned for row in each)
+        pending = [list(filter(self._is_pending, each)) for each in planned]
+        build_ahead((row for each in pending for row in each), self._variants, device, threads)
         with Bench(device, config.settings, threads) as many, Bench(device, config.settings) as one:
-            predictor = Predictor(self._catalog, self._folder, {1: one, threads: many}, config.budget_s)
-            for experiment in config.experiments:
-                planned = self._rows_of(experiment, device)
-                self._forget_unwanted(planned)
-                decided = predictor.hold_to_budget(experiment, filter(self._is_pending, planned))
-                rows += [decided.get(row.id, row) for row in planned]
-        return rows
+            predictor = Predictor(self._variants, self._folder, {1: one, threads: many}, config.budget_s)
+            for experiment, its_rows in zip(config.experiments, pending, strict=True):
+                decided |= predictor.hold_to_budget(experiment, its_rows)
+        return [decided.get(row.id, row) for each in planned for row in each]
 
     def _rows_of(self, experiment: Experiment, device: Device) -> list[PlannedRow]:
         return list(

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -52,10 +52,10 @@ class Predictor:
     """Times variants on small squares, on one device. Each time is kept, like a row's."""
 
     def __init__(
-        self, catalog: Sequence[Variant], folder: RunFolder, benches: dict[int, Bench], budget_s: float
+        self, variants: Mapping[str, Variant], folder: RunFolder, benches: dict[int, Bench], budget_s: float
     ) -> None:
         self._folder, self._benches, self._budget_s = folder, benches, budget_s
-        self._variants = {str(variant.descriptor): variant for variant in catalog}
+        self._variants = variants  # by their descriptors
 
     def hold_to_budget(self, experiment: Experiment, rows: Iterable[PlannedRow]) -> dict[str, PlannedRow]:
         """By id, those of the rows that got a prediction. One that is too slow is settled as skipped."""

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from matmark.files import file_sha256, write_bytes
+from matmark.files import file_sha256, replacing
 
 Record = TypeVar("Record")
 
@@ -22,7 +22,8 @@ class _Sealed:
 def write_sealed(path: Path, record: Any) -> None:
     """As a JSON object, whose first key holds the hash of the others."""
     rest = msgspec.json.encode(record, order="deterministic")[1:]
-    write_bytes(path, b'{"seal":"%s",%s' % (hashlib.sha256(rest).hexdigest().encode(), rest))
+    with replacing(path, is_synced=False) as partial:  # what a power cut would leave fails its seal
+        partial.write_bytes(b'{"seal":"%s",%s' % (hashlib.sha256(rest).hexdigest().encode(), rest))
 
 
 def read_sealed(path: Path, record_type: type[Record]) -> Record | None:

@@ -10,9 +10,10 @@ import psutil
 from matmark.backends import host
 from matmark.backends.base import Session
 from matmark.backends.cpu import peers
-from matmark.backends.cpu.compiler import find_compiler
+from matmark.backends.cpu.compiler import build_library, find_compiler
 from matmark.backends.cpu.session import CpuSession
 from matmark.catalog.device import Device
+from matmark.catalog.launch import Pass
 
 _WITHOUT_OPENMP = (
     "the C compiler has no OpenMP, so its kernels run on one thread. Install libomp, or set CC to gcc"
@@ -57,6 +58,10 @@ def _may_use_amx() -> bool:
     return (
         sys.platform == "linux" and ctypes.CDLL(None).syscall(arch_prctl, request_permission, tile_data) == 0
     )
+
+
+def build(launch: Pass, device: Device) -> None:
+    build_library(launch.source, launch.defines)
 
 
 def open_session(device: Device, threads: int) -> Session:

@@ -1,12 +1,18 @@
 """NVIDIA GPUs, through CuPy and NVRTC."""
 
 from matmark.backends.base import Session
+from matmark.backends.cuda.compiler import compile_kernel
 from matmark.backends.cuda.devices import list_devices
 from matmark.backends.cuda.session import CudaSession
 from matmark.catalog.device import Device
+from matmark.catalog.launch import Pass
 
-__all__ = ["list_devices", "open_session"]
+__all__ = ["build", "list_devices", "open_session"]
 
 
 def open_session(device: Device, threads: int) -> Session:
     return CudaSession(device)
+
+
+def build(launch: Pass, device: Device) -> None:
+    compile_kernel(launch.source, launch.entry, launch.defines, device.compute_capability)

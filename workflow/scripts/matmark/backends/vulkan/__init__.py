@@ -6,7 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from matmark.backends.base import Session
+from matmark.backends.vulkan.compiler import compile_shader, shader_text
 from matmark.catalog.device import Device
+from matmark.catalog.launch import Pass
 from matmark.errors import Unavailable
 
 
@@ -23,6 +25,10 @@ def open_session(device: Device, threads: int) -> Session:
     from matmark.backends.vulkan.session import VulkanSession
 
     return VulkanSession(*find_devices()[device.index])
+
+
+def build(launch: Pass, device: Device) -> None:
+    compile_shader(shader_text(launch, device))
 
 
 @cache
