@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from matmark.errors import DeviceError
+from matmark.measure.forking import fork_worker
 from matmark.measure.messages import LAUNCHING, PULSE_INTERVAL_S, Launches, ListDevices
 from matmark.paths import PACKAGE
 
@@ -54,7 +55,8 @@ class IsolatedWorker:
         environment = os.environ | dict.fromkeys(_THREAD_VARIABLES if threads else (), str(threads))
         search_path = [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
-        self._process = subprocess.Popen(
+        forked = fork_worker(self._log.fileno(), descriptors, threads or 1, environment) if threads else None
+        self._process = forked or subprocess.Popen(
             [sys.executable, "-P", "-m", "matmark.measure.worker", *map(str, (*descriptors, threads or 1))],
             stdin=subprocess.DEVNULL,
             stdout=self._log,

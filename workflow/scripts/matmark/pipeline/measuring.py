@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from matmark.catalog.device import Device
 from matmark.catalog.variant import Variant
 from matmark.measure.bench import Bench, Settings, Trial
+from matmark.measure.forking import forking_workers
 from matmark.measure.sittings import Schedule
 from matmark.measure.turns import Measurement, take_turns
 
@@ -40,9 +41,10 @@ def measure(
     def turn_key(each: RowMeasurement) -> tuple[str, str]:
         return each.row.device_id, each.row.experiment if each.row.sittings > 1 else ""
 
-    for (device_id, _), together in itertools.groupby(measurements, turn_key):
-        with closing(Benches(devices[device_id], settings)) as benches:
-            yield from take_turns(list(together), benches.serve)
+    with forking_workers():
+        for (device_id, _), together in itertools.groupby(measurements, turn_key):
+            with closing(Benches(devices[device_id], settings)) as benches:
+                yield from take_turns(list(together), benches.serve)
 
 
 class Benches:
