@@ -92,6 +92,16 @@ def test_hundred_small_cases_share_one_job_on_this_machine_too():
     )  # so the large ones can run side by side
 
 
+@pytest.mark.parametrize(("count", "expected"), [(3, [1, 1, 1]), (100, [100])])
+def test_many_brief_experiments_share_a_job_and_a_few_keep_their_own(count, expected):
+    entries = [experiment(f"x{at}", ["numpy"], sample_s=0.02) for at in range(count)]
+    (config, catalog), cpu = load_config({"experiments": entries}), gpu_node().device("cpu:0")
+    rows = [
+        row for each in config.experiments for row in rows_of(each, catalog, "local", cpu, 1, config.settings)
+    ]
+    assert [len(job.row_ids) for job in make_jobs(rows, config, None).values()] == expected
+
+
 def test_retries_grow_up_to_what_the_nodes_have():
     def asked(nodes, demand):
         attempts = [resources_of(nodes, demand, attempt) for attempt in (1, 2, 3)]

@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 
 from matmark.backends.build_cache import cached_build
+from matmark.config.load import load_config
 from matmark.files import read_json
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.planning import Planner
 from matmark.pipeline.records import Plan, Request
 from matmark.pipeline.seals import read_sealed, receipt_holds, write_receipt, write_sealed
-from matmark.pipeline.state import kept_outcome
+from matmark.pipeline.state import kept_outcome, latest_plan
 from matmark.steps import benchmark
-from runs import Project, experiment, write_c_kernel
+from runs import ROOT, Project, experiment, write_c_kernel
 
 pytestmark = pytest.mark.xdist_group("damage")
 
@@ -129,6 +130,27 @@ def test_retry_warned_measures_just_the_rows_that_have_a_warning(project):
     request = replace(request, config=replace(request.config, retry="warned"))
     jobs = Planner(request, plan.node, "local", folder).plan().jobs
     assert [job.row_ids for job in jobs.values()] == [[plan.rows[1].id]]
+
+
+def test_only_keeps_the_rows_of_a_run_from_version_0_1(tmp_path):
+    folder = RunFolder(tmp_path)
+    shutil.copytree(ROOT / "tests/released_state", tmp_path / "state")
+    entries = [experiment(name, ["numpy"]) for name in ("seeded", "files", "again")]
+    config, _ = load_config({"experiments": entries, "only": "again", "ceilings": False})
+    plan = Planner(
+        Request(config, 2, False, "", None, False), latest_plan("local", folder).node, "local", folder
+    ).plan()
+    seeded, files, again = plan.rows
+    assert [seeded.stored_as, files.stored_as] == [
+        "gemm-float32-8x8x8-9bbe4298e1",
+        "transpose-int32-2x2-b0e2b5aa26",
+    ]
+    assert [each.unit for each in seeded.ceilings] == ["vector_float32"]
+    assert [sum(map(len, kept_outcome(row, folder).outcome.timing.rounds)) for row in (seeded, files)] == [
+        10,
+        46,
+    ]
+    assert [job.row_ids for job in plan.jobs.values()] == [[again.id]]
 
 
 def test_named_variant_without_its_back_end_is_said_at_the_end_too(finished):

@@ -1,6 +1,7 @@
 """Failing kernels, killed runs and full disks."""
 
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -123,3 +124,47 @@ def test_case_too_large_is_turned_down_with_its_sizes_before_anything_is_made(tm
 def test_run_that_has_no_row_at_all_fails_and_says_why(tmp_path):
     finished = Project(tmp_path, experiments=[experiment("x", ["cublas"])]).run(code=1)
     assert "'x' has no rows" in finished.printed
+
+
+@pytest.mark.slow
+def test_run_whose_rows_are_all_turned_down_fails_and_says_so_at_the_end(tmp_path):
+    entry = experiment("x", ["naive"], [{"m": 3, "n": 5}], op="transpose_inplace")
+    closing = Project(tmp_path, experiments=[entry]).run(code=1).printed.rpartition("Run test.")[2]
+    assert "No row was timed: 1 unsupported. The first, naive: a transpose in place needs a square" in closing
+
+
+@pytest.mark.slow
+def test_hundred_experiments_run_in_4_gb_of_addresses_and_without_a_home_folder(tmp_path):
+    project = Project(tmp_path, experiments=[experiment(f"x{at}", ["numpy"], [8]) for at in range(100)])
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    (tmp_path / "file").touch()
+    environment["HOME"] = str(tmp_path / "file" / "home")  # which not even root can write
+    project.measure(
+        env=environment, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+    )
+    assert len(project.rows(status="ok")) == 100
+
+
+@pytest.mark.slow
+def test_terminal_shows_a_bar_and_each_failure_and_leaves_the_rest_to_the_logs(tmp_path):
+    write_c_kernel(tmp_path / "kernels", "bad", after="if (m == 48) c[0] += 1;")
+    project = Project(tmp_path, kernel_dirs=["kernels"], experiments=[experiment("x", ["bad", "numpy"])])
+    ours, theirs = os.openpty()
+    shown, environment = b"", os.environ | {"TERM": "xterm", "COLUMNS": "200"}
+    with subprocess.Popen(
+        project.command(), cwd=tmp_path, stdout=theirs, stderr=theirs, env=environment
+    ) as run:
+        os.close(theirs)
+        with suppress(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:
+            while chunk := terminal.read(1 << 16):
+                shown += chunk
+    text = re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", shown.decode())
+    assert run.returncode == 1
+    assert (
+        text.index("x: cpu:0 bad float32 48×48×48 rrr: wrong")
+        < text.rindex("2/2 rows")
+        < text.index("Report: ")
+    )
+    assert not re.search("jobid|steps|DAG|Exception|Error|cpu:0 numpy float32", text), text
+    assert "cpu:0 numpy float32" in (project.results / "logs/benchmark/x.cpu0.local.log").read_text()
+    assert "Finished jobid" in next(tmp_path.glob(".snakemake/log/*")).read_text()

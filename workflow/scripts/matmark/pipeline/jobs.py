@@ -23,7 +23,9 @@ from matmark.problems.storage import stored_bytes
 Item = TypeVar("Item")
 
 _CLUSTER_JOB_S = 1800  # worth a wait in the queue, and short enough to be fitted into its gaps
-_LOCAL_BUNDLE_S = 6  # worth the start of a process
+_LOCAL_JOB_S = 6  # worth the start of a process
+_BRIEF_EXPERIMENT_S = 1
+_MANY_EXPERIMENTS = 10
 _JOB_BYTES = 2_000_000_000  # Snakemake, compilers and drivers
 _ROW_S = 8  # compiling, and the suite of awkward cases
 _SITTING_S = 0.5  # its share of starting a worker
@@ -44,14 +46,12 @@ class Bundle:
 
 
 def make_jobs(rows: Sequence[PlannedRow], config: Config, nodes: NodeClass | None) -> dict[str, Job]:
-    """Here, one for each experiment and device. On a cluster, as few as fit the length of a job."""
-    groups: dict[str, list[PlannedRow]] = defaultdict(list)
-    if nodes is None:
-        for row in rows:
-            groups[f"{readable_name(row.experiment)}.{row.device_id.replace(':', '')}"].append(row)
-    else:
+    """On a cluster, as few as fit the length of a job."""
+    if nodes:
         packs = _pack(rows, lambda row: _row_seconds(row, config), _job_seconds(nodes))
-        groups |= {f"job{number}": members for number, members in enumerate(packs, 1)}
+        groups = {f"job{number}": members for number, members in enumerate(packs, 1)}
+    else:
+        groups = _local_groups(rows)
     bundle_of = bundle_of_cases(config)
     return {
         name: Job(
@@ -78,7 +78,7 @@ def bundles_of(config: Config, cores: int = 1) -> dict[str, Bundle]:
     row has a use for it. On this machine, each bundle gets its share of the cores, so several run at once.
     """
     nodes = config.cluster.cpu_nodes if config.cluster else None
-    limit_s, threads = (_job_seconds(nodes), nodes.threads) if nodes else (_LOCAL_BUNDLE_S, 1)
+    limit_s, threads = (_job_seconds(nodes), nodes.threads) if nodes else (_LOCAL_JOB_S, 1)
     cases = {case.data_id: case for each in config.experiments for case in each.cases}
     folders = defaultdict(list)  # experiments with the same data share one job's work
     for each in config.experiments:
@@ -127,6 +127,26 @@ def plan_demand(config: Config, catalog: Sequence[Variant]) -> Demand:
 def report_demand(config: Config) -> Demand:
     panels = len(config.document["node_classes"]) * len(config.document["experiments"])
     return Demand(10 * panels, _JOB_BYTES + 5_000_000 * panels)
+
+
+def _local_groups(rows: Sequence[PlannedRow]) -> dict[str, list[PlannedRow]]:
+    """One for each experiment and device. Where a device has many brief experiments, those share jobs."""
+    by_device: dict[str, dict[str, list[PlannedRow]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        by_device[row.device_id.replace(":", "")][readable_name(row.experiment)].append(row)
+    groups = {}
+    for device, experiments in by_device.items():
+        seconds = {
+            name: sum(row.sample_s + (row.predicted_s or 0) for row in each)
+            for name, each in experiments.items()
+        }
+        brief = [name for name in experiments if seconds[name] <= _BRIEF_EXPERIMENT_S]
+        sharing = brief if len(brief) >= _MANY_EXPERIMENTS else []
+        alone = [[name] for name in experiments if name not in sharing]
+        for first, *others in alone + _pack(sharing, seconds.__getitem__, _LOCAL_JOB_S):
+            name = f"{first} and {len(others)} more" if others else first
+            groups[f"{name}.{device}"] = [row for each in (first, *others) for row in experiments[each]]
+    return groups
 
 
 def _pack(items: Iterable[Item], seconds_of: Callable[[Item], float], limit_s: float) -> list[list[Item]]:

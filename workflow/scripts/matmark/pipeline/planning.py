@@ -205,7 +205,11 @@ def _hardware_change(before: Node, now: Node) -> str:
     present = {device.id: device for device in now.devices}
     for old in before.devices:
         new = present.get(old.id, old)
-        if (new.identity, new.libraries) != (old.identity, old.libraries):
+        # A library that has come or gone, as with a new peer, has not changed the others' figures.
+        is_updated = any(
+            new.libraries.get(name, version) != version for name, version in old.libraries.items()
+        )
+        if new.identity != old.identity or is_updated:
             return f"{old.id} was {_described(old)}, and is now {_described(new)}"
     return ""
 
