@@ -110,6 +110,19 @@ def test_cublas_takes_16_bit_inputs_in_every_layout(bench_for, dtype):
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32", "float64"])
+def test_cublaslts_search_leaves_c_alone_in_every_layout_and_in_batches(bench_for, dtype):
+    (peer,) = (each for each in builtin_variants() if each.name == "cublaslt" and each.serves("gemm", dtype))
+    for index, layout in enumerate(LAYOUTS):
+        case = make_case("gemm", dtype, 40, 24, 56, layout=layout, alpha=0.5, beta=2, batch=1 + index % 3)
+        bench = bench_for("cuda")
+        if "cublaslt" not in bench.device.libraries:
+            pytest.skip("cuBLASLt is not installed")
+        outcome = bench.check(Trial(peer, case))
+        assert (outcome.status, outcome.reason) == ("ok", "")
+
+
+@pytest.mark.gpu
 def test_managed_pages_migrate_in_the_first_launch_alone(bench_for):
     case = make_case("gemm", "float32", 1024, 1024, 256)
     timing = bench_for("cuda").measure(Trial(builtin("cuda", "gemm", "tiled_managed"), case)).timing

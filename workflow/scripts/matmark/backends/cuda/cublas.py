@@ -15,9 +15,9 @@ from matmark.backends.cuda.binding import load_cupy, load_library
 from matmark.errors import DeviceError, Unsupported
 from matmark.problems.case import Operand, Problem
 
-_WORKSPACE_BYTES = 32 << 20  # what NVIDIA recommends for Hopper, and the most for any GPU
-_DATA_TYPES = {"float32": 0, "float64": 1, "float16": 2, "bfloat16": 14, "int8": 3, "int32": 10}
-_COMPUTE_FLOAT32, _COMPUTE_FLOAT64, _COMPUTE_INT32, _COMPUTE_TF32 = 68, 70, 72, 77
+WORKSPACE_BYTES = 32 << 20  # what NVIDIA recommends for Hopper, and the most for any GPU
+DATA_TYPES = {"float32": 0, "float64": 1, "float16": 2, "bfloat16": 14, "int8": 3, "int32": 10}
+COMPUTE_FLOAT32, COMPUTE_FLOAT64, _COMPUTE_INT32, _COMPUTE_TF32 = 68, 70, 72, 77
 _AS_STORED, _TRANSPOSED = 0, 1
 _DEFAULT_ALGORITHM = -1
 
@@ -52,12 +52,12 @@ def bind_gemm(
     if not problem.output.column_major:
         problem, first, second = problem.transposed(), second, first
     a, b, c = problem.operands.values()
-    single = _COMPUTE_TF32 if allow_tf32 else _COMPUTE_FLOAT32
+    single = _COMPUTE_TF32 if allow_tf32 else COMPUTE_FLOAT32
     is_batch = problem.batch > 1
 
     def matrix(address: int, operand: Operand) -> list[Any]:
         stride = [c_longlong(operand.rows * operand.columns)] if is_batch else []
-        return [c_void_p(address), _DATA_TYPES[operand.element.name], operand.leading_dimension, *stride]
+        return [c_void_p(address), DATA_TYPES[operand.element.name], operand.leading_dimension, *stride]
 
     return bind(
         "cublasGemmStridedBatchedEx" if is_batch else "cublasGemmEx",
@@ -66,7 +66,7 @@ def bind_gemm(
         *(by_reference(problem.scalar("alpha")), *matrix(first, a), *matrix(second, b)),
         *(by_reference(problem.scalar("beta")), *matrix(addresses["c"], c)),
         *([problem.batch] if is_batch else []),
-        _COMPUTE_FLOAT64 if problem.dtype == "float64" else single,
+        COMPUTE_FLOAT64 if problem.dtype == "float64" else single,
         _DEFAULT_ALGORITHM,
     )
 
@@ -86,9 +86,9 @@ def bind_byte_product(
     return bind(
         "cublasGemmEx",
         *(_TRANSPOSED, _AS_STORED, n, m, k, by_reference(np.int32(1))),
-        *(c_void_p(b + b_offset), _DATA_TYPES["int8"], pitch),
-        *(c_void_p(a + a_offset), _DATA_TYPES["int8"], pitch),
-        *(by_reference(np.int32(0)), c_void_p(c + c_offset), _DATA_TYPES["int32"], n),
+        *(c_void_p(b + b_offset), DATA_TYPES["int8"], pitch),
+        *(c_void_p(a + a_offset), DATA_TYPES["int8"], pitch),
+        *(by_reference(np.int32(0)), c_void_p(c + c_offset), DATA_TYPES["int32"], n),
         *(_COMPUTE_INT32, _DEFAULT_ALGORITHM),
     )
 
@@ -100,10 +100,10 @@ def by_reference(scalar: np.generic) -> Any:
 @cache
 def _handle(stream: int) -> tuple[c_void_p, Any]:
     """With its workspace. A process measures on one device, so they last as long as it does."""
-    handle, workspace = c_void_p(), load_cupy().cuda.Memory(_WORKSPACE_BYTES)
+    handle, workspace = c_void_p(), load_cupy().cuda.Memory(WORKSPACE_BYTES)
     _call("cublasCreate_v2", byref(handle))
     _call("cublasSetStream_v2", handle, c_void_p(stream))  # first, since it drops the workspace
-    _call("cublasSetWorkspace_v2", handle, c_void_p(workspace.ptr), c_size_t(_WORKSPACE_BYTES))
+    _call("cublasSetWorkspace_v2", handle, c_void_p(workspace.ptr), c_size_t(WORKSPACE_BYTES))
     return handle, workspace
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from matmark.backends.cuda import cublas
+from matmark.backends.cuda import cublas, cublaslt
 from matmark.backends.cuda.binding import load_cupy
 from matmark.backends.cuda.driver import call
 from matmark.catalog.launch import Buffer, Pass
@@ -52,6 +52,7 @@ def _copy(problem: Problem, addresses: Mapping[str, int]) -> Enqueue:
 PEERS: dict[tuple[str, str], Callable[[Problem, Mapping[str, int]], Enqueue]] = {
     ("cublas", "gemm"): cublas.bind_gemm,
     ("cublas", "transpose"): cublas.bind_transpose,
+    ("cublaslt", "gemm"): cublaslt.bind_gemm,
     ("cublas_tf32", "gemm"): partial(cublas.bind_gemm, allow_tf32=True),
     ("cupy", "gemm"): _cupy_matmul,
     ("cupy", "transpose"): _cupy_transpose,
