@@ -4,11 +4,13 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from matmark.backends import cuda
 from matmark.backends.cuda.compiler import compile_kernel, nvrtc_version
 from matmark.catalog.device import Device
+from matmark.catalog.ladder import fastest_first
 from matmark.catalog.recipe import make_recipe
 from matmark.catalog.sources import source_files
 from matmark.errors import BuildError, Unavailable, Unsupported
@@ -20,6 +22,11 @@ SHARED_KIB = {75: 64, 80: 163, 86: 99, 90: 227}
 GEMMS = [(8192, 8192, 8192, "rrr"), (4095, 4097, 4099, "ccr"), (64, 64, 65536, "rcr"), (1, 4096, 4096, "rrr")]
 # These have many passes, so each gets only the cases that it takes to reach them all, by compute capability.
 FEW_CASES = {
+    "tensor_parts": {90: [Problem("gemm", "float32", 8, 4096, 4099, "rcr", beta=1)]},
+    "tensor_promoted": {
+        90: [Problem("gemm", "bfloat16", *GEMMS[0]), Problem("gemm", "float16", 512, 64, 512, batch=96)],
+        80: [Problem("gemm", "float16", 512, 512, 64, batch=96)],
+    },
     "residues": {
         90: [Problem("gemm", "float64", *GEMMS[0]), Problem("gemm", "uint32", 99, 99, 99, modulus=65_521)],
         80: [Problem("gemm", "uint64", *GEMMS[i], modulus=2**64 - 59) for i in (1, 3)],
@@ -99,6 +106,12 @@ def problems_for(variant, capability):
     return [Problem(variant.op, dtypes[i % len(dtypes)], *shapes[i % len(shapes)]) for i in range(count)]
 
 
+def is_made_for(variant, capability):
+    if "compute_capability == 90" in variant.requires:
+        return capability == 90
+    return variant.engine != "matrix" or capability >= 80
+
+
 def kernels_of(variant, problems, capability):
     passes = [each for problem in problems for each in passes_of(variant, problem, capability)]
     return [each for each in passes if not each.is_library_call]
@@ -113,7 +126,7 @@ def compile_all(passes, capability):
 @pytest.mark.parametrize("variant", own_variants(), ids=lambda each: f"{each.op}-{each.name}")
 def test_kernel_compiles_without_warnings_or_spills(variant, capability):
     problems = problems_for(variant, capability)
-    if variant.engine == "matrix" and capability < 80:
+    if not is_made_for(variant, capability):
         with pytest.raises(Unsupported):
             passes_of(variant, problems[0], capability)
         return
@@ -131,6 +144,7 @@ def test_the_compiled_cases_reach_every_source_file():
         path
         for variant in own_variants()
         for capability in (80, 90)
+        if is_made_for(variant, capability)
         for each in kernels_of(variant, problems_for(variant, capability), capability)
         for path in source_files(each.source)
     }
@@ -150,15 +164,45 @@ def test_half_kernel_copies_only_b_where_interleaved_tiles_fit_a():
     assert {each.name for each in align.buffers} == {"a", "b", "scratch:aligned_b"}
     assert re.search(r"\b0 bytes spill stores", compile_all([main], 90)[0].log)
     # Eight tiles would share these 128 rows.
-    align, *_ = passes_of(variant, Problem("gemm", "float16", 128, 50_000, 3003), 90)
+    align, *_ = passes_of(variant, Problem("gemm", "float16", 128, 50_000, 3003), 90, BN=256)
     assert {each.name for each in align.buffers} == {"a", "b", "scratch:aligned_a"}
 
 
-@pytest.mark.parametrize(("param", "value"), [("ROW_STEP", 4), ("TAIL_BN", 128)])
+@pytest.mark.parametrize(
+    ("param", "value"), [("ROW_STEP", 4), ("TAIL_BN", 128), ("HEIGHT", 96), ("SHARES", 5)]
+)
 def test_half_kernel_names_a_param_that_it_cannot_take(param, value):
     variant, problem = builtin("cuda", "gemm", "tensor_half"), Problem("gemm", "float16", 99, 99, 99)
     with pytest.raises(Unsupported, match=f"its {param} must be"):
         passes_of(variant, problem, 90, **{param: value})
+
+
+def chosen_passes(problem, capability=90, accuracy=None):
+    variant, *_ = fastest_first(builtin_variants(), made_up_gpu(capability), problem, accuracy)
+    return variant.name, passes_of(variant, problem, capability)
+
+
+@pytest.mark.parametrize(("dtype", "name"), [("float32", "tensor_parts"), ("float16", "tensor_promoted")])
+@pytest.mark.parametrize("shape", [(64, 64, 64), (256, 256, 256), (512, 512, 512), (8, 14336, 4096)], ids=str)
+def test_a_small_or_thin_product_is_one_pass_without_scratch(shape, dtype, name):
+    chosen, (only,) = chosen_passes(Problem("gemm", dtype, *shape))
+    assert (chosen, {each.name for each in only.buffers}) == (name, {"a", "b", "c"})
+
+
+@pytest.mark.parametrize(
+    ("capability", "name"), [(90, "tensor_split"), (80, "tensor_split"), (86, "warp_tiled")]
+)
+def test_three_products_are_chosen_only_where_tensor_cores_are_fast_enough(capability, name):
+    assert chosen_passes(Problem("gemm", "float32", 4096, 4096, 4096), capability)[0] == name
+
+
+def test_few_rows_become_the_tiles_narrow_side_and_every_share_of_k_has_work():
+    for k in (1, 700, 5000, 500_000):
+        _, (main, *_) = chosen_passes(Problem("gemm", "float32", 8, 512, k, "rcr"))
+        (plan,) = (each for each in main.args if isinstance(each, np.void))
+        depth_per_share = 32 * np.frombuffer(plan, np.int32)[1]
+        assert (main.grid[1] - 1) * depth_per_share < k <= main.grid[1] * depth_per_share
+    assert (main.defines["TURNED"], main.defines["BN"]) == (1, 16)
 
 
 @pytest.mark.parametrize("tile", [4, 8, 16])

@@ -3,95 +3,53 @@
 import numpy as np
 import pytest
 
-from matmark.measure.bench import Trial
+from cuda_cases import RANGES, both_main_loops, checker, uniform
 from matmark.problems.case import LAYOUTS, Values
-from support import builtin, case_of_matrices, make_case
+from support import case_of_matrices, make_case
 
 pytestmark = pytest.mark.gpu
 
 TENSOR_KERNELS = [("tensor", "uint32"), ("tensor_split", "float32"), ("tensor_half", "float16")]
-both_main_loops = pytest.mark.parametrize("wgmma", [1, 0], ids=["wgmma", "mma.sync"])
 
 
 @pytest.fixture
 def check(bench_for):
-    bench = bench_for("cuda")
-
-    def check(name, case, inputs=None, keep_output=None, **params):
-        variant = builtin("cuda", "gemm", name)
-        if variant.engine == "matrix" and bench.device.compute_capability < 80:
-            pytest.skip("the tensor kernels need compute capability 8.0")
-        if params.get("WGMMA") and bench.device.compute_capability != 90:
-            pytest.skip("wgmma needs compute capability 9.0")
-        outcome = bench.check(Trial(variant, case, params, inputs=inputs, keep_output=keep_output))
-        assert outcome.status == "ok", outcome.reason
-        return outcome
-
-    return check
-
-
-def uniform(seed, rows, columns):
-    return np.random.default_rng(seed).uniform(-1, 1, (rows, columns)).astype(np.float32)
-
-
-def huge_beside_tiny(a, b):
-    # The huge elements meet zeros, so the tiny ones decide the result.
-    a[3] *= 1e-30
-    a[3, 5], b[5] = 1e30, 0
-    b[:, 140] *= 1e-30
-    b[9, 140], a[:, 9] = 1e30, 0
-
-
-def every_exponent(a, b):
-    exponents = np.linspace(-60, 60, len(b)).astype(int)
-    np.ldexp(a, exponents, out=a)
-    np.ldexp(b, -exponents[:, None], out=b)
-
-
-def just_past_float16(a, b):
-    a[:, 1:] *= 2.0**-33
-    b[0] = 0
-
-
-def subnormal(a, b):
-    a *= 1e-41
-    b *= 1e30
-
-
-def subnormal_result(a, b):
-    a *= 1e-22
-    b *= 1e-20
-
-
-def near_the_largest(a, b):
-    a[7, 0] = np.finfo(np.float32).max
-    a[7, 1:] *= 1e38
-    b *= 1e-10
-
-
-def not_finite(a, b):
-    a[0, 0], a[17, 99], a[149, 4], b[50, 160], b[0, 3] = np.inf, np.nan, -np.inf, np.inf, 0
-
-
-def zero_lines(a, b):
-    a[10], b[:, 20] = 0, 0
+    return checker(bench_for("cuda"))
 
 
 @both_main_loops
 @pytest.mark.parametrize("beta", [0, 0.5])
-@pytest.mark.parametrize(
-    "spoil",
-    [
-        *(huge_beside_tiny, every_exponent, just_past_float16, subnormal, subnormal_result),
-        *(near_the_largest, not_finite, zero_lines),
-    ],
-)
+@pytest.mark.parametrize("spoil", RANGES)
 def test_split_kernel_keeps_the_fp32_limit_on_any_range(check, tmp_path, spoil, beta, wgmma):
     matrices = {"a": uniform(1, 150, 100), "b": uniform(2, 100, 164)}
     spoil(**matrices)
     matrices |= {"c": uniform(3, 150, 164) * np.float32(1e-33)} if beta else {}
     case = case_of_matrices(tmp_path, "gemm", "float32", matrices, beta=beta)
     assert check("tensor_split", case, tmp_path, WGMMA=wgmma).accuracy == "fp32"
+
+
+def lognormal(random, shape):
+    return np.exp(3 * random.normal(size=shape)) * random.choice([-1, 1], shape)
+
+
+def softmax_rows(random, shape):
+    weights = np.exp(8 * random.normal(size=shape))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def gaussian_kernel(random, shape):
+    return np.exp(-((np.subtract.outer(*map(np.arange, shape)) / 20) ** 2))
+
+
+@both_main_loops
+@pytest.mark.parametrize("shape", [(700, 600, 800), (701, 603, 799)], ids=["aligned", "odd"])
+@pytest.mark.parametrize("draw", [lognormal, softmax_rows, gaussian_kernel])
+def test_split_kernel_is_as_accurate_on_wide_data_as_on_mild(check, tmp_path, draw, shape, wgmma):
+    (m, n, k), random = shape, np.random.default_rng(1)
+    case = case_of_matrices(
+        tmp_path, "gemm", "float32", {"a": draw(random, (m, k)), "b": draw(random, (k, n))}
+    )
+    assert check("tensor_split", case, tmp_path, WGMMA=wgmma).error < 2 * k**0.5
 
 
 @both_main_loops
@@ -138,6 +96,11 @@ def test_mma_sync_path_takes_any_layout(check, name, dtype, layout):
 @pytest.mark.parametrize(("name", "dtype"), TENSOR_KERNELS)
 def test_persistent_blocks_take_tile_after_tile(check, name, dtype, cluster, shape):
     check(name, make_case("gemm", dtype, *shape), WGMMA=1, CLUSTER=cluster)
+
+
+@pytest.mark.parametrize("width", [160, 208, 224])
+def test_a_tile_may_end_within_a_box_of_b(check, width):
+    check("tensor_half", make_case("gemm", "float16", 2504, 2304, 200), WGMMA=1, BN=width, CLUSTER=2)
 
 
 @pytest.mark.parametrize("width", [64, 128, 208, 256])
@@ -190,7 +153,7 @@ def test_strassens_seven_products_are_exact(check, shape, layout, wgmma):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_operands_that_are_turned_first_give_the_same_product(check, layout):
-    check("warp_tiled", make_case("gemm", "float32", 132, 200, 75, layout=layout), TURN=1)
+    check("warp_tiled", make_case("gemm", "float32", 132, 200, 76, layout=layout), TURN=1)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS[::2])
@@ -218,7 +181,7 @@ def test_shares_of_k_add_up(check, name, dtype, splits):
 
 @pytest.mark.parametrize("layout", ["rrr", "ccr"])
 @pytest.mark.parametrize(
-    "shape", [(520, 1, 20_000), (1, 520, 20_000), (1, 1, 300_001), (301, 1, 31)], ids=str
+    "shape", [(520, 1, 20_000), (1, 520, 20_000), (1, 1, 300_001), (301, 1, 31), (1, 9000, 3)], ids=str
 )
 @pytest.mark.parametrize(("name", "dtype"), TENSOR_KERNELS)
 def test_a_matrix_times_a_vector_is_right(check, name, dtype, shape, layout):

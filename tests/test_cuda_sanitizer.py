@@ -37,7 +37,12 @@ WIDE = {"BN": 256, "CLUSTER": 2, "SPLITS": 1}
 CROWDED = {
     "tensor": [((520, 200, 40, "rrr"), WIDE)],
     "tensor_split": [((520, 128, 130, "rrr"), {"BN": 128, "CLUSTER": 2})],
+    "tensor_parts": [
+        ((520, 200, 70, "rrr"), {"HEIGHT": 128, "BN": 96}),
+        ((131, 67, 203, "ccr"), {"HEIGHT": 128, "BN": 128, "SHARES": 2}),
+    ],
     "tensor_half": [
+        ((520, 200, 264, "rcr"), {"HEIGHT": 64, "BN": 48}),
         ((520, 256, 264, "rrr"), WIDE | {"TAIL_BN": 256}),
         ((520, 261, 139, "crr", 2, 3), WIDE | {"TAIL_BN": 64}),
         ((21, 261, 67, "rrr"), WIDE | {"TAIL_BN": 64, "ROW_STEP": 8}),

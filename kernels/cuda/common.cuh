@@ -28,13 +28,17 @@ struct Tile {
   int row, column;
 };
 
-// Numbers tiles down bands of HEIGHT rows, so that blocks which run together share operands in the L2 cache.
-template <int HEIGHT>
-INLINE Tile tile_in_bands(int index, int rows, int columns) {
-  const int band_tiles = min(HEIGHT, rows) * columns;
-  const int first_row = index / band_tiles * HEIGHT, within = index % band_tiles;
-  const int height = min(HEIGHT, rows - first_row);
+// Numbers tiles down bands of `band` rows, so that blocks which run together share operands in the L2 cache.
+INLINE Tile tile_in_bands(int band, int index, int rows, int columns) {
+  const int band_tiles = min(band, rows) * columns;
+  const int first_row = index / band_tiles * band, within = index % band_tiles;
+  const int height = min(band, rows - first_row);
   return {first_row + within % height, within / height};
+}
+
+template <int BAND_ROWS>
+INLINE Tile tile_in_bands(int index, int rows, int columns) {
+  return tile_in_bands(BAND_ROWS, index, rows, columns);
 }
 
 // The pairs with row ≤ column, numbered column by column.

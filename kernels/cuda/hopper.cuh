@@ -6,7 +6,62 @@
 
 INLINE void sync_warpgroup() { asm volatile("bar.sync %0, 128;" ::"r"(1 + threadIdx.x / 128) : "memory"); }
 
+// The block's first COUNT threads.
+template <int COUNT>
+INLINE void sync_threads() {
+  asm volatile("bar.sync 15, %0;" ::"n"(COUNT) : "memory");
+}
+
 INLINE void sync_cluster() { asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory"); }
+
+// As sync_cluster, but it does not wait for this thread's writes to land.
+INLINE void meet_cluster() { asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory"); }
+
+// As sync_cluster, for what this thread wrote to its own block's shared memory alone.
+INLINE void show_shared_memory_to_cluster() {
+#if __CUDACC_VER_MAJOR__ >= 13
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
+  meet_cluster();
+#else
+  sync_cluster();
+#endif
+}
+
+INLINE unsigned cluster_rank() { return __clusterRelativeBlockRank(); }
+
+INLINE unsigned cluster_height() { return __clusterDim().y; }
+
+// The compiler cannot move these out of a loop, where what follows from them would take up registers.
+INLINE unsigned thread_index_now() {
+  unsigned index;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  return index;
+}
+
+INLINE unsigned cluster_y_now() {
+  unsigned y;
+  asm volatile("mov.u32 %0, %%clusterid.y;" : "=r"(y));
+  return y;
+}
+
+// From the same place in the shared memory of the cluster's block of this rank.
+INLINE Vector<float, 4> load_from_block(const Vector<float, 4>* own, int rank) {
+  Vector<float, 4> four;
+  asm volatile(
+      "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %4, %5;\n"
+      "ld.shared::cluster.v4.f32 {%0, %1, %2, %3}, [remote]; }"
+      : "=f"(four.at[0]), "=f"(four.at[1]), "=f"(four.at[2]), "=f"(four.at[3])
+      : "r"(shared_address(own)), "r"(rank)
+      : "memory");
+  return four;
+}
+
+// True in one lane of the warp.
+INLINE bool is_elected() {
+  int is_it;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xFFFFFFFF; selp.b32 %0, 1, 0, p; }" : "=r"(is_it));
+  return is_it;
+}
 
 template <int COUNT>
 INLINE void shrink_registers_to() {
@@ -34,6 +89,11 @@ INLINE void arrive(unsigned barrier) {
   asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
 }
 
+// Once this thread's copy_async calls have landed.
+INLINE void arrive_after_copies(unsigned barrier) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
+}
+
 // At the same barrier in the cluster's block of this rank.
 INLINE void arrive_in_block(unsigned barrier, int rank) {
   asm volatile(
@@ -58,19 +118,23 @@ struct alignas(64) TensorMap {
 INLINE void prefetch(const TensorMap& map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory"); }
 
 // With more than one block, the box lands in each of the cluster's, and counts on each one's barrier.
+// The L2 cache evicts a streamed box first, as for read_once.
 template <int BLOCKS>
-INLINE void load_box(unsigned smem, const TensorMap& map, int x, int y, int z, unsigned barrier) {
-  if constexpr (BLOCKS == 1) {
-    asm volatile(
-        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-        " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(smem), "l"(&map), "r"(x), "r"(y), "r"(z), "r"(barrier)
-        : "memory");
+INLINE void load_box(unsigned smem, const TensorMap& map, int x, int y, int z, unsigned barrier,
+                     bool is_streamed = false) {
+#define LOAD_BOX(OPTION, ARGUMENT)                                                                            \
+  asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes" OPTION          \
+               " [%0], [%1, {%2, %3, %4}], [%5]" ARGUMENT ";" ::"r"(smem), "l"(&map), "r"(x), "r"(y), "r"(z), \
+               "r"(barrier), "h"((unsigned short)((1 << BLOCKS) - 1)), "l"(policy)                           \
+               : "memory")
+  unsigned long long policy = 0;
+  if constexpr (BLOCKS > 1) {
+    LOAD_BOX(".multicast::cluster", ", %6");
+  } else if (is_streamed) {
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+    LOAD_BOX(".L2::cache_hint", ", %7");
   } else {
-    asm volatile(
-        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
-        " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(smem), "l"(&map), "r"(x), "r"(y), "r"(z), "r"(barrier),
-        "h"((unsigned short)((1 << BLOCKS) - 1))
-        : "memory");
+    LOAD_BOX("", "");  // the policy evict_normal would be much slower than none
   }
 }
 
@@ -81,6 +145,12 @@ INLINE void store_box(const TensorMap& map, int x, int y, unsigned smem) {
   asm volatile(
       "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];\n"
       "cp.async.bulk.commit_group;" ::"l"(&map), "r"(x), "r"(y), "r"(smem) : "memory");
+}
+
+INLINE void store_box(const TensorMap& map, int x, int y, int z, unsigned smem) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
+      "cp.async.bulk.commit_group;" ::"l"(&map), "r"(x), "r"(y), "r"(z), "r"(smem) : "memory");
 }
 
 // Until all but this thread's last PENDING boxes have left shared memory.
@@ -111,6 +181,12 @@ INLINE void pin(Sum (&sums)[COUNT]) {
 INLINE unsigned long long describe_operand(unsigned smem) {
   constexpr unsigned long long SWIZZLE_128 = 1ULL << 62, GROUP = 1024ULL / 16 << 32, NEXT_LINES = 8192 / 16 << 16;
   return SWIZZLE_128 | GROUP | NEXT_LINES | (smem & 0x3FFFF) / 16;
+}
+
+// An operand along k in rows of 64 swizzled bytes.
+INLINE unsigned long long describe_narrow_operand(unsigned smem) {
+  constexpr unsigned long long SWIZZLE_64 = 2ULL << 62, GROUP = 512ULL / 16 << 32;
+  return SWIZZLE_64 | GROUP | (smem & 0x3FFFF) / 16;
 }
 
 // The instruction names each of its BN/2 registers, so these lists grow by 16 columns a line.
@@ -172,4 +248,20 @@ template <class Sum, int COUNT>
 INLINE void wgmma(Sum (&sums)[COUNT], unsigned long long a, unsigned long long b, int keep) {
   static_assert(COUNT >= BN / 2 || COUNT == 32);
   if constexpr (COUNT >= BN / 2) WGMMA_OF_WIDTH(BN); else WGMMA_OF_WIDTH(64);
+}
+
+#define WGMMA_FROM_REGISTERS(KEEP)                                                                         \
+  asm volatile("{ .reg .b32 a<4>; mov.b64 {a0, a1}, %0; mov.b64 {a2, a3}, %1;\n"                           \
+               "wgmma.mma_async.sync.aligned.m64n" TEXT(BN) "k16.f32.bf16.bf16 {" JOIN(NAMES_, BN) "}, "   \
+               "{a0, a1, a2, a3}, %2, " #KEEP ", 1, 1, 0; }"                                               \
+               : "+l"(first), "+l"(second), "+l"(b), JOIN(SUMS_, BN))
+
+// The same for bfloat16, with a in registers as for mma.sync, and b along k.
+template <class Sum>
+INLINE void wgmma_from_registers(Sum (&sums)[BN / 2], const unsigned (&a)[4], unsigned long long b, bool keep) {
+  unsigned long long first, second;  // the names of the sums leave room for only three operands before them
+  asm("mov.b64 %0, {%2, %3}; mov.b64 %1, {%4, %5};"
+      : "=l"(first), "=l"(second)
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
+  if (keep) WGMMA_FROM_REGISTERS(1); else WGMMA_FROM_REGISTERS(0);
 }

@@ -22,6 +22,32 @@ INLINE void let_next_pass_start() {
 #endif
 }
 
+// The caches will evict these bytes first, and so keep others, which they might have had to write back.
+template <int COUNT, class Element>
+INLINE Vector<Element, COUNT> read_once(const Element* gmem) {
+  Vector<Element, COUNT> values;
+  if constexpr (sizeof(values) == 16) {
+    const uint4 bits = __ldcs(reinterpret_cast<const uint4*>(gmem));
+    memcpy(&values, &bits, sizeof(values));
+  } else {
+    const auto bits = __ldcs(reinterpret_cast<const typename Unsigned<sizeof(values)>::Type*>(gmem));
+    memcpy(&values, &bits, sizeof(values));
+  }
+  return values;
+}
+
+// Left to itself, the compiler would branch around each store and its address.
+template <int COUNT>
+INLINE void store_if(bool condition, float* gmem, const float* values) {
+  if constexpr (COUNT == 1) {
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.f32 [%1], %2; }" ::"r"(int(condition)), "l"(gmem),
+                 "f"(values[0]));
+  } else {
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.v2.f32 [%1], {%2, %3}; }" ::"r"(int(condition)),
+                 "l"(gmem), "f"(values[0]), "f"(values[1]));
+  }
+}
+
 #if __CUDA_ARCH__ >= 800
 
 // From global to shared memory without passing through registers. Writes zeros unless `is_inside`.
@@ -77,6 +103,16 @@ INLINE void mma_sync(Sum* sums, const unsigned (&a)[4], unsigned b0, unsigned b1
       : SUM_REGISTER(sums[0]), SUM_REGISTER(sums[1]), SUM_REGISTER(sums[2]), SUM_REGISTER(sums[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 }
+
+// x goes to the lower half, and y to the upper.
+INLINE unsigned nearest_bfloat16_pair(float x, float y) {
+  unsigned pair;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(y), "f"(x));
+  return pair;
+}
+
+INLINE float lower_bfloat16(unsigned pair) { return __uint_as_float(pair << 16); }
+INLINE float upper_bfloat16(unsigned pair) { return __uint_as_float(pair & 0xFFFF0000); }
 
 #else  // Before compute capability 8.0 a copy is done at once.
 

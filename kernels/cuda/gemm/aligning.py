@@ -2,9 +2,14 @@
 
 from collections.abc import Mapping
 
-from matmark.catalog.launch import Argument, Buffer, Call, Pass, ceil_div
+from matmark.catalog.launch import Argument, Buffer, Call, Pass, ceil_div, round_up
 
 _THREADS = 256
+
+
+def aligned_pitch(row_elements: int) -> int:
+    """For a 16-bit operand, or 0 if it needs no copy. Rows fill whole lines of the cache, where that adds little."""
+    return round_up(row_elements, 64 if row_elements > 256 else 8) if row_elements % 8 else 0
 
 
 def aligned_buffer(call: Call, name: str, pitch: int) -> Buffer:
@@ -37,5 +42,9 @@ def aligning_passes(call: Call, pitches: Mapping[str, int]) -> list[Pass]:
 
 
 def _sides_in_memory(call: Call, name: str) -> tuple[int, int]:
+    """With a batch's matrices one below the other."""
     operand = call.problem.operands[name]
-    return (operand.columns, operand.rows) if operand.column_major else (operand.rows, operand.columns)
+    rows, columns = (
+        (operand.columns, operand.rows) if operand.column_major else (operand.rows, operand.columns)
+    )
+    return call.problem.batch * rows, columns

@@ -3,10 +3,12 @@
 from matmark.catalog.launch import Call, Pass, ceil_div, round_up
 
 from .splitting import target_for
+from .streaming import is_worth_streaming
 
-_THREADS = 256
-_BLOCKS_PER_SM = 8
-_LEAST_LOADS = 16  # per thread, for a share of k to be worth a block
+_THREADS, _MOST_THREADS = 256, 512
+_LOADS = 8  # that a thread has in flight
+_FEW_ROUNDS = 4  # of such loads, which take less time than a second pass
+_BLOCKS_PER_SM = 8  # where k is split: enough to end at about the same time
 
 
 def applies(call: Call) -> bool:
@@ -19,24 +21,52 @@ def passes(call: Call) -> list[Pass]:
     along_k = lines == 1 or problem.operands[matrix].column_major == (matrix == "b")
     widest = 16 // problem.operands[matrix].element.itemsize
     width = widest if (k if along_k else lines) % widest == 0 else 1
-    if along_k:
-        depth_threads = _THREADS if k >= 2048 * width else 32 if k >= 32 else 1
-        block, block_lines = [depth_threads, _THREADS // depth_threads], _THREADS // depth_threads
-    else:
-        depth_threads = 8 if k >= 32 else 1
-        block, block_lines = [_THREADS // depth_threads, depth_threads], _THREADS // depth_threads * width
+    (x, y), may_split = (
+        _block_along_k(call, lines, k // width) if along_k else _block_across_k(call, lines // width)
+    )
+    block_lines, step = (y, x * width) if along_k else (x * width, y)
 
-    blocks, step = ceil_div(lines, block_lines), depth_threads * (width if along_k else 1)
-    wanted = max(1, min(_BLOCKS_PER_SM * call.device.compute_units // blocks, k // (_LEAST_LOADS * step)))
-    depth_per_split = min(k, round_up(ceil_div(k, wanted), step))
+    blocks = problem.batch * ceil_div(lines, block_lines)
+    wanted = (
+        min(_BLOCKS_PER_SM * call.device.compute_units // blocks, k // (_LOADS * step)) if may_split else 1
+    )
+    depth_per_split = min(k, round_up(ceil_div(k, max(1, wanted)), step))
     splits = ceil_div(k, depth_per_split)
     target = target_for(call, splits)
+    defines = {"ALONG_K": along_k, "WIDTH": width, "IS_STREAMED": is_worth_streaming(call, matrix)}
     main = call.kernel(
         "matvec.cu",
         "matvec",
-        args=[lines, k, target.alpha, matrix, vector, target.beta, target.c, depth_per_split],
-        block=block,
+        args=[lines, k, target.alpha, matrix, vector, target.beta, target.c, depth_per_split, problem.batch],
+        block=[x, y],
         grid=[blocks, splits],
-        defines={"ALONG_K": along_k, "WIDTH": width},
+        defines=defines | {"LOADS": _power_of_two(depth_per_split / step, _LOADS)},
     )
     return [main, *target.finish]
+
+
+def _block_along_k(call: Call, lines: int, pieces: int) -> tuple[tuple[int, int], bool]:
+    """A block's sides, and whether to split k, where a line takes `pieces` loads."""
+    x = _power_of_two(pieces / 4, _THREADS)
+    is_too_few = call.problem.batch * lines < 2 * call.device.compute_units
+    return (x, _THREADS // x), is_too_few and pieces > _FEW_ROUNDS * _LOADS * x
+
+
+def _block_across_k(call: Call, pieces: int) -> tuple[tuple[int, int], bool]:
+    """The same where `pieces` loads lie side by side. Narrow strips make more blocks, but read memory less well."""
+    k, widest = call.problem.k, _power_of_two(pieces, 32)
+    x = min(
+        widest, max(2, _power_of_two(call.problem.batch * pieces / (1.4 * call.device.compute_units), 32))
+    )
+    if x < 8 and k > _FEW_ROUNDS * _LOADS * _MOST_THREADS // x:
+        return (widest, _MOST_THREADS // widest), True
+    y = _power_of_two(k / 4, _MOST_THREADS // x)
+    return (max(x, 32 // y, _power_of_two(pieces, _THREADS // 2 // y)), y), False
+
+
+def _power_of_two(least: float, most: int) -> int:
+    """The first from `least` on, but not past `most`, which is one too."""
+    power = 1
+    while power < min(least, most):
+        power *= 2
+    return power

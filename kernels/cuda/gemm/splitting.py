@@ -18,7 +18,7 @@ class Target:
 def target_for(call: Call, splits: int) -> Target:
     if splits == 1:
         return Target(call.argument("alpha"), call.argument("beta"), call.argument("c"), [])
-    elements, element = call.problem.m * call.problem.n, call.problem.output.element
+    elements, element = call.problem.batch * call.problem.m * call.problem.n, call.problem.output.element
     partial = call.scratch("partial", splits * round_up(elements, 4) * element.itemsize)
     across, down = (128, 1) if splits <= 8 else (16, 16)
     total = call.kernel(

@@ -1,7 +1,9 @@
 // float16 or bfloat16 straight through the tensor cores, into float32. Tiles end so quickly that writing
 // them would leave the cores idle, so the last HELD chunks of one tile wait in spare registers and go
 // out while the next is multiplied. So do the STAGED chunks before them, from shared memory.
-#include "tensor_cores/pipeline.cuh"
+//
+// With RUN, this is tensor_promoted: see tensor_cores/promotion.cuh.
+#include "tensor_cores/promotion.cuh"
 
 struct Halves {
   static constexpr int PLANES = 1, STAGE_PLANES = 1, SWEEPS = 1, SLAB_DEPTH = 64;
@@ -23,7 +25,7 @@ TENSOR_KERNEL gemm(OPERAND a, OPERAND b, RESULT c, int m, int n, int k, int spli
   Output output(c, m, n, alpha, beta, pipeline.staging());
 
   Sums sums = {}, held;
-  Work held_work;
+  Work held_work = {};  // if it began undefined, the compiler could take it for the tile at hand
   int next_to_send = CHUNKS;
   const auto stage_held = [&] {
     output.stage(held);
@@ -39,10 +41,12 @@ TENSOR_KERNEL gemm(OPERAND a, OPERAND b, RESULT c, int m, int n, int k, int spli
   };
 
   for (Work work; pipeline.next(work);) {
-    accumulate(pipeline, sums, work.slabs, false, [&](int slab) {
+    const int first = first_run(work.slabs);
+    accumulate(pipeline, sums, first, false, [&](int slab) {
       if (is_any_waiting() && slab % PACE == PACE - 1) send_next();
     });
     while (is_any_waiting()) send_next();
+    accumulate_further_runs(pipeline, sums, work.slabs - first);
 
     UNROLL for (int chunk = 0; chunk < AT_ONCE + STAGED; ++chunk) {
       output.stage(sums + chunk * CHUNK_SUMS);

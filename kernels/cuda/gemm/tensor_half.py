@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from matmark.catalog.launch import Argument, Call, Pass, Unsupported, ceil_div, round_up
+from matmark.catalog.launch import Argument, Call, Pass, Unsupported, ceil_div
 
-from . import matvec
-from .aligning import aligned_buffer, aligning_passes
+from . import direct, direct_choice, matvec
+from .aligning import aligned_buffer, aligned_pitch, aligning_passes
 from .tensor_launch import (
     Scheme,
     Source,
@@ -25,57 +25,81 @@ _HALVES = Scheme(
     stage_planes=1,
     sweeps=1,
     slab_depth=64,
-    wgmma_widths=(256, 208, 128, 64),
+    wgmma_widths=(256, 224, 208, 192, 160, 128, 64),
     mma_widths=(128, 64),
     has_tail=True,
+    takes_batches=True,
     loaded_bytes_per_cycle=48,
 )
+# A second copy of the sums leaves no registers for wider tiles.
+_PROMOTED = replace(_HALVES, wgmma_widths=(192, 160, 128, 64), mma_widths=(64,), has_tail=False)
 _ROW_STEP = 8  # rows this far apart are aligned alike, whatever k is
 _COPIED_PER_CYCLE = 4  # elements, by one multiprocessor
 
 
-def passes(call: Call) -> list[Pass]:
+def passes(call: Call, run: int = 0) -> list[Pass]:
+    """With `run`, the sums leave the tensor cores after that many slabs."""
     if matvec.applies(call):
         return matvec.passes(call)
+    if _goes_directly(call, run):
+        return direct.passes(direct_choice.choose(call, run))
+    scheme = _PROMOTED if run else _HALVES
     a, b = _source(call, "a"), _source(call, "b")
-    tiling = choose_tiling(call, _HALVES, b)
-    if interleaved := _interleaved_tiling(call, a, b, tiling):
+    tiling = choose_tiling(call, scheme, b)
+    if interleaved := _interleaved_tiling(call, scheme, a, b, tiling):
         a, tiling = replace(a, buffer=call.buffers["a"], pitch=0), interleaved
     held, staged = _waiting_chunks(call, tiling)
     more_args: list[Argument | int] = [tiling.wide_tiles, *interleaved_maps(call, tiling)[1:]]
-    main = main_passes(
-        call, "tensor_half.cu", _HALVES, a, b, tiling, more_args, {"HELD": held, "STAGED": staged}
-    )
+    defines = {"HELD": held, "STAGED": staged, "RUN": run}
+    main = main_passes(call, "tensor_half.cu", scheme, a, b, tiling, more_args, defines)
     if a.is_packed or b.is_packed:
         return [pack_pass(call, "pack_half.cu", a, b), *main]
     return [*aligning_passes(call, {"a": a.pitch, "b": b.pitch}), *main]
+
+
+def _goes_directly(call: Call, run: int) -> bool:
+    """Params that only one of the two kernels has decide. Otherwise the main loop takes what is large enough."""
+    problem = call.problem
+    if not uses_wgmma(call):
+        return False
+    if any(call.params[name] for name in ("HEIGHT", "SHARES")):
+        return True
+    if any(call.params.get(name) for name in ("BN", "CLUSTER", "SPLITS", "TAIL_BN", "ROW_STEP")):
+        return False
+    waves = problem.batch * problem.m * problem.n / (128 * 256 * call.device.compute_units)
+    # It writes one tile while it multiplies the next, which takes several waves to pay. But it also has wider tiles
+    # for promoted sums. And its blocks share B, which counts where slabs straddle the sectors of the cache.
+    straddles = any(operand.leading_dimension % 16 for operand in list(problem.operands.values())[:2])
+    return min(problem.m, problem.n) < 256 or waves < (0.5 if run or straddles else 1.8)
 
 
 def _source(call: Call, name: str) -> Source:
     problem = call.problem
     lines = problem.m if name == "a" else problem.n
     is_across_k = problem.operands[name].column_major == (name == "a")
-    source = Source(call.buffers[name], lines, ceil_div(problem.k, 64), False, is_across_k)
+    source = Source(
+        call.buffers[name], lines, ceil_div(problem.k, 64), False, is_across_k, products=problem.batch
+    )
     _, columns = source.sides(problem.k)
     if not uses_wgmma(call) and (is_across_k or columns % 8):
         return packed(call, _HALVES, name)
-    if columns % 8 == 0:
-        return source
-    pitch = round_up(columns, 64 if columns > 256 else 8)  # whole lines of the cache, where that adds little
-    return replace(source, buffer=aligned_buffer(call, name, pitch), pitch=pitch)
+    pitch = aligned_pitch(columns)
+    return replace(source, buffer=aligned_buffer(call, name, pitch), pitch=pitch) if pitch else source
 
 
-def _interleaved_tiling(call: Call, a: Source, b: Source, plain: Tiling) -> Tiling | None:
+def _interleaved_tiling(call: Call, scheme: Scheme, a: Source, b: Source, plain: Tiling) -> Tiling | None:
     """Tiles of every eighth row need no aligned copy of A. The param ROW_STEP forces the choice, unless 0."""
     problem, forced = call.problem, call.params["ROW_STEP"]
     if forced not in (0, 1, _ROW_STEP):
         raise Unsupported(f"its ROW_STEP must be 1 or {_ROW_STEP}, or 0 to leave the choice to it")
-    is_possible = a.pitch and not a.is_across_k and b.is_across_k and problem.m >= _ROW_STEP
+    is_possible = (
+        a.pitch and not a.is_across_k and b.is_across_k and problem.m >= _ROW_STEP and problem.batch == 1
+    )
     if forced == 1 or not is_possible:
         return None
-    tiling = choose_tiling(call, _HALVES, b, _ROW_STEP)
+    tiling = choose_tiling(call, scheme, b, _ROW_STEP)
     copying = problem.m * problem.k / (_COPIED_PER_CYCLE * call.device.compute_units)
-    is_faster = estimate_cycles(call, _HALVES, tiling) < estimate_cycles(call, _HALVES, plain) + copying
+    is_faster = estimate_cycles(call, scheme, tiling) < estimate_cycles(call, scheme, plain) + copying
     return tiling if forced or is_faster else None
 
 

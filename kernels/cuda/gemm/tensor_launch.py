@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from matmark.catalog.launch import Argument, Buffer, Call, Pass, TensorMap, Unsupported, ceil_div
+from matmark.catalog.launch import Argument, Buffer, Call, Pass, TensorMap, Unsupported, ceil_div, round_up
 
 from .splitting import Target, starting_early, target_for
 
@@ -28,6 +28,7 @@ class Scheme:
     mma_widths: tuple[int, ...]
     can_split_k: bool = True
     has_tail: bool = False  # whether its kernel takes narrow tiles after the wide ones
+    takes_batches: bool = False
     loaded_bytes_per_cycle: int = 40  # by one multiprocessor
 
 
@@ -41,6 +42,7 @@ class Source:
     is_packed: bool
     is_across_k: bool = False
     pitch: int = 0  # in elements, of a copy whose rows were aligned
+    products: int = 1
 
     def sides(self, k: int) -> tuple[int, int]:
         """Rows and columns in memory, unless it is packed."""
@@ -49,7 +51,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Tiling:
-    """tensor_cores/tiling.cuh explains the last three."""
+    """tensor_cores/tiling.cuh explains all but the first three."""
 
     width: int
     cluster: int
@@ -57,6 +59,7 @@ class Tiling:
     row_step: int = 1
     has_tail: bool = False
     wide_tiles: int = 0
+    stacked: int = 1  # products
 
 
 def uses_wgmma(call: Call) -> bool:
@@ -71,8 +74,9 @@ def stores_in_bulk(call: Call, tiling: Tiling) -> bool:
 def packed(call: Call, scheme: Scheme, name: str) -> Source:
     lines = call.problem.m if name == "a" else call.problem.n
     slabs = _slabs(call, scheme)
-    buffer = call.scratch(f"packed_{name}", slabs * scheme.planes * lines * _SLAB_BYTES)
-    return Source(buffer, lines, slabs, is_packed=True)
+    products = _products(call, scheme)
+    buffer = call.scratch(f"packed_{name}", products * slabs * scheme.planes * lines * _SLAB_BYTES)
+    return Source(buffer, lines, slabs, is_packed=True, products=products)
 
 
 def pack_pass(
@@ -85,7 +89,7 @@ def pack_pass(
         "pack",
         args=args,
         block=[256],
-        grid=[a_blocks + b_blocks],
+        grid=[a_blocks + b_blocks, a.products],
         defines={"PACK_LINES": _PACK_LINES},
     )
 
@@ -93,21 +97,20 @@ def pack_pass(
 def choose_tiling(call: Call, scheme: Scheme, b: Source, row_step: int = 1) -> Tiling:
     """The params BN, CLUSTER, SPLITS and TAIL_BN force a choice, unless they are 0."""
     wgmma = uses_wgmma(call)
-    widths = [
-        x for x in (scheme.wgmma_widths if wgmma else scheme.mma_widths) if not (b.is_across_k and x % 64)
-    ]
+    widths = list(scheme.wgmma_widths if wgmma else scheme.mma_widths)
     if call.params["BN"] not in (0, *widths):
         raise Unsupported(f"its BN must be one of {widths} here, or 0 to leave the choice to it")
     if call.params["CLUSTER"] not in (0, 1, 2):
         raise Unsupported("its CLUSTER must be 1 or 2, or 0 to leave the choice to it")
-    forced_splits = call.params.get("SPLITS", 0) if scheme.can_split_k else 1
+    products = _products(call, scheme)
+    forced_splits = call.params.get("SPLITS", 0) if scheme.can_split_k and products == 1 else 1
     options = [
-        Tiling(width, cluster, min(splits, _slabs(call, scheme)), row_step)
+        Tiling(width, cluster, min(splits, _slabs(call, scheme)), row_step, stacked=products)
         for width in ([call.params["BN"]] if call.params["BN"] else widths)
         for cluster in ([1] if not wgmma else [call.params["CLUSTER"]] if call.params["CLUSTER"] else [2, 1])
         for splits in ([forced_splits] if forced_splits else _SPLITS)
     ]
-    if scheme.has_tail and wgmma:
+    if scheme.has_tail and wgmma and products == 1:
         options = _with_tails(call, options)
     return min(options, key=lambda tiling: estimate_cycles(call, scheme, tiling))
 
@@ -141,9 +144,9 @@ def main_passes(
     more_defines: Mapping[str, int] | None = None,
     target: Target | None = None,
 ) -> list[Pass]:
-    problem, wgmma = call.problem, uses_wgmma(call)
+    wgmma = uses_wgmma(call)
     target = target or target_for(call, tiling.splits)
-    stage_bytes = scheme.stage_planes * (_BM + tiling.width) * _SLAB_BYTES
+    stage_bytes = scheme.stage_planes * (_BM + _loaded_width(b, tiling)) * _SLAB_BYTES
     beside_bytes = _STAGING_BYTES + _BARRIER_BYTES if wgmma else 0
     stages = max(2, min(8 if wgmma else 3, (call.device.shared_bytes - beside_bytes) // stage_bytes))
     bulk_store = stores_in_bulk(call, tiling)
@@ -153,18 +156,26 @@ def main_passes(
         a_map = interleaved_maps(call, tiling)[0] if tiling.row_step > 1 else _map(call, scheme, a, _BM)
         operands[:2] = a_map, _map(call, scheme, b, b_box_lines)
     if bulk_store:
-        sizes = (problem.n, problem.m)
-        operands[2] = TensorMap(call.buffers["c"], "uint32", sizes, (4 * problem.n,), (32, 16), 128)
+        operands[2] = _result_map(call, tiling)
     defines = {"WGMMA": wgmma, "BN": tiling.width, "CLUSTER": tiling.cluster, "STAGES": stages}
     defines |= {"ROW_STEP": tiling.row_step, "TAIL_BN": _TAIL_WIDTH if tiling.has_tail else tiling.width}
-    defines |= {"READS_C": bool(target.beta != 0)}
+    defines |= {"READS_C": bool(target.beta != 0), "STACKED": tiling.stacked > 1}
     defines |= {"A_PACKED": a.is_packed, "A_ACROSS_K": a.is_across_k, "BULK_STORE": bulk_store}
     defines |= {"B_PACKED": b.is_packed, "B_ACROSS_K": b.is_across_k, **(more_defines or {})}
     defines |= {"A_COL_MAJOR": 0, "B_COL_MAJOR": 0}  # it reads neither, and one build then serves all layouts
     main = call.kernel(
         source,
         "gemm",
-        args=[*operands, "m", "n", "k", tiling.splits, target.alpha, target.beta, *more_args],
+        args=[
+            *operands,
+            "m",
+            "n",
+            "k",
+            tiling.splits * tiling.stacked,
+            target.alpha,
+            target.beta,
+            *more_args,
+        ],
         block=[384 if wgmma else 256],
         grid=[_clusters(call, tiling) * tiling.cluster],
         defines=defines,
@@ -194,7 +205,23 @@ def _map(call: Call, scheme: Scheme, source: Source, box_lines: int) -> TensorMa
         return TensorMap(source.buffer, "uint8", sizes, strides, (_SLAB_BYTES, box_lines, 1), 128)
     rows, columns = source.sides(k)
     row_bytes, box = 2 * (source.pitch or columns), (64, 64 if source.is_across_k else box_lines, 1)
-    return TensorMap(source.buffer, "uint16", (columns, rows, 1), (row_bytes, rows * row_bytes), box, 128)
+    sizes = (columns, rows, source.products)
+    return TensorMap(source.buffer, "uint16", sizes, (row_bytes, rows * row_bytes), box, 128)
+
+
+def _result_map(call: Call, tiling: Tiling) -> TensorMap:
+    m, n, c = call.problem.m, call.problem.n, call.buffers["c"]
+    if tiling.stacked > 1:
+        return TensorMap(c, "uint32", (n, m, tiling.stacked), (4 * n, 4 * n * m), (32, 16, 1), 128)
+    return TensorMap(c, "uint32", (n, m), (4 * n,), (32, 16), 128)
+
+
+def _loaded_width(b: Source, tiling: Tiling) -> int:
+    return round_up(tiling.width, 64) if b.is_across_k else tiling.width
+
+
+def _products(call: Call, scheme: Scheme) -> int:
+    return call.problem.batch if scheme.takes_batches else 1
 
 
 def estimate_cycles(call: Call, scheme: Scheme, tiling: Tiling) -> float:
@@ -237,7 +264,7 @@ def _tile_rows(call: Call, tiling: Tiling) -> int:
 
 def _work_items(call: Call, tiling: Tiling) -> int:
     columns = ceil_div(call.problem.n - tiling.has_tail * _TAIL_WIDTH, tiling.width)
-    return _tile_rows(call, tiling) * columns * tiling.splits
+    return _tile_rows(call, tiling) * columns * tiling.splits * tiling.stacked
 
 
 def _tail_items(call: Call, tiling: Tiling) -> int:

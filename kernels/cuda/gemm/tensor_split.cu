@@ -2,7 +2,8 @@
 // float16, a·b is high·high + high·low + low·high to within float32's rounding. Tensor cores truncate as
 // they add, so the high products leave them after every slab, to be summed by ordinary additions.
 //
-// Passes: line_ranges.cu → pack_split.cu → this → repair.cu, for what float16's range cannot hold.
+// Passes: line_ranges.cu → pack_split.cu → this → for what float16's range cannot hold, direct/direct.cu on
+// Hopper and repair.cu elsewhere.
 #include "tensor_cores/pipeline.cuh"
 #include "tensor_cores/scaling.cuh"
 
@@ -14,22 +15,26 @@ struct HighAndLow {
 constexpr int HIGH = 0, LOW = 1;
 static_assert(BN % 32 == 0);
 
-// Undoes the scaling of a chunk, and tells whether all of it can be trusted.
-INLINE bool unscale(float* chunk, int top, int left, int m, int n, const LineScale* scales) {
+// Completes a chunk and undoes its scaling. Tells whether all of it can be trusted.
+//
+// That takes the sum of the products' magnitudes, which nobody computes. But it is at least the result, and at
+// least an eighth of the cross products' sum. Either may be small by cancellation, but hardly ever both.
+INLINE bool finish(float* chunk, const float* cross, int top, int left, int m, int n, const LineScale* scales) {
   bool is_trusted = true;
   UNROLL for (int i = 0; i < CHUNK_SUMS; ++i) {
     const int row = top + row_in_chunk(i), column = left + column_in_chunk(i);
     const LineScale of_row = scales[min(row, m - 1)], of_column = (scales + m)[min(column, n - 1)];
-    is_trusted &= fabsf(chunk[i]) >= of_row.doubt + of_column.doubt | row >= m | column >= n;
-    chunk[i] = ldexpf(chunk[i], of_row.exponent + of_column.exponent);
+    const float sum = chunk[i] + cross[i] * (1 / LOW_SCALE);
+    is_trusted &= max(fabsf(sum), fabsf(cross[i]) / 8) >= doubt_of(of_row, of_column) | row >= m | column >= n;
+    chunk[i] = ldexpf(sum, of_row.exponent + of_column.exponent);
   }
   return __all_sync(~0u, is_trusted);
 }
 
 TENSOR_KERNEL gemm(OPERAND a, OPERAND b, RESULT c, int m, int n, int k, int splits, float alpha, float beta,
-                   const LineScale* scales, bool* needs_repair) {
+                   const LineScale* scales, Census* census, bool* needs_repair) {
   Pipeline<HighAndLow> pipeline(a, b, m, n, k, splits);
-  if (!pipeline.start()) return;
+  if (!pipeline.start([&] { return !census->is_too_wide(); })) return;
   Output output(c, m, n, alpha, beta, pipeline.staging());
 
   for (Work work; pipeline.next(work);) {
@@ -49,15 +54,16 @@ TENSOR_KERNEL gemm(OPERAND a, OPERAND b, RESULT c, int m, int n, int k, int spli
     pipeline.wait<0>();
     pipeline.release();
     pipeline.hand_over(cross);
-    UNROLL for (int i = 0; i < CHUNKS * CHUNK_SUMS; ++i) total[i] += cross[i] * (1 / LOW_SCALE);
 
     UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk) {
       const int top = work.top + pipeline.chunk_top(chunk), left = work.left + pipeline.chunk_left(chunk);
-      const bool is_trusted = unscale(total + chunk * CHUNK_SUMS, top, left, m, n, scales);
+      const bool is_trusted = finish(total + chunk * CHUNK_SUMS, cross + chunk * CHUNK_SUMS, top, left, m, n, scales);
       if (threadIdx.x % 32 == 0 && top < m && left < n) needs_repair[flag_index(top, left, n)] = !is_trusted;
       if (is_trusted) {  // or else C keeps its old values, which beta may need
         output.stage(total + chunk * CHUNK_SUMS);
         output.send(work, pipeline.chunk_top(chunk), pipeline.chunk_left(chunk));
+      } else {
+        census->has_flags = true;
       }
     }
   }

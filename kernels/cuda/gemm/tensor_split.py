@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from matmark.catalog.launch import Buffer, Call, Pass, ceil_div
 
-from . import warp_tiled
+from . import direct, direct_tiling, tensor_parts, warp_tiled
 from .splitting import starting_early
-from .tensor_launch import Scheme, choose_tiling, main_passes, pack_pass, packed
+from .tensor_launch import Scheme, choose_tiling, main_passes, pack_pass, packed, uses_wgmma
 
 _HIGH_AND_LOW = Scheme(
     planes=2,
@@ -28,33 +28,41 @@ def passes(call: Call) -> list[Pass]:
     # A thin C does not repay the split, and one of few tiles gains more by dividing k.
     is_thin = min(m, n) <= 128 or 8 * ceil_div(m, 128) * ceil_div(n, 64) < call.device.compute_units
     if k < _LEAST_K or min(m, n) == 1 or (is_thin and k > 1024):
-        return warp_tiled.passes(replace(call, params={}))
+        return (tensor_parts if uses_wgmma(call) else warp_tiled).passes(replace(call, params={}))
 
     parts = min(8, ceil_div(k, 512))
-    ranges, scales = call.scratch("ranges", 4 * parts * (m + n)), call.scratch("scales", 8 * (m + n))
+    ranges, scales = call.scratch("ranges", 8 * parts * (m + n)), call.scratch("scales", 8 * (m + n))
     flags = call.scratch("needs_repair", ceil_div(m, 16) * ceil_div(n, 32))
+    census = call.scratch("census", 8)
     a, b = (packed(call, _HIGH_AND_LOW, name) for name in "ab")
-    pack = pack_pass(call, "pack_split.cu", a, b, [ranges, parts, scales])
+    pack = pack_pass(call, "pack_split.cu", a, b, [ranges, parts, scales, census])
     tiling = choose_tiling(call, _HIGH_AND_LOW, b)
-    main = main_passes(call, "tensor_split.cu", _HIGH_AND_LOW, a, b, tiling, [scales, flags])
-    repair_args = ("m", "n", "k", "alpha", "a", "b", "beta", "c", flags)
-    repair = warp_tiled.tiled_pass(call, "tensor_cores/repair.cu", "repair", _REPAIR_TILING, repair_args)
+    main = main_passes(call, "tensor_split.cu", _HIGH_AND_LOW, a, b, tiling, [scales, census, flags])
     return [
-        _ranges_pass(call, ranges, parts),
+        _ranges_pass(call, ranges, parts, census),
         starting_early(call, pack),
         *main,
-        starting_early(call, repair),
+        starting_early(call, _repair_pass(call, census, flags)),
     ]
 
 
-def _ranges_pass(call: Call, ranges: Buffer, parts: int) -> Pass:
+def _repair_pass(call: Call, census: Buffer, flags: Buffer) -> Pass:
+    if uses_wgmma(call):
+        return direct.passes(
+            direct_tiling.Tiling(call, *direct_tiling.sides(call), 128, 128), [census, flags]
+        )[0]
+    args = ("m", "n", "k", "alpha", "a", "b", "beta", "c", census, flags)
+    return warp_tiled.tiled_pass(call, "tensor_cores/repair.cu", "repair", _REPAIR_TILING, args)
+
+
+def _ranges_pass(call: Call, ranges: Buffer, parts: int, census: Buffer) -> Pass:
     a, b, _ = call.problem.operands.values()
     a_blocks = ceil_div(a.rows, 64 if a.column_major else 8)
     b_blocks = ceil_div(b.columns, 8 if b.column_major else 64)
     return call.kernel(
         "tensor_cores/line_ranges.cu",
         "line_ranges",
-        args=["m", "n", "k", "a", "b", a_blocks, ranges],
+        args=["m", "n", "k", "a", "b", a_blocks, ranges, census],
         block=[256],
         grid=[a_blocks + b_blocks, parts],
     )

@@ -1,7 +1,13 @@
 source: tensor_split.cu
 launcher: tensor_split.py
 op: gemm
-builds_on: warp_tiled
+builds_on: tensor_parts
+# What it saves on the products must repay packing A and B, finishing C and three more launches. Without
+# tensor_parts it saves more, but only on data-centre GPUs: the others' tensor cores are too slow for three products.
+pays_when: >-
+  (compute_capability == 90 and m * n * k > 420 * (m + n) * k + 150 * m * n + 1400000000)
+  or ((compute_capability == 80 or compute_capability // 10 == 10)
+  and m * n * k > 130 * (m + n) * k + 40 * m * n + 200000000)
 dtypes: [float32]
 layouts: any
 args: [alpha, beta]

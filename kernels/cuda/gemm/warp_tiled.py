@@ -42,7 +42,7 @@ def passes(call: Call) -> list[Pass]:
     if matvec.applies(call):
         return matvec.passes(call)
     turns: list[Pass] = []
-    if call.params.get("TURN"):
+    if call.params.get("TURN") and call.problem.batch == 1:
         for name in "ab":
             call, turn = _turned_across_k(call, name)
             turns += turn
@@ -53,7 +53,7 @@ def passes(call: Call) -> list[Pass]:
     target = target_for(call, splits)
     pitches = _aligned_pitches(call)
     a, b = (aligned_buffer(call, name, pitches[name]) if name in pitches else name for name in "ab")
-    args = ["m", "n", "k", target.alpha, a, b, target.beta, target.c, depth_per_split]
+    args = ["m", "n", "k", target.alpha, a, b, target.beta, target.c, depth_per_split, call.problem.batch]
     main = tiled_pass(call, "warp_tiled.cu", "gemm", tiling, args, splits, aligned=pitches)
     return [*turns, *aligning_passes(call, pitches), main, *target.finish]
 
@@ -78,7 +78,7 @@ def tiled_pass(
         args=args,
         block=[_threads(tiling)],
         grid=[_tiles(call, tiling), splits],
-        defines=asdict(tiling) | widths,
+        defines=asdict(tiling) | widths | {"BATCHED": call.problem.batch > 1},
         shared_bytes=_shared_bytes(tiling),
     )
 
@@ -92,7 +92,7 @@ def _lines_across_k(call: Call) -> dict[str, int]:
 
 def _aligned_pitches(call: Call) -> dict[str, int]:
     """Of the operands that must be copied first, to reach shared memory 16 bytes at a time."""
-    if not call.params.get("ALIGN"):
+    if not call.params.get("ALIGN") or call.problem.batch > 1:
         return {}
     pitches = {name: round_up(lines, 4) for name, lines in _lines_across_k(call).items() if lines % 4}
     # The kernel's offsets have 32 bits, in the copy too.
@@ -103,13 +103,13 @@ def _turned_across_k(call: Call, name: str) -> tuple[Call, list[Pass]]:
     """Lines along k reach shared memory 4 bytes at a time; transposed beforehand, 16 at a time."""
     problem = call.problem
     lines, k = problem.m if name == "a" else problem.n, problem.k
-    if problem.operands[name].column_major == (name == "a") or lines % 4:
+    if problem.operands[name].column_major == (name == "a") or lines % 4 or k % 4:
         return call, []
     turned = call.scratch(f"turned_{name}", call.buffers[name].size_bytes)
     turn = call.kernel(
         "../transpose/vectorized.cu",
         "transpose",
-        args=[lines, k, name, turned],
+        args=[lines, k, name, turned, 1],
         block=[256],
         grid=[ceil_div(lines, 64) * ceil_div(k, 64)],
         defines={"TILE": 64},
@@ -144,7 +144,8 @@ def _cycles(call: Call, tiling: Tiling, splits: int) -> float:
     busy = min(1.0, warps / 5, 0.8 + warps / 60)
     cycles = blocks_per_unit * tiling.BM * tiling.BN * (depth + 16) / (128 * _TILINGS[tiling] * busy)
     cycles += ceil_div(blocks_per_unit, resident) * _BLOCK_CYCLES
-    return cycles + (_EXTRA_PASS_CYCLES + splits * problem.m * problem.n / (2 * units) if splits > 1 else 0)
+    elements = problem.batch * problem.m * problem.n
+    return cycles + (_EXTRA_PASS_CYCLES + splits * elements / (2 * units) if splits > 1 else 0)
 
 
 def _threads(tiling: Tiling) -> int:
@@ -152,7 +153,7 @@ def _threads(tiling: Tiling) -> int:
 
 
 def _tiles(call: Call, tiling: Tiling) -> int:
-    return ceil_div(call.problem.m, tiling.BM) * ceil_div(call.problem.n, tiling.BN)
+    return call.problem.batch * ceil_div(call.problem.m, tiling.BM) * ceil_div(call.problem.n, tiling.BN)
 
 
 def _shared_bytes(tiling: Tiling) -> int:

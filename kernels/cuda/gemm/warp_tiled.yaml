@@ -4,7 +4,7 @@ op: gemm
 builds_on: register_tiled
 dtypes: [uint32, int32, float32]
 layouts: any
-args: [alpha, beta]
+args: [alpha, beta, batch]
 # 0 leaves a choice to the launcher.
 params: {BM: 0, BN: 0, BK: 0, SPLITS: 0, TURN: 0, ALIGN: 0}
 presets:

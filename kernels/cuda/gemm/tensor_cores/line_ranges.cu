@@ -8,17 +8,24 @@ INLINE int exponent_of(unsigned magnitude) {
   return magnitude >> 23 ? int(magnitude >> 23) - 127 : -118 - __clz(magnitude);
 }
 
+// Magnitudes order as their bits do. Less one, a zero wraps to the top and is never the smallest.
+struct Tally {
+  unsigned largest, smallest;
+  float norm;
+
+  INLINE void add(const Tally& other) {
+    largest = max(largest, other.largest), smallest = min(smallest, other.smallest), norm += other.norm;
+  }
+};
+
+// Along k a warp takes a line. Across k, a line has a thread in every second warp.
 template <bool ALONG_K>
 INLINE void find_ranges(const unsigned* __restrict__ matrix, int block, int lines, int k, Range* ranges) {
-  constexpr int LINES = ALONG_K ? 8 : 64, STEP = BLOCK_X / LINES;
-  __shared__ unsigned smem_largest[LINES], smem_smallest[LINES];
+  constexpr int LINES = ALONG_K ? BLOCK_X / 32 : 64, STEP = BLOCK_X / LINES;
   const int own = ALONG_K ? threadIdx.x / STEP : threadIdx.x % LINES, line = block * LINES + own;
   const int phase = ALONG_K ? threadIdx.x % STEP : threadIdx.x / LINES;
-  if (phase == 0) smem_largest[own] = 0, smem_smallest[own] = ~0u;
-  __syncthreads();
 
-  // Magnitudes order as their bits do. Less one, a zero wraps to the top and is never the smallest.
-  unsigned largest = 0, smallest = ~0u;
+  Tally tally = {0, ~0u, 0};
   const unsigned part = ceil_div(ceil_div(k, gridDim.y), 32) * 32, end = min((blockIdx.y + 1) * part, unsigned(k));
   constexpr int BATCH = 16;
   for (unsigned start = blockIdx.y * part + phase; line < lines && start < end; start += BATCH * STEP) {
@@ -27,25 +34,30 @@ INLINE void find_ranges(const unsigned* __restrict__ matrix, int block, int line
       const unsigned depth = start + i * STEP;
       bits[i] = depth < end ? matrix[ALONG_K ? line * k + depth : depth * lines + line] : 0;
     }
-    UNROLL for (unsigned each : bits) {
-      largest = max(largest, each & 0x7FFFFFFF);
-      smallest = min(smallest, (each & 0x7FFFFFFF) - 1);
-    }
+    UNROLL for (unsigned each : bits)
+      tally.add({each & 0x7FFFFFFF, (each & 0x7FFFFFFF) - 1, fabsf(__uint_as_float(each))});
   }
-  atomicMax(smem_largest + own, largest);
-  atomicMin(smem_smallest + own, smallest);
-  __syncthreads();
+  if constexpr (ALONG_K) {
+    tally.largest = __reduce_max_sync(~0u, tally.largest), tally.smallest = __reduce_min_sync(~0u, tally.smallest);
+    UNROLL for (int lanes = 16; lanes > 0; lanes /= 2) tally.norm += __shfl_xor_sync(~0u, tally.norm, lanes);
+  } else {
+    __shared__ Tally smem[STEP][LINES];
+    smem[phase][own] = tally;
+    __syncthreads();
+    UNROLL for (int i = 1; i < STEP; ++i) tally.add(smem[i][own]);
+  }
 
   if (phase != 0 || line >= lines) return;
-  largest = smem_largest[own];
-  ranges[line] = largest == 0 ? Range{-NO_EXPONENT, NO_EXPONENT}
-                              : Range{short(largest >= 0x7F800000 ? NO_EXPONENT : exponent_of(largest)),
-                                      short(exponent_of(smem_smallest[own] + 1))};
+  const int largest = tally.largest >= 0x7F800000 ? NO_EXPONENT : exponent_of(tally.largest);
+  ranges[line] = tally.largest == 0 ? Range{-NO_EXPONENT, NO_EXPONENT, 0}
+                                    : Range{short(largest), short(exponent_of(tally.smallest + 1)), tally.norm};
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK_X)
-    line_ranges(int m, int n, int k, const unsigned* a, const unsigned* b, int a_blocks, Range* ranges) {
+    line_ranges(int m, int n, int k, const unsigned* a, const unsigned* b, int a_blocks, Range* ranges,
+                Census* census) {
   let_next_pass_start();
+  if (blockIdx.x + blockIdx.y + threadIdx.x == 0) *census = {};
   ranges += blockIdx.y * (0LL + m + n);
   if (blockIdx.x < a_blocks) {
     find_ranges<A_ALONG_K>(a, blockIdx.x, m, k, ranges);

@@ -28,9 +28,13 @@ class Pipeline {
   INLINE Pipeline(const unsigned char* a, const unsigned char* b, int m, int n, int k, int splits)
       : a(a), b(b), m(m), n(n), k(k), own(Schedule(m, n, ceil_div(k, Scheme::SLAB_DEPTH), splits).at(blockIdx.x)) {}
 
-  INLINE bool start() {
+  INLINE bool start() { return start([] { return true; }); }
+
+  template <class IsNeeded>
+  INLINE bool start(IsNeeded is_needed) {
     let_next_pass_start();
     wait_for_earlier_passes();
+    if (!is_needed()) return false;
     for (int stage = 0; stage < STAGES - 1; ++stage) request(stage);
     return true;
   }
@@ -102,6 +106,7 @@ class Pipeline {
     const long long pitch = PACKED ? SLAB_BYTES : 1LL * k * (SLAB_BYTES / Scheme::SLAB_DEPTH);
     const long long start = (PACKED ? (slab * Scheme::PLANES + plane) * lines : slab) * SLAB_BYTES + piece * 16;
     const bool is_inside = PACKED || start < pitch;
+    if constexpr (STACKED) matrix += own.split * pitch * lines * (PACKED ? own.slabs * Scheme::PLANES : 1);
     UNROLL for (int round = 0; round < LINES; round += BLOCK_X / 8) {
       const int line = round + threadIdx.x / 8;
       const unsigned char* gmem = matrix + min(first_line + line, lines - 1) * pitch + (is_inside ? start : 0);

@@ -63,12 +63,14 @@ class Output {
 #if BULK_STORE
     show_writes_to_bulk_copies();
     __syncwarp();
-    if (lane == 0) store_box(c, work.left + chunk_left, top, shared_address(staging + send_at));
+    const unsigned smem = shared_address(staging + send_at);
+    if (lane == 0 && STACKED) store_box(c, work.left + chunk_left, top, work.split, smem);
+    if (lane == 0 && !STACKED) store_box(c, work.left + chunk_left, top, smem);
 #else
     __syncwarp();
     const int column = work.left + chunk_left + lane;
     if (column < n && chunk_left + lane < BN) {
-      write_column(c + work.split * split_pitch(m * n) + 1LL * top * n + column, m - top);
+      write_column(c + work.split * (STACKED ? m * n : split_pitch(m * n)) + 1LL * top * n + column, m - top);
     }
 #endif
     send_at ^= CHUNK_BYTES;

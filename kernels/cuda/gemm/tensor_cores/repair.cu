@@ -1,18 +1,20 @@
 // Computes in plain float32 the chunks of C that tensor_split.cu would not vouch for.
-// With ordinary data there are none, and each block ends after one look at its flags.
+// With ordinary data there are none, and each block ends after one look at the census.
 #include "../warp_tiled.cuh"
 #include "scaling.cuh"
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
     repair(int m, int n, int k, float alpha, const float* a, const float* b, float beta, float* c,
-           const bool* needs_repair) {
+           const Census* census, const bool* needs_repair) {
   const Tile tile = tile_in_bands<2048 / BM>(blockIdx.x, ceil_div(m, BM), ceil_div(n, BN));
   const int top = tile.row * BM, left = tile.column * BN;
+  wait_for_earlier_passes();
+  const bool takes_all = census->is_too_wide();
+  if (!takes_all && !census->has_flags) return;
   const auto is_flagged = [&](int row, int column) {
-    return row < m && column < n && needs_repair[flag_index(row, column, n)];
+    return row < m && column < n && (takes_all || needs_repair[flag_index(row, column, n)]);
   };
 
-  wait_for_earlier_passes();
   const int chunk = threadIdx.x % (BM / 16 * (BN / 32));
   if (!__syncthreads_or(is_flagged(top + chunk / (BN / 32) * 16, left + chunk % (BN / 32) * 32))) return;
 

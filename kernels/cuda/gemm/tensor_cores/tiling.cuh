@@ -28,12 +28,15 @@ struct Work {
 };
 
 constexpr bool HAS_TAIL = TAIL_BN < BN;
+static_assert(!STACKED || (!HAS_TAIL && ROW_STEP == 1));
 
 // The tiles of C, times the shares of k. A cluster takes CLUSTER tiles, one above the other. A tile's rows
 // lie ROW_STEP apart, so that many tiles interleave.
 //
 // With a tail, the tiles of a last, short wave are cut into narrow ones, which more blocks can share.
 // A right edge of at most TAIL_BN columns is left to the tail too. k is then not split.
+//
+// Where STACKED, the splits are the products of a batch, and each takes all of k.
 struct Schedule {
   int rows, columns, slabs, splits;
 
@@ -46,6 +49,7 @@ struct Schedule {
   INLINE Work at(int index) const {
     const int split = HAS_TAIL ? 0 : index / (rows * columns), each = slabs / splits, longer = slabs % splits;
     const Tile tile = tile_in_bands<BAND / CLUSTER>(index - split * rows * columns, rows, columns);
+    if constexpr (STACKED) return {top_of(tile.row), tile.column * BN, split, 0, slabs};
     return {top_of(tile.row), tile.column * BN, split, split * each + min(split, longer), each + (split < longer)};
   }
 

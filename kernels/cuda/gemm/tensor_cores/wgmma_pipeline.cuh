@@ -27,13 +27,13 @@
 #define TENSOR_KERNEL extern "C" __global__ void __launch_bounds__(BLOCK_X, 1)
 #endif
 
-static_assert(BLOCK_X == (WARPS + 4) * 32 && BN % 16 == 0 && (!B_ACROSS_K || BN % 64 == 0));
+static_assert(BLOCK_X == (WARPS + 4) * 32 && BN % 16 == 0);
 static_assert(!HAS_TAIL || 2 * (BM + TAIL_BN) == BM + BN);
 static_assert(ROW_STEP == 1 || (ROW_STEP == 8 && !A_PACKED && !A_ACROSS_K && B_ACROSS_K));
 
 template <class Scheme>
 class Pipeline {
-  static constexpr int A_BYTES = BM * SLAB_BYTES, B_BYTES = BN * SLAB_BYTES;
+  static constexpr int A_BYTES = BM * SLAB_BYTES, B_BYTES = (B_ACROSS_K ? ceil_div(BN, 64) * 64 : BN) * SLAB_BYTES;
   static constexpr int B_START = Scheme::STAGE_PLANES * A_BYTES;
   static constexpr int STAGE_BYTES = Scheme::STAGE_PLANES * (A_BYTES + B_BYTES);
   static constexpr int STAGING_START = STAGES * STAGE_BYTES;
@@ -65,8 +65,12 @@ class Pipeline {
     UNROLL for (int i = 0; i < ROW_STEP; ++i) this->a[i] = maps[i];
   }
 
+  INLINE bool start() { return start([] { return true; }); }
+
   // Whether this thread is a consumer. Any other returns only when its work is done.
-  INLINE bool start() {
+  // `is_needed` may read what earlier passes wrote, and must give the same answer in every thread.
+  template <class IsNeeded>
+  INLINE bool start(IsNeeded is_needed) {
     let_next_pass_start();
     if (threadIdx.x == 0) {
       UNROLL for (const TensorMap* map : a) prefetch(*map);
@@ -77,8 +81,9 @@ class Pipeline {
       }
       publish_barriers();
     }
-    if constexpr (CLUSTER > 1) sync_cluster(); else __syncthreads();
+    if constexpr (CLUSTER > 1) meet_cluster(); else __syncthreads();
     wait_for_earlier_passes();
+    if (!is_needed()) return false;
     if (warp >= WARPS) {
       shrink_registers_to<24>();
       if (threadIdx.x == WARPS * 32) produce();
@@ -199,10 +204,11 @@ class Pipeline {
         UNROLL for (int j = 0; j < SLABS; ++j)
           UNROLL for (int i = 0; i < Scheme::STAGE_PLANES; ++i) {
             const unsigned target = stage + j * STAGE_BYTES / 2;
-            load<BM, A_BOX, 1, A_PACKED, A_ACROSS_K>(target + i * A_BYTES, *a_map, a_line, slab + j,
+            load<BM, A_BOX, 1, A_PACKED, A_ACROSS_K>(target + i * A_BYTES, *a_map, work, a_line, slab + j,
                                                      phase * k - lead(work), Scheme::a_plane(sweep) + i, barrier);
-            load<WIDTH, B_BOX, CLUSTER, B_PACKED, B_ACROSS_K>(target + B_START + i * B_BYTES, b, work.left, slab + j,
-                                                              -lead(work), Scheme::b_plane(sweep) + i, barrier);
+            load<WIDTH, B_BOX, CLUSTER, B_PACKED, B_ACROSS_K>(
+                target + B_START + i * B_BYTES, b, work, work.left, slab + j, -lead(work), Scheme::b_plane(sweep) + i,
+                barrier);
           }
       }
     }
@@ -210,14 +216,15 @@ class Pipeline {
 
   // This block's share of a slab that BLOCKS blocks need.
   template <int LINES, int BOX_LINES, int BLOCKS, bool PACKED, bool ACROSS_K>
-  static INLINE void load(unsigned target, const TensorMap& map, int first_line, int slab, int first_depth,
-                          int plane, unsigned barrier) {
-    const int depth = first_depth + slab * Scheme::SLAB_DEPTH;
+  static INLINE void load(unsigned target, const TensorMap& map, const Work& work, int first_line, int slab,
+                          int first_depth, int plane, unsigned barrier) {
+    static_assert(!(STACKED && PACKED));
+    const int depth = first_depth + slab * Scheme::SLAB_DEPTH, product = STACKED ? work.split : 0;
     UNROLL for (int round = 0; round < LINES; round += BLOCKS * BOX_LINES) {
       const int offset = round + blockIdx.x % BLOCKS * BOX_LINES, line = first_line + offset;
       if (offset >= LINES) break;
       load_box<BLOCKS>(target + offset * SLAB_BYTES, map, PACKED ? 0 : ACROSS_K ? line : depth,
-                       ACROSS_K ? depth : line, PACKED ? slab * Scheme::PLANES + plane : 0, barrier);
+                       ACROSS_K ? depth : line, PACKED ? slab * Scheme::PLANES + plane : product, barrier);
     }
   }
 };

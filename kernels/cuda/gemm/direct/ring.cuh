@@ -1,0 +1,124 @@
+// The ring of stages in shared memory, and the producers that fill it. A stage holds one step along k, which is
+// STAGE_SLABS slabs of 128 bytes in depth.
+//
+//   slab:        A's lines | B's lines | for float32, the three planes of B's parts
+//
+//   producers:   wait empty[s] → copies, which count on full[s]
+//   splitters:   wait full[s] → write the planes → arrive on split[s]       (float32 only)
+//   consumers:   wait full[s] and split[s] → wgmma → arrive on empty[s]
+//
+// An operand along k lies as [line][depth]. One across k lies in squares of [depth][line], side by side.
+#pragma once
+#include "../../hopper.cuh"
+#include "../gemm.cuh"
+
+constexpr bool IS_FLOAT32 = sizeof(T) == 4, ALL_IN_BULK = A_IN_BULK && B_IN_BULK;
+constexpr int DEPTH = 128 / sizeof(T), STAGE_DEPTH = STAGE_SLABS * DEPTH, SQUARE_BYTES = DEPTH * 128;
+constexpr int A_BYTES = BM * 128, B_BYTES = B_ACROSS_K ? ceil_div(BN, DEPTH) * SQUARE_BYTES : BN * 128;
+constexpr int PLANE_BYTES = IS_FLOAT32 ? BN * 64 : 0, SLAB_BYTES = A_BYTES + B_BYTES + 3 * PLANE_BYTES;
+constexpr int STAGE_BYTES = STAGE_SLABS * SLAB_BYTES;
+
+// In threads. Where each role has whole warpgroups, the others can give their registers to the consumers.
+constexpr int CONSUMERS = 2 * BM, SPLITTERS = TRADES_REGISTERS ? 128 : IS_FLOAT32 ? 96 : 0;
+constexpr int PRODUCERS = TRADES_REGISTERS ? 128 : 32, FIRST_PRODUCER = CONSUMERS + SPLITTERS;
+static_assert(BLOCK_X == FIRST_PRODUCER + PRODUCERS && (!TRADES_REGISTERS || BLOCK_X == 512));
+static_assert(BM % 64 == 0 && BN % 16 == 0 && (IS_FLOAT32 ? STAGE_SLABS == 1 : ALL_IN_BULK));
+
+using Sums = float[BN / 2];
+
+struct Work {
+  int product, top, left;  // the first says which of the batch
+};
+
+// Each thread keeps its own place in the ring.
+class Ring {
+  const int stages;
+  int stage = 0, parity = 0;
+
+ public:
+  INLINE explicit Ring(int stages) : stages(stages) {}
+
+  // The first warps take one kind each.
+  INLINE void init_barriers(int warp) const {
+    if (warp >= 2 + IS_FLOAT32 || !is_elected()) return;
+    const int arrivals = warp == 0 ? 1 + !ALL_IN_BULK * PRODUCERS : (warp == 1 ? CONSUMERS : SPLITTERS) / 32;
+#pragma unroll 1
+    for (int each = 0; each < stages; ++each) init_barrier(barrier(each, warp), arrivals);
+    publish_barriers();
+  }
+
+  INLINE unsigned char* slabs() const { return dynamic_shared_memory() + stage * STAGE_BYTES; }
+  INLINE unsigned full() const { return barrier(stage, 0); }
+  INLINE unsigned empty() const { return barrier(stage, 1); }
+  INLINE unsigned split() const { return barrier(stage, 2); }
+
+  INLINE void wait_until_full() const { wait_for_phase(full(), parity); }
+  INLINE void wait_until_empty() const { wait_for_phase(empty(), parity ^ 1); }
+  INLINE void wait_until_split() const { wait_for_phase(split(), parity); }
+
+  INLINE void advance() {
+    if (++stage == stages) stage = 0, parity ^= 1;
+  }
+
+ private:
+  INLINE unsigned barrier(int stage, int kind) const {
+    return shared_address(dynamic_shared_memory()) + stages * STAGE_BYTES + (3 * stage + kind) * 8;
+  }
+};
+
+INLINE void arrive_as_warp(unsigned barrier) {
+  if (threadIdx.x % 32 == 0) arrive(barrier);
+}
+
+// A or B in global memory.
+template <bool ACROSS_K>
+struct Matrix {
+  const TensorMap& map;
+  const T* first;
+  int lines, k;
+  bool is_streamed;
+
+  INLINE const T* at(int product, int line, int depth) const {
+    return first + 1LL * product * lines * k + (ACROSS_K ? 1LL * depth * lines + line : 1LL * line * k + depth);
+  }
+
+  template <int LINES>
+  INLINE void load_in_bulk(unsigned slab, int product, int line, int depth, unsigned barrier) const {
+    UNROLL for (int i = 0; i < LINES; i += ACROSS_K ? DEPTH : LINES)
+      load_box<1>(slab + i * 128, map, ACROSS_K ? line + i : depth, ACROSS_K ? depth : line, product, barrier,
+                  is_streamed);
+  }
+
+  // For float32 whose rows in memory do not start on 16 bytes. The lanes lie along a row.
+  template <int LINES>
+  INLINE void load_by_elements(unsigned slab, int product, int line, int depth) const {
+    constexpr int ROWS = ACROSS_K ? 32 : 16;  // that a warp takes at a time
+    const int lane = threadIdx.x % 32, lines_left = lines - line, depths_left = k - depth;
+#pragma unroll 1
+    for (int start = (threadIdx.x - FIRST_PRODUCER) / 32 * ROWS; start < LINES; start += PRODUCERS / 32 * ROWS) {
+      const bool has_lane = ACROSS_K ? start + lane < lines_left : lane < depths_left;
+      const int rows_left = !has_lane ? 0 : ACROSS_K ? depths_left : lines_left - start;
+      const T* gmem = at(product, line + start, depth) + lane;
+      UNROLL for (int row = 0; row < ROWS; ++row, gmem += ACROSS_K ? lines : k)
+        copy_async<4>(slab + (start + row) * 128 + (lane * 4 ^ row % 8 * 16), gmem, row < rows_left);
+    }
+  }
+};
+
+// The first of the producers' warps asks for the bulk copies. What lies outside A or B arrives as zeros.
+INLINE void fill_stage(const Ring& ring, const Matrix<A_ACROSS_K>& a, const Matrix<B_ACROSS_K>& b, const Work& work,
+                       int depth, bool is_first) {
+  const unsigned stage = shared_address(ring.slabs()), full = ring.full();
+  ring.wait_until_empty();
+  if (is_first && is_elected()) {
+    arrive_expecting(full, STAGE_SLABS * (A_IN_BULK * A_BYTES + B_IN_BULK * B_BYTES));
+    UNROLL for (int i = 0; i < STAGE_SLABS; ++i) {
+      const unsigned slab = stage + i * SLAB_BYTES;
+      if (A_IN_BULK) a.load_in_bulk<BM>(slab, work.product, work.top, depth + i * DEPTH, full);
+      if (B_IN_BULK) b.load_in_bulk<BN>(slab + A_BYTES, work.product, work.left, depth + i * DEPTH, full);
+    }
+  }
+  if (!A_IN_BULK) a.load_by_elements<BM>(stage, work.product, work.top, depth);
+  if (!B_IN_BULK) b.load_by_elements<BN>(stage + A_BYTES, work.product, work.left, depth);
+  if (!ALL_IN_BULK) arrive_after_copies(full);
+}

@@ -1,0 +1,134 @@
+"""A tiling of direct/direct.cu, and what it needs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from matmark.catalog.launch import Call, ceil_div, round_up
+
+ROW_BYTES = 128  # of a slab
+_BARRIER_BYTES, _RESERVED_BYTES = 24, 1024  # of shared memory: for each stage, and for each block
+
+
+@dataclass(frozen=True)
+class Side:
+    """A or B."""
+
+    name: str
+    lines: int
+    is_across_k: bool
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """`a` and `b` are the kernel's, so where it is turned, they are the problem's B and A."""
+
+    call: Call
+    a: Side
+    b: Side
+    height: int
+    width: int
+    shares: int = 1  # of k, within a cluster
+    splits: int = 1  # of k, among clusters
+    resident: int = 1  # blocks on a multiprocessor
+    run: int = 0  # slabs that the tensor cores sum by themselves, for 16 bits; 0 is all
+
+    @property
+    def is_turned(self) -> bool:
+        return self.a.name == "b"
+
+    @cached_property
+    def is_float32(self) -> bool:
+        return self.call.problem.dtype == "float32"
+
+    @property
+    def depth(self) -> int:
+        return 32 if self.is_float32 else 64
+
+    @property
+    def rows(self) -> int:
+        return ceil_div(self.a.lines, self.height)
+
+    @property
+    def columns(self) -> int:
+        return ceil_div(self.b.lines, self.width)
+
+    @property
+    def tiles(self) -> int:
+        return self.call.problem.batch * self.rows * self.columns
+
+    @property
+    def loaded_width(self) -> int:
+        return round_up(self.width, self.depth) if self.b.is_across_k else self.width
+
+    @property
+    def trades_registers(self) -> bool:
+        return self.is_float32 and self.height == 128 and self.width >= 64
+
+    @property
+    def threads(self) -> int:
+        return 2 * self.height + (256 if self.trades_registers else 128 if self.is_float32 else 32)
+
+    @property
+    def room_in_registers(self) -> int:
+        """For how many blocks, up to two. A quarter of a multiprocessor has 512 for each lane."""
+        if self.trades_registers:
+            return 1
+        needed = self.width + 64 if self.is_float32 else self.width // (1 if self.run else 2) + 32
+        return min(2, 4 * (512 // round_up(needed, 8)) // (self.threads // 32))
+
+    @cached_property
+    def stage_slabs(self) -> int:
+        """A narrow slab is multiplied in less time than its barriers take, so a stage holds several."""
+        lines = self.resident * (self.height + self.loaded_width)
+        slabs = self.call.problem.k // (self.depth * self.shares * self.splits)
+        wanted = 4 if lines <= 96 and slabs >= 16 else 2 if lines <= 208 and slabs >= 4 else 1
+        return 1 if self.is_float32 else min(wanted, self.run or wanted)
+
+    @cached_property
+    def steps(self) -> int:
+        return ceil_div(self.call.problem.k, self.depth * self.stage_slabs)
+
+    @property
+    def steps_per_share(self) -> int:
+        return ceil_div(self.steps, self.shares * self.splits)
+
+    @property
+    def stage_bytes(self) -> int:
+        planes_bytes = 3 * 64 * self.width if self.is_float32 else 0
+        return self.stage_slabs * (self.height + self.loaded_width) * ROW_BYTES + planes_bytes
+
+    @property
+    def room_in_stages(self) -> int:
+        room_bytes = (self.call.device.shared_bytes + _RESERVED_BYTES) // self.resident - _RESERVED_BYTES
+        return room_bytes // (self.stage_bytes + _BARRIER_BYTES)
+
+    @property
+    def blocks(self) -> int:
+        """For each share of k: the fewest that need no more waves. A cluster takes only one tile."""
+        room = max(1, self.call.device.compute_units * self.resident // self.splits)
+        return self.tiles if self.shares > 1 else ceil_div(self.tiles, ceil_div(self.tiles, room))
+
+    @property
+    def least_stages(self) -> int:
+        """A cluster's sums must fit where the ring was."""
+        return max(2, ceil_div(4 * self.height * self.width, self.stage_bytes) if self.shares > 1 else 0)
+
+    @cached_property
+    def stages(self) -> int:
+        used = self.steps_per_share * ceil_div(self.tiles, self.blocks)
+        return max(self.least_stages, min(self.room_in_stages, 4 if self.is_float32 else 8, used))
+
+    @property
+    def shared_bytes(self) -> int:
+        return self.stages * (self.stage_bytes + _BARRIER_BYTES)
+
+    @property
+    def is_possible(self) -> bool:
+        has_no_empty_share = ceil_div(self.steps, self.steps_per_share) == self.shares * self.splits
+        has_room = self.resident <= self.room_in_registers and self.least_stages <= self.room_in_stages
+        return has_no_empty_share and has_room
+
+
+def sides(call: Call) -> tuple[Side, Side]:
+    a, b, _ = call.problem.operands.values()
+    return Side("a", a.rows, a.column_major), Side("b", b.columns, not b.column_major)
