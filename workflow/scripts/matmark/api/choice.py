@@ -44,9 +44,9 @@ def numpy_is_faster(problem: Problem) -> bool:
 def narrowest_that_pays(problems: Sequence[Problem], device: Device, accuracy: str | None) -> int:
     """Operands are widened where no kernel takes them as they are, or where that reaches a higher rung."""
     for index, problem in enumerate(problems[:-1]):
-        if narrow := _first_that_applies(problem, device, accuracy):
+        if narrow := _reached_by(problem, device, accuracy):
             is_thin = min(problem.m, problem.n) < _SMALLEST_SIDE_TO_WIDEN
-            if is_thin or not _is_above(_first_that_applies(problems[-1], device, accuracy), narrow):
+            if is_thin or not _is_above(_reached_by(problems[-1], device, accuracy), narrow):
                 return index
     return len(problems) - 1
 
@@ -78,6 +78,11 @@ def pieces_that_pay(
         return []
     strides = [each.size_bytes // length * cut for each, cut in zip(operands, is_cut, strict=True)]
     return [(piece(min(step, length - at)), [at * each for each in strides]) for at in range(0, length, step)]
+
+
+def _reached_by(problem: Problem, device: Device, accuracy: str | None) -> Variant | None:
+    pieces = pieces_that_pay(problem, device, accuracy)
+    return _first_that_applies(pieces[0][0] if pieces else problem, device, accuracy)
 
 
 def _first_that_applies(problem: Problem, device: Device, accuracy: str | None) -> Variant | None:
