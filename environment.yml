@@ -14,6 +14,7 @@ dependencies:
   - matplotlib-base=3.11
   - beautifulsoup4=4.15
   - fonttools=4
+  - cloudpickle=3.1
   - jinja2=3.1
   - jsonschema=4.26
   - ml_dtypes=0.5

@@ -10,6 +10,7 @@ dependencies:
   - jaxlib=0.10=cpu*
   - c-compiler=2.0
   - numpy=2.5
+  - cloudpickle=3.1
   - jsonschema=4.26
   - ml_dtypes=0.5
   - msgspec=0.21

@@ -8,6 +8,7 @@ properties:
   source: {type: string, title: a file name}
   entry: {type: string, pattern: "^[A-Za-z_][A-Za-z0-9_]*$", title: a function's name}
   launcher: {type: string, pattern: "^([^.]*/)?[A-Za-z_][A-Za-z0-9_]*\\.py$", title: "a Python file, such as blocked.py"}
+  arrays: {enum: [numpy, torch, cupy, jax], title: a library of arrays}
   library: {type: string, title: a peer's name}
   backend: {declared: backends, title: a back end}
   op: {declared: all_ops, title: "an op, such as gemm or transpose"}

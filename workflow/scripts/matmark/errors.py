@@ -29,5 +29,9 @@ class BuildError(Exception):
     """A kernel did not compile or link. The message holds the compiler's words."""
 
 
+class WrongResult(Exception):
+    """What a function returned cannot be its output, whatever its values."""
+
+
 class DeviceError(Exception):
     """The driver reported a fault while allocating, copying or launching."""

@@ -58,6 +58,9 @@ class Launch(ABC):
         device_s = self.time()
         return lambda: device_s
 
+    def collect(self) -> None:  # noqa: B027
+        """After a launch, and untimed: brings a result that lies elsewhere into the output."""
+
     def close(self) -> None:  # noqa: B027
         """Releases whatever refers to the bound memory."""
 

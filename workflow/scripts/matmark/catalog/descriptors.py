@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from matmark.catalog.expressions import names_in
+from matmark.catalog.functions import function_fields, is_function, on_each_backend
 from matmark.catalog.ladder import rungs_below
 from matmark.catalog.variant import RESERVED_VARIABLES, VARIABLES, Ceiling, Preset, Variant
 from matmark.declared_backends import BACKEND_OF_SUFFIX, BACKENDS
@@ -42,7 +43,7 @@ def _variants_in(folders: Iterable[Path]) -> Iterator[Variant]:
         if _is_builtin(path):
             yield _load_builtin(path)
         elif not _is_config(document := read_yaml(path)):
-            yield _checked_variant(path.resolve(), document)
+            yield from on_each_backend(checked_variant(path.resolve(), document))
 
 
 @cache
@@ -68,15 +69,17 @@ def check_name_is_free(variant: Variant, catalog: Iterable[Variant]) -> None:
 
 def load_variant(path: Path) -> Variant:
     path = path.resolve()
-    return _checked_variant(path, read_yaml(path))
+    return checked_variant(path, read_yaml(path))
 
 
-def _checked_variant(path: Path, document: Any) -> Variant:
+def checked_variant(path: Path, document: Any) -> Variant:
     try:
         validate(document, "descriptor")
         variant = _to_variant(path, document)
         _check_files(variant)
-        _check_launch(variant, document)
+        _check_keys(variant)
+        if not variant.arrays:
+            _check_launch(variant, document)
         _check_names(variant)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -106,12 +109,16 @@ def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
     if op.role == "probe" and not is_builtin:
         choices = ", ".join(name for name, each in OPS.items() if not each.role)
         raise InputError(f"op: only built-in probes have '{op.name}'. Choose from: {choices}")
-    if not is_builtin and (reserved := [key for key in ("library", "backend") if key in fields]):
+    if is_function(document):
+        fields |= function_fields(document)
+    elif "arrays" in fields:
+        raise InputError("arrays: only a Python function has them. Remove the key")
+    elif not is_builtin and (reserved := [key for key in ("library", "backend") if key in fields]):
         raise InputError(f"{reserved[0]}: only built-in peers have this key. Name a source instead")
-    if "source" in fields:
+    elif "source" in fields:
         suffix = Path(fields["source"]).suffix
         if suffix not in BACKEND_OF_SUFFIX:
-            raise InputError(f"source: '{suffix}' names no back end. Use {', '.join(BACKEND_OF_SUFFIX)}")
+            raise InputError(f"source: '{suffix}' names no back end. Use {', '.join(BACKEND_OF_SUFFIX)}, .py")
         fields["backend"] = BACKEND_OF_SUFFIX[suffix]
     elif "library" not in fields:
         raise InputError("source: this key is missing. Give it the kernel's file, such as blocked.cl")
@@ -140,6 +147,16 @@ def _check_files(variant: Variant) -> None:
             raise InputError(f"{key}: there is no '{name}' beside the descriptor. {suggestion(name, beside)}")
 
 
+def _check_keys(variant: Variant) -> None:
+    fitting = [name for name, each in DTYPES.items() if variant.accuracy in each.lower_classes]
+    if variant.accuracy and set(variant.dtypes) - set(fitting):
+        raise InputError(
+            f"accuracy: {variant.accuracy} is a class for {' and '.join(fitting)} alone. Change dtypes"
+        )
+    if variant.ceiling and not OPS[variant.op].is_arithmetic:
+        raise InputError("ceiling: only a product uses an arithmetic unit. Remove the key")
+
+
 def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
     op, backend = OPS[variant.op], BACKENDS[variant.backend]
     problem = Problem(variant.op, split_pair(variant.dtypes[0])[0], 1, 1, 1)
@@ -147,13 +164,6 @@ def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
     for name in variant.args:
         if name not in arguments:
             raise InputError(f"args: {variant.op} has no '{name}'. Choose from: {', '.join(arguments)}")
-    fitting = [name for name, each in DTYPES.items() if variant.accuracy in each.lower_classes]
-    if variant.accuracy and set(variant.dtypes) - set(fitting):
-        raise InputError(
-            f"accuracy: {variant.accuracy} is a class for {' and '.join(fitting)} alone. Change dtypes"
-        )
-    if variant.ceiling and not op.is_arithmetic:
-        raise InputError("ceiling: only a product uses an arithmetic unit. Remove the key")
     if variant.memory not in backend.memories:
         offering = " and ".join(each.label for each in BACKENDS.values() if variant.memory in each.memories)
         raise InputError(f"memory: only {offering} has {variant.memory} memory. Remove the key")

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import evaluate
+from matmark.catalog.functions import FunctionCall, call_of
 from matmark.catalog.launch import Buffer, Call, Pass
 from matmark.catalog.variant import Variant, expression_variables
 from matmark.declared_backends import BACKENDS
@@ -29,6 +30,7 @@ class Recipe:
     passes: tuple[Pass, ...]
     library: str | None = None
     managed: bool = False
+    function: FunctionCall | None = None  # in place of passes
 
     @property
     def has_two_ways(self) -> bool:
@@ -47,6 +49,8 @@ def make_recipe(
     """Raises Unsupported where the variant does not apply, and BuildError where it is at fault."""
     _check_problem(variant, problem)
     _check_device(variant, problem, device)
+    if variant.arrays:
+        return _recipe_of_function(variant, problem, device, params)
     buffers = {name: Buffer(name, operand.size_bytes) for name, operand in problem.operands.items()}
     told = (
         problem if problem.batch == 1 or "batch" in variant.args else problem.operation.as_one_matrix(problem)
@@ -60,6 +64,23 @@ def make_recipe(
     except InputError as error:
         raise BuildError(f"{variant.descriptor}: {error}") from None
     return Recipe(problem, tuple(passes), variant.library, variant.memory == "managed")
+
+
+def _recipe_of_function(
+    variant: Variant, problem: Problem, device: Device, params: Mapping[str, int]
+) -> Recipe:
+    """Its arrays have their batch and layout with them, so it is told the problem as it is."""
+    try:
+        _check_requires(variant, expression_variables(problem, device) | dict(params))
+    except InputError as error:
+        raise BuildError(f"{variant.descriptor}: {error}") from None
+    return Recipe(problem, (), function=call_of(variant, params))
+
+
+def _check_requires(variant: Variant, variables: Mapping[str, int]) -> None:
+    for condition in variant.requires:
+        if not evaluate(condition, variables):
+            raise Unsupported(f"it requires {condition}")
 
 
 def _check_problem(variant: Variant, problem: Problem) -> None:
@@ -95,9 +116,7 @@ def _check_device(variant: Variant, problem: Problem, device: Device) -> None:
 
 def _passes(variant: Variant, call: Call) -> list[Pass]:
     variables = expression_variables(call.problem, call.device) | dict(call.params)
-    for condition in variant.requires:
-        if not evaluate(condition, variables):
-            raise Unsupported(f"it requires {condition}")
+    _check_requires(variant, variables)
     if variant.launcher:
         return _run_launcher(call.folder / variant.launcher, call)
     if variant.source is None:

@@ -78,6 +78,8 @@ class Variant:
     label: str | None = None
     large_operands: bool = False
     assumes: tuple[str, ...] = ()
+    arrays: str | None = None  # only a Python function has them
+    other_backends: tuple[str, ...] = ()  # on which its arrays can lie too
 
     @property
     def assumptions(self) -> tuple[str, ...]:

@@ -158,7 +158,9 @@ class Bench:
             expected_slow=trial.predicted_s > settings.sample_s / 4,
             workers_on_gpu=sum(each.device.is_same_gpu(self.device) for each in self._with_workers.copy()),
         )
-        may_compile = recipe.library and (rule is None or recipe.library not in self._called)
+        may_compile = recipe.function or (
+            recipe.library and (rule is None or recipe.library not in self._called)
+        )
         first_call_s = _LIBRARY_FIRST_CALL_S if may_compile else 0.0
         self._called.add(recipe.library)
         self._worker = self._worker or IsolatedWorker(self.threads)

@@ -22,6 +22,8 @@ _THREAD_VARIABLES = (
     "OPENBLAS_NUM_THREADS",
     "GOTO_NUM_THREADS",
     "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "BLIS_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
     # Software drivers are set against the CPU's peers, so they get the same threads.
     "LP_NUM_THREADS",

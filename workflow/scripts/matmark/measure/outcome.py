@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from matmark.errors import BuildError, DeviceError, Unsupported
+from matmark.errors import BuildError, DeviceError, Unsupported, WrongResult
 from matmark.measure.isolation import Died, Timeout
 from matmark.measure.loop import Timing
 from matmark.problems.verify import ErrorMap
@@ -11,6 +11,7 @@ from matmark.statuses import Status
 _STATUS_OF_ERROR: dict[type[Exception], Status] = {
     Unsupported: "unsupported",
     BuildError: "build_error",
+    WrongResult: "wrong",
     Timeout: "timeout",
     DeviceError: "crashed",
 }

@@ -77,10 +77,12 @@ class Sampler:
         launch_start = time.perf_counter()
         device_s = self.workspace.launch.time()
         self.wall_s = time.perf_counter() - launch_start
+        self.workspace.launch.collect()
         self._audit.after_launch()
         for _ in range(self._untimed_launches):
             self.workspace.launch.run()
             self._session.finish()
+            self.workspace.launch.collect()
         self.cost_s = time.perf_counter() - start
         return max(device_s, self.resolution_s)
 
@@ -88,6 +90,7 @@ class Sampler:
         """One plain launch, by the host's clock."""
         self._prepare()
         self.wall_s = self.cost_s = seconds_of(self.workspace.launch.run)
+        self.workspace.launch.collect()
         self._audit.after_launch()
         return self.wall_s
 
@@ -95,11 +98,9 @@ class Sampler:
         """After the audit. The kernel has seen these inputs, so its launch counts as no shorter than on fresh ones."""
         self._pulse()
         space = self.workspace
-        return (
-            seconds_of(space.upload)
-            + max(seconds_of(space.launch.run), least_launch_s)
-            + seconds_of(lambda: space.download_output(into=output))
-        )
+        until_done_s = seconds_of(space.upload) + max(seconds_of(space.launch.run), least_launch_s)
+        space.launch.collect()
+        return until_done_s + seconds_of(lambda: space.download_output(into=output))
 
     @property
     def _is_short(self) -> bool:

@@ -17,12 +17,13 @@ import numpy as np
 from matmark.backends import load_backend
 from matmark.backends.base import Region, Session
 from matmark.catalog.device import Device
-from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported
+from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported, WrongResult
 from matmark.measure.audit import Audit
 from matmark.measure.audit_steps import steps_for
 from matmark.measure.capacity import flush_bytes
 from matmark.measure.conditions import Monitor
 from matmark.measure.device_clock import Clock, check_clock
+from matmark.measure.function_launch import Functions
 from matmark.measure.gpu_frequency import hold_clocks
 from matmark.measure.loop import choose_faster_way, time_variant
 from matmark.measure.messages import (
@@ -44,6 +45,7 @@ class Worker:
     def __init__(self, connection: Connection, outputs: BinaryIO, threads: int) -> None:
         self._connection, self._outputs, self._threads = connection, outputs, threads
         self._session: Session | None = None
+        self._functions: Functions | None = None
         self._flush: Region | None = None
         self._clock: Clock | None = None  # checked before the first timing
         self._last_pulse = 0.0
@@ -57,7 +59,15 @@ class Worker:
                     reply = load_backend(request.backend).list_devices()
                 else:
                     reply = self._run(request)
-            except (Unavailable, Unsupported, BuildError, DeviceError, HardwareChanged, OSError) as error:
+            except (
+                Unavailable,
+                Unsupported,
+                BuildError,
+                WrongResult,
+                DeviceError,
+                HardwareChanged,
+                OSError,
+            ) as error:
                 reply = error
             except Exception as error:
                 traceback.print_exc()
@@ -77,7 +87,7 @@ class Worker:
         if request.rule and self._clock is None:
             self._clock = check_clock(session, request.device)
         self._last_pulse = 0.0
-        with Workspace(session, recipe, inputs) as workspace:
+        with Workspace(session, recipe, inputs, self._functions) as workspace:
             audit, damage = Audit(workspace, steps_for(session, workspace, case.problem, request.device)), ""
             sampler = Sampler(
                 session,
@@ -107,8 +117,9 @@ class Worker:
                     request.rule,
                     Monitor(request.device, self._threads, request.workers_on_gpu),
                     hand_over,
-                    # A library may compile on its first call, and managed pages migrate on theirs.
-                    cold_launch_may_count=request.expected_slow and not (recipe.library or recipe.managed),
+                    # A library or a function may compile on its first call, and managed pages migrate on theirs.
+                    cold_launch_may_count=request.expected_slow
+                    and not (recipe.library or recipe.function or recipe.managed),
                     needs_copies=not request.device.is_host,
                 )
         return Launched(self._output_count, damage, last_launch_s, timing)
@@ -118,6 +129,7 @@ class Worker:
             backend = load_backend(planned.backend)
             device = find_planned(planned, backend.list_devices())
             self._session = backend.open_session(device, self._threads)
+            self._functions = Functions(self._session, device)
             hold_clocks(device)
         return self._session
 

@@ -8,6 +8,7 @@ import numpy as np
 from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session
 from matmark.catalog.launch import Pass
 from matmark.catalog.recipe import Recipe
+from matmark.measure.function_launch import Functions
 
 GUARD_BYTES = 16 * ALIGNMENT_BYTES
 # These words are NaN in every float type, so whatever reads them spoils its own result.
@@ -30,8 +31,14 @@ def first_difference(one: np.ndarray, other: np.ndarray) -> int | None:
 
 
 class Workspace:
-    def __init__(self, session: Session, recipe: Recipe, inputs: Mapping[str, np.ndarray]) -> None:
-        self._session, self._recipe = session, recipe
+    def __init__(
+        self,
+        session: Session,
+        recipe: Recipe,
+        inputs: Mapping[str, np.ndarray],
+        functions: Functions | None = None,
+    ) -> None:
+        self._session, self._recipe, self._functions = session, recipe, functions
         operands = recipe.problem.operands
         self._images = {name: operands[name].image_of(matrix) for name, matrix in inputs.items()}
         self._output = recipe.problem.output
@@ -65,7 +72,9 @@ class Workspace:
     def launch(self) -> Launch:
         if self._launch is None:
             recipe, regions = self._recipe, {name: self.region(name) for name in self._sizes}
-            if recipe.library and self.uses_library:
+            if recipe.function and self._functions:
+                self._launch = self._functions.bind(recipe.function, recipe.problem, regions)
+            elif recipe.library and self.uses_library:
                 self._launch = self._session.bind_library(recipe.library, recipe.problem, regions)
             else:
                 self._launch = self._session.bind(recipe.passes, regions)

@@ -13,6 +13,7 @@ from pathlib import Path
 from matmark import __version__
 from matmark.backends.host import processor_name, usable_cores
 from matmark.catalog.device import Device
+from matmark.catalog.functions import compiler_versions
 from matmark.catalog.recipe import Recipe
 from matmark.catalog.sources import source_files
 from matmark.catalog.variant import Variant
@@ -81,7 +82,8 @@ def kernel_fingerprint(variant: Variant, recipe: Recipe | None) -> str:
     passes = [
         repr(replace(each, source=Path(each.source.name))) for each in (recipe.passes if recipe else ())
     ]
-    return fingerprint(declared, content_fingerprint(_code_files(variant, recipe)), passes)
+    packages = compiler_versions() if variant.arrays else {}
+    return fingerprint(declared, content_fingerprint(_code_files(variant, recipe)), passes, packages)
 
 
 def kernel_files(variant: Variant, recipe: Recipe | None) -> dict[str, str]:
