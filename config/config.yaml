@@ -23,7 +23,7 @@ experiments:
     shapes: [{m: 1774, n: 1024, k: 2048}]
     values: full
     seeds: {a: 13, b: 17}
-    variants: [naive, tiled, register_tiled, tensor, cooperative, packed, cupy, numpy_limbs]
+    variants: [naive, tiled, register_tiled, tensor, cooperative, packed, auto, cupy, cublas_limbs, numpy_limbs]
     always: [naive]
     sample_s: 0.5
 
@@ -49,7 +49,7 @@ experiments:
     shapes: [256, 512, 1024, 2048, 4096, 8192]
     values: {uniform: [-1, 1]}
     seeds: 2024
-    variants: [naive, coalesced, tiled, register_tiled, packed, cublas, cublas_tf32, clblast, numpy]
+    variants: [naive, coalesced, tiled, register_tiled, packed, auto, cublas, cublaslt, cublas_tf32, clblast, numpy]
     sample_s: 0.4
 
   - name: layouts

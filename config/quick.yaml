@@ -9,18 +9,18 @@ experiments:
     dtype: uint32
     shapes: [{m: 222, n: 128, k: 256}]
     seeds: {a: 13, b: 17}
-    variants: [naive, register_tiled, packed, cupy, numpy_limbs]
+    variants: [naive, register_tiled, packed, auto, cupy, cublas_limbs, numpy_limbs]
 
   - name: transpose
     op: transpose_inplace
     dtype: int32
     shapes: [512]
     seeds: 17
-    variants: [naive, tiled, numpy, copy]
+    variants: [naive, tiled, auto, numpy, copy]
 
   - name: sgemm
     op: gemm
     dtype: float32
     shapes: [128, 256]
     seeds: 2024
-    variants: [naive, tiled, register_tiled, packed, cublas, numpy]
+    variants: [naive, tiled, register_tiled, packed, auto, cublas, numpy]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import matmark
 from array_samples import python
-from matmark.api import choice
+from matmark.catalog import choice
 from matmark.errors import Unavailable
 from support import builtin, device_of
 

@@ -12,9 +12,9 @@ from hypothesis.extra.numpy import mutually_broadcastable_shapes
 
 import matmark
 from array_samples import bits, exact_product
-from matmark.api import choice, devices, runners
+from matmark.api import devices, runners
 from matmark.api.product_plans import product_plan
-from matmark.catalog import recipe
+from matmark.catalog import choice, recipe
 from matmark.ops.base import Problem
 from support import builtin
 

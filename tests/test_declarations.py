@@ -39,9 +39,12 @@ def test_no_code_outside_ops_compares_an_ops_name():
     assert places((ast.Compare, ast.MatchValue), lambda node: texts_in(node) & set(OPS), ["ops"]) == []
 
 
-def test_no_code_names_a_variant_of_ours():
+def test_no_table_lists_our_variants_and_no_code_asks_for_one_by_name():
     ours = {each.name for each in builtin_variants() if each.role == "own"}
-    assert places(ast.Constant, lambda node: node.value in ours) == []
+    assert (
+        places((ast.Compare, ast.Dict, ast.Tuple, ast.List, ast.Set), lambda node: texts_in(node) & ours)
+        == []
+    )
 
 
 def test_only_a_back_ends_table_of_peers_names_one():

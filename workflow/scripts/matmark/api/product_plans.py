@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from matmark.api import product_types as types
-from matmark.api.choice import numpy_is_faster
 from matmark.api.devices import REMEMBERED_PLANS, prepare, runners_for
 from matmark.api.forms import Axes, Form, Placement, dense_strides, place
 from matmark.api.libraries import NUMPY, Library, shared_gpu
 from matmark.api.runners import Run
+from matmark.catalog.choice import numpy_is_faster
 from matmark.documents import suggestion
 from matmark.dtypes import DTYPES
 from matmark.ops.base import Problem

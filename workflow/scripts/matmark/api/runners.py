@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from matmark.api import choice
 from matmark.api.libraries import CUDA_ALIGNMENT_BYTES, Library
 from matmark.backends import load_backend
 from matmark.backends.base import Launch, Region, Session
 from matmark.backends.cpu.threads import callers_threads
 from matmark.backends.cuda.driver import CurrentContext
 from matmark.backends.cuda.kernels import KernelCache
+from matmark.catalog import choice
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import round_up
 from matmark.catalog.recipe import Recipe

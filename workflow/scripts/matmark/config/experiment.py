@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from matmark.catalog.auto import AUTO, auto_variants
 from matmark.catalog.variant import Variant
 from matmark.config.arithmetic import read_templates, read_values
 from matmark.config.inputs import case_of_files
@@ -42,7 +43,8 @@ class Experiment:
     def select(self, catalog: Sequence[Variant]) -> list[Variant]:
         """Those that take at least one of the cases."""
         dtypes, names = self.dtypes, (*(self.variants or ()), *self.always, self.baseline)
-        named = (each for each in catalog if self.variants is None or each.name in names)
+        offered = [*catalog, *(auto_variants(catalog) if AUTO in names else [])]
+        named = (each for each in offered if self.variants is None or each.name in names)
         return [
             each
             for each in named
@@ -124,7 +126,10 @@ def _cases_of_files(
 
 def _check_names(experiment: Experiment, catalog: Sequence[Variant]) -> None:
     fitting = {
-        each.name for each in replace(experiment, variants=None, backends=tuple(BACKENDS)).select(catalog)
+        each.name
+        for each in replace(experiment, variants=None, always=(AUTO,), backends=tuple(BACKENDS)).select(
+            catalog
+        )
     }
     names = {
         f"{key}[{index}]": name

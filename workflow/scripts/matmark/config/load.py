@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from matmark.catalog.auto import AUTO
 from matmark.catalog.descriptors import load_catalog
 from matmark.catalog.variant import Variant
 from matmark.config.experiment import Experiment, read_experiment
@@ -61,7 +62,7 @@ def load_config(
             raise InputError(
                 f"only: '{document['only']}' is not an experiment. {suggestion(document['only'], names)}"
             )
-        check_figures(document["figures"], names, [variant.name for variant in catalog])
+        check_figures(document["figures"], names, [AUTO, *(variant.name for variant in catalog)])
         resolved = {
             "run": f"{document['run']}-{document['size']}" if document["size"] else document["run"],
             "cluster": read_cluster(document),

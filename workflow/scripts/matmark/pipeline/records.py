@@ -1,5 +1,7 @@
 """What the steps hand to each other, as JSON under results/<run>/state/."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,6 +60,12 @@ class PlannedRow:
     ceilings: tuple[Ceiling, ...] = ()  # the first that holds names its arithmetic unit
     # Its folders in inputs/ and reference/. A probe makes its own in its job, as their size depends on the device.
     stored_as: str | None = None
+    choice: str = ""  # the variant that `auto` stands for in this row
+
+    def params_text(self, params: Mapping[str, int]) -> str:
+        """For the tables, from the params that it was measured with."""
+        notes = {"threads": int(self.single_threaded), "choice": self.choice}
+        return json.dumps({**params, **{name: note for name, note in notes.items() if note}}, sort_keys=True)
 
     @property
     def swept_params(self) -> dict[str, int]:

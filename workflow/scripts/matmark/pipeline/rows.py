@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from matmark.catalog.auto import AUTO, chosen_for, is_auto
 from matmark.catalog.ceilings import ceiling_of, declared_ceilings
 from matmark.catalog.device import Device
 from matmark.catalog.recipe import make_recipe
@@ -44,9 +45,12 @@ def rows_of(
                 itertools.product(*swept.values()), experiment.cases_for(variant)
             ):
                 overrides = dict(zip(swept, values, strict=True))
-                row = make_row(
-                    experiment, variant, case, device, overrides, 1 if single_threaded else threads
-                )
+                if is_auto(variant):
+                    row = _auto_row(experiment, catalog, case, device, threads)
+                else:
+                    row = make_row(
+                        experiment, variant, case, device, overrides, 1 if single_threaded else threads
+                    )
                 row = replace(row, single_threaded=single_threaded, tune_s=tune_s, sittings=sittings)
                 row = replace(row, stored_as=names[case.data_id])
                 # The time limit decides whether a row is measured, not what is measured.
@@ -96,6 +100,17 @@ def make_row(
         sources=kernel_files(variant, recipe),
         settled=settled,
         ceilings=ceilings,
+    )
+
+
+def _auto_row(
+    experiment: Experiment, catalog: Sequence[Variant], case: Case, device: Device, threads: int
+) -> PlannedRow:
+    variant, obstacle = chosen_for(case.problem, device, catalog)
+    row = make_row(experiment, variant, case, device, {}, threads)
+    settled = outcome_of_error(Unsupported(obstacle)) if obstacle else row.settled
+    return replace(
+        row, id=fingerprint(row.id, AUTO), variant=AUTO, role="own", choice=variant.name, settled=settled
     )
 
 

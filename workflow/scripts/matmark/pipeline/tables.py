@@ -1,6 +1,5 @@
 """The CSV files, error_maps.json and manifest.json: all that a run leaves for its readers."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -84,7 +83,6 @@ def _samples(line: _Line) -> Iterator[tuple[object, ...]]:
 def _summary_row(line: _Line) -> Row:
     planned, outcome, problem = line.row, line.result.outcome, line.row.case.problem
     device, timing = line.plan.node.device(planned.device_id), outcome.timing
-    params = line.result.params | ({"threads": 1} if planned.single_threaded else {})
     row = Row(
         **{name: getattr(planned, name) for name in ("experiment", "op", "variant", "role", "engine")},
         **{name: getattr(problem, name) for name in ("dtype", "m", "n", "layout", "alpha", "beta", "unit")},
@@ -101,7 +99,7 @@ def _summary_row(line: _Line) -> Row:
         device=device.name,
         device_kind=device.kind,
         threads=planned.threads if device.is_host else None,
-        params=json.dumps(params, sort_keys=True),
+        params=planned.params_text(line.result.params),
         accuracy=outcome.accuracy or planned.accuracy,
         status=outcome.status,
         reason=outcome.reason,

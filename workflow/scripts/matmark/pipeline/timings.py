@@ -1,6 +1,5 @@
 """The samples of some rows as a CSV file that explains itself: one job's, or one experiment's on one device."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -35,7 +34,7 @@ def _samples(row: PlannedRow, folder: RunFolder) -> Iterator[tuple[object, ...]]
     kept, problem = None if row.settled else kept_outcome(row, folder), row.case.problem
     if kept is None or kept.outcome.timing is None:
         return
-    params = json.dumps(kept.params | ({"threads": 1} if row.single_threaded else {}), sort_keys=True)
+    params = row.params_text(kept.params)
     case = (problem.dtypes, problem.batch, problem.m, problem.n, problem.k or None, problem.layout)
     for round_index, samples_s in enumerate(kept.outcome.timing.rounds):
         for index, seconds in enumerate(samples_s):

@@ -194,6 +194,13 @@ def standing(run: Run, rows: Iterable[Row]) -> Standing | None:
     timed = [row for row in timed if row.is_contender] or timed
     timed = [row for row in timed if not row.is_one_thread] or timed
     timed = [row for row in timed if not row.is_reduced] or timed
+    # A caller gets the library's choice, and not the best of our kernels in hindsight.
+    chosen = {(row.case, row.device_key) for row in timed if "choice" in row.parameters}
+    timed = [
+        row
+        for row in timed
+        if row.role != "own" or "choice" in row.parameters or (row.case, row.device_key) not in chosen
+    ]
     if not timed:
         return None
     found = [(row, main_ratios(run, row)) for row in map(fastest, by_case(timed))]

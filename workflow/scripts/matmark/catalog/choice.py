@@ -73,8 +73,8 @@ def pieces_that_pay(
 
     if step >= length:
         return []
-    whole = _first_that_applies(problem, device, accuracy)
-    if whole and not _is_above(_first_that_applies(piece(step), device, accuracy), whole):
+    whole = first_that_applies(problem, device, accuracy)
+    if whole and not _is_above(first_that_applies(piece(step), device, accuracy), whole):
         return []
     strides = [each.size_bytes // length * cut for each, cut in zip(operands, is_cut, strict=True)]
     return [(piece(min(step, length - at)), [at * each for each in strides]) for at in range(0, length, step)]
@@ -82,10 +82,10 @@ def pieces_that_pay(
 
 def _reached_by(problem: Problem, device: Device, accuracy: str | None) -> Variant | None:
     pieces = pieces_that_pay(problem, device, accuracy)
-    return _first_that_applies(pieces[0][0] if pieces else problem, device, accuracy)
+    return first_that_applies(pieces[0][0] if pieces else problem, device, accuracy)
 
 
-def _first_that_applies(problem: Problem, device: Device, accuracy: str | None) -> Variant | None:
+def first_that_applies(problem: Problem, device: Device, accuracy: str | None) -> Variant | None:
     for variant in variants_for(problem, device, accuracy):
         with suppress(Unsupported, BuildError):
             recipe_of(variant, problem, device)
