@@ -246,7 +246,7 @@ def test_transpose_moves_every_bit_in_any_shape(bench_for, check, variant, tmp_p
 @variants(lambda variant: (variant.backend, variant.op, variant.name) == ("cuda", "transpose", "vectorized"))
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64"])
 def test_each_way_of_the_fastest_transpose_is_right_at_any_alignment(check, variant, dtype):
-    aligned, shifted = [(256, 144)], [(131, 261), (1024, 513), (513, 1024), (1001, 17)]
+    aligned, shifted = [(256, 144)], [(131, 261), (1024, 513), (513, 1024), (1001, 41)]
     thin, small = [(3, 70_001), (32, 1001), (70_001, 5), (2001, 16), (1, 40_001)], [(5, 3), (33, 31)]
     for m, n in (*aligned, *shifted, *thin, *small):
         for batch in (1, 37):

@@ -6,8 +6,8 @@ _ARGS = ("m", "n", "a", "b", "batch")
 _VECTOR_BYTES, _SECTOR_BYTES = 16, 32
 # thin.cu: its threads, and the vectors that each has in flight.
 _RUN_THREADS, _RUN_TURNS = 256, 4
-# More columns would leave spans so short that their ragged ends are much of what is written.
-_MOST_THIN_COLUMNS = 16
+# By the bytes of an element. More columns would leave spans so short that their ragged ends cost too much.
+_MOST_THIN_COLUMNS = {1: 32, 2: 24, 4: 16, 8: 16}
 # shifted.cu: its tile, in words.
 _ACROSS, _DOWN = 32, 64
 
@@ -20,7 +20,7 @@ def passes(call: Call) -> list[Pass]:
     if m % width == 0 and n % width == 0 and 2 * min(m, n) >= call.params["TILE"]:
         return [_aligned(call)]
     # Fewer rows would leave half of a shifted tile empty.
-    if n <= _MOST_THIN_COLUMNS or (m <= n and 2 * m <= _DOWN * ceil_div(4, element_bytes)):
+    if n <= _MOST_THIN_COLUMNS[element_bytes] or (m <= n and 2 * m <= _DOWN * ceil_div(4, element_bytes)):
         return [_thin(call, width)]
     return [_shifted(call, element_bytes)]
 
