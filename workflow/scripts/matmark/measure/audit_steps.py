@@ -158,6 +158,9 @@ class DeviceSteps(AuditSteps):
     def begin(self, first_output: np.ndarray) -> None:
         for bound in self._bounds:
             self._session.copy(self._workspace.region(self._output.operand.name), bound)
+        # These change nothing. They build the passes now, or the compiler would use up the warm-up.
+        self.disguise(0, 0)
+        self.fold(0)
 
     def fold(self, seed: int) -> None:
         self._start(self._output, (_TO_AT, _PLAIN_AT), (self._output.operand.name, "lowest", "highest"))
