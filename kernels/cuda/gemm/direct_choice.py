@@ -31,6 +31,7 @@ class _Costs:
 _FLOAT32 = _Costs(3.6, 34, 2.7, 3.4, 840, 310, (0.063, 0.05), (20, 0.19), (1780, 0.0015))
 _HALVES = _Costs(0.9, 21, 0.82, 0, 980, 120, (0.14, 0.08), (240, 0.34), (1130, 0.0014))
 _BYTE_NS = 0.000335  # from memory
+_UNEVEN = 1.03  # large clusters fill the GPU unevenly, and so draw less from memory
 
 
 def choose(call: Call, run: int = 0) -> Tiling:
@@ -97,6 +98,7 @@ def estimate_ns(tiling: Tiling) -> float:
     lines = a.lines + b.lines * (tiling.loaded_width / width if tiling.columns > 1 else 1)
     elements = problem.batch * problem.m * problem.n
     memory_ns = (problem.batch * lines * problem.k * ROW_BYTES / tiling.depth + 4 * elements) * _BYTE_NS
+    memory_ns *= _UNEVEN if _USABLE[tiling.shares] < 1 else 1
     summing_ns = (tiling.splits > 1) * (costs.summing[0] + costs.summing[1] * tiling.splits * elements)
     return _overlapped(work_ns, memory_ns) + summing_ns
 

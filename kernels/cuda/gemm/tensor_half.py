@@ -70,7 +70,7 @@ def _goes_directly(call: Call, run: int) -> bool:
     # It writes one tile while it multiplies the next, which takes several waves to pay. But it also has wider tiles
     # for promoted sums. And its blocks share B, which counts where slabs straddle the sectors of the cache.
     straddles = any(operand.leading_dimension % 16 for operand in list(problem.operands.values())[:2])
-    return min(problem.m, problem.n) < 256 or waves < (0.5 if run or straddles else 1.8)
+    return min(problem.m, problem.n) < 256 or waves < (0.55 if run or straddles else 1.8)
 
 
 def _source(call: Call, name: str) -> Source:
