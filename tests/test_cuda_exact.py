@@ -139,6 +139,25 @@ def test_blocks_that_fit_little_scratch_give_the_whole_product(check, name, dtyp
     check(name, make_case("gemm", dtype, 401, 403, 1296, alpha=3, beta=2, **options), SCRATCH_MIB=2)
 
 
+@pytest.mark.parametrize("shape", [(130, 70, 300), (48, 1, 3000), (1, 48, 3000)], ids=str)
+@pytest.mark.parametrize(("layout", "strassen"), [("rrr", 0), ("ccc", 1), ("crr", 0)])
+@pytest.mark.parametrize("narrow", ["uint8", "uint32"])
+def test_residues_take_a_narrower_operand(check, narrow, layout, strassen, shape):
+    case = make_case("gemm", narrow, *shape, layout=layout, alpha=3, beta=-2, dtype_b="uint64")
+    check("residues", case, STRASSEN=strassen)
+
+
+@pytest.mark.parametrize(("narrow", "k"), [("uint8", 151), ("uint8", 152), ("uint32", 65_536)])
+def test_the_largest_sums_with_a_narrower_operand_are_exact(check, narrow, k):
+    import matmark
+
+    largest, farthest = np.iinfo(narrow).max, [2**63 - 1, 2**63]
+    a, b = np.full((128, k), largest, narrow), np.tile(np.array(farthest, "uint64"), (k, 64))
+    assert (
+        matmark.gemm(a, b, device="cuda").tolist() == [[k * largest * x % 2**64 for x in farthest] * 64] * 128
+    )
+
+
 def normal_operands(k=700):
     random = np.random.default_rng(k)
     return {"a": random.normal(size=(150, k)), "b": random.normal(size=(k, 164))}

@@ -65,6 +65,11 @@ def test_the_moduli_are_coprime_and_tell_all_sums_apart(modulus, k):
     assert math.prod(moduli[:-1]) < 1.003 * span < 1.001 * math.prod(moduli)
 
 
+@pytest.mark.parametrize(("a", "b", "count"), [("uint8", "uint64", 11), ("uint64", "uint32", 14)])
+def test_a_narrower_operand_takes_fewer_moduli(a, b, count):
+    assert plan("residues", a, 64, 64, 8192, dtype_b=b)[0].args[5] == count
+
+
 def test_each_float_inverse_gives_exact_quotients_below_2_to_the_23():
     small = [table_of("uint32", 9, modulus)[0] for modulus in range(2, 257)]
     for modulus, inverse in small + table_of("uint64", 65_536):

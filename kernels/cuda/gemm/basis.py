@@ -43,7 +43,9 @@ def basis_for(problem: Problem, depth: int) -> Basis:
         return _residues(problem, FLOAT64_MODULI)
     if ring <= 1 << 16:
         return _residues(problem, [ring]) if ring <= 256 else _digits(ring)
-    largest = depth * (ring // 2) ** 2
+    # Elements are centred, but for those of a narrower operand, which stay as they are.
+    of_a, of_b = (min(ring // 2, 256 ** problem.operands[name].element.itemsize - 1) for name in "ab")
+    largest = depth * of_a * of_b
     count = next(i for i in range(1, len(MODULI) + 1) if largest <= largest_sum(MODULI[:i]))
     return _residues(problem, MODULI[:count])
 

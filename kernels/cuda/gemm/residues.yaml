@@ -5,18 +5,20 @@ builds_on: tensor
 # `tensor` is as quick for uint32 that wraps. float64 must repay its passes over A, B and C, which takes far larger
 # matrices on the GPUs that have fast float64 of their own (8.0, 9.0 and 10.0).
 pays_when: >-
-  (is_integer and (modulus or element_bytes == 8) and k >= 64)
+  (is_integer and (modulus or max(element_bytes, element_bytes_b) == 8) and k >= 64)
   or (not is_integer and m * n * k >
   (m * n + n * k + m * k) * (100 + 650 * (compute_capability % 10 == 0 and compute_capability < 120)))
-dtypes: [float64, uint64, int64, uint32]
+dtypes: [float64, uint64, int64, uint32,
+         {a: uint8, b: uint64}, {a: uint64, b: uint8}, {a: uint32, b: uint64}, {a: uint64, b: uint32}]
 layouts: any
 args: [alpha, beta, modulus]
 large_operands: true
 engine: matrix
-# Strassen's method saves an eighth. A short sum or a narrow modulus takes fewer moduli than these.
+# Strassen's method saves an eighth. A narrow operand, a short sum or a narrow modulus takes fewer moduli than these.
 ceiling:
   - {when: not is_integer and STRASSEN, unit: matrix_uint8, products: 12.25}
   - {when: not is_integer, unit: matrix_uint8, products: 14}
+  - {when: element_bytes != element_bytes_b, unit: none}
   - {when: k < 2048 or 0 < modulus < 2147483648 * (1 + 4294967295 * (element_bytes == 8)), unit: none}
   - {when: element_bytes == 8 and STRASSEN, unit: matrix_uint8, products: 15.75}
   - {when: element_bytes == 8, unit: matrix_uint8, products: 18}

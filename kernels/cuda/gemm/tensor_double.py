@@ -16,6 +16,8 @@ _TILE_CYCLES, _EXTRA_PASS_CYCLES = 3000, 4000
 
 @dataclass(frozen=True)
 class Tiling:
+    """The macros of tensor_double.cu: a block's tile, a warp's, the depth of a slab, and that of one product."""
+
     BM: int
     BN: int
     WM: int
@@ -31,7 +33,7 @@ class Tiling:
         return 8 * self.STAGES * sum(x * self.BK + 4 * (x if along_k else self.BK) for x, along_k in sides)
 
 
-# Each with the share of the tensor cores' peak that its main loop reaches.
+# Each with the rough share of the tensor cores' peak that it reaches on Hopper. The second is for less shared memory.
 _TILINGS = {
     Tiling(128, 128, 64, 32, 32, 3, 8, 1): 0.95,
     Tiling(128, 128, 32, 32, 16, 4, 4, 1): 0.92,

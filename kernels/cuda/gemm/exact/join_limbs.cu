@@ -23,7 +23,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X * BLOCK_Y)
     UNROLL for (int d = 0; d < SUMS; ++d) {
       const int column = min(first + i * BLOCK_X, block.columns - 1);
       const auto at = [&](int row, int column) { return sums[d * sum_step + row * row_step + column]; };
-      values[i][d] = at(row, column) + 128 * (ONES == 1 ? at(block.rows, column) : ONES == 2 ? at(row, block.columns) : 0);
+      const unsigned with_ones = ONES == 1 ? at(block.rows, column) : ONES == 2 ? at(row, block.columns) : 0;
+      values[i][d] = at(row, column) + 128 * with_ones;
     }
   UNROLL for (int i = 0; i < EACH; ++i) {
     if (first + i * BLOCK_X >= block.columns) return;

@@ -19,18 +19,18 @@ struct Weights {
   struct {
     unsigned weight[WEIGHT_WORDS];
     unsigned fraction;  // 2^FRACTION_BITS / p
-    unsigned twice;     // p in each half
+    unsigned zeros;     // p in each half, which keeps a difference of residues positive
   } of_residue[TERMS];
   unsigned of_quotient[WEIGHT_WORDS];
   unsigned of_old[4][WEIGHT_WORDS];
 };
 
 // Four elements' residues, each under 4·p. Sums are formed two to a word.
-INLINE void read_residues(unsigned (&residues)[4], const unsigned* const (&terms)[4], int index, unsigned twice) {
-  const auto term = [&](int i) { return __ldg(terms[i] + index * PRODUCTS * PLANE_WORDS); };
+INLINE void read_residues(unsigned (&residues)[4], const unsigned* const (&terms)[4], int index, unsigned zeros) {
+  const auto term = [&](int i) { return terms[i][index * PRODUCTS * PLANE_WORDS]; };
   UNROLL for (int odd = 0; odd < 2; ++odd) {
     const auto halves = [&](int i) { return __byte_perm(term(i), 0, odd ? 0x4341 : 0x4240); };
-    const unsigned two = halves(0) + halves(1) + halves(2) + twice - halves(3);
+    const unsigned two = halves(0) + halves(1) + halves(2) + zeros - halves(3);
     residues[odd] = STRASSEN ? two & 0xFFFF : __byte_perm(term(0), 0, 0x4440 + odd);
     residues[odd + 2] = STRASSEN ? two >> 16 : __byte_perm(term(0), 0, 0x4442 + odd);
   }
@@ -68,7 +68,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X * BLOCK_Y)
   UNROLL for (int index = 0; index < TERMS; ++index) {
     const auto& of_residue = weights.of_residue[index];
     unsigned residues[4];
-    read_residues(residues, terms, index, of_residue.twice);
+    read_residues(residues, terms, index, of_residue.zeros);
     UNROLL for (int i = 0; i < 4; ++i) {
       sums[i].add(residues[i], of_residue.weight);
       fractions[i] += residues[i] * of_residue.fraction;

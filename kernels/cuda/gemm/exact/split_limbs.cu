@@ -27,6 +27,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X)
       const Wide digits = sizeof(x) > 1 ? (x + SIGNS) ^ SIGNS : line < window.lines ? x ^ SIGNS : 1;
       words[0][i] = digits, words[1][i] = digits >> 32;
     }
-    UNROLL for (int limb = 0; limb < LIMBS_EACH; ++limb) limbs[limb * limb_step] = byte_planes(words[limb / 4]).at[limb % 4];
+    UNROLL for (int limb = 0; limb < LIMBS_EACH; ++limb)
+      limbs[limb * limb_step] = byte_planes(words[limb / 4]).at[limb % 4];
   }
 }

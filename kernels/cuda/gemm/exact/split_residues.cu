@@ -9,10 +9,11 @@
 #include "window.cuh"
 
 constexpr int QUARTERS = STRASSEN ? 4 : 1, PRODUCTS = STRASSEN ? 7 : 1;
+using Element = Unsigned<IS_B ? sizeof(T_B) : sizeof(T)>::Type;
 
 // `lines` and `slabs` are those of a plane. `units` and `guard` serve float64 alone.
 extern "C" __global__ void __launch_bounds__(BLOCK_X, 3)
-    split(const Bits* matrix, Window window, unsigned* packed, int lines, int slabs, int count,
+    split(const Element* matrix, Window window, unsigned* packed, int lines, int slabs, int count,
           const __grid_constant__ SmallModuli moduli, Modulus modulus, const double* units, const Guard* guard) {
   let_next_pass_start();
   wait_for_earlier_passes();
@@ -20,23 +21,25 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X, 3)
   if (!guard->admits_residues()) return;
 #endif
   const int top_line = blockIdx.x * LINES, line = top_line + own_line(), slab = blockIdx.y;
-  Four<Bits> quarters[QUARTERS];
+  Four<Element> elements[QUARTERS];
   UNROLL for (int i = 0; i < QUARTERS; ++i)
-    quarters[i] = read_four(matrix, window, top_line + i / 2 * lines, slab + i % 2 * slabs);
-  turn(quarters);
+    elements[i] = read_four(matrix, window, top_line + i / 2 * lines, slab + i % 2 * slabs);
+  turn(elements);
 
   // Each element becomes a signed integer. Flipping its sign bit adds a constant, which `fold` takes off again.
+  Four<Word> quarters[QUARTERS];
   UNROLL for (int i = 0; i < QUARTERS; ++i) {
+    UNROLL for (int j = 0; j < 4; ++j) quarters[i].at[j] = elements[i].at[j];
 #ifdef DTYPE_FLOAT64
     const double unit = units[window.first_line + min(line + i / 2 * lines, window.lines - 1)];
     const double scale = __hiloint2double(0x7FE00000 - __double2hiint(unit), 0);  // 1 / unit
-    UNROLL for (Bits& x : quarters[i].at) x = __double2ll_rn(__longlong_as_double(x) * scale);
+    UNROLL for (Word& x : quarters[i].at) x = __double2ll_rn(__longlong_as_double(x) * scale);
 #elif HAS_MODULUS
-    UNROLL for (Bits& x : quarters[i].at) x = centred(x, modulus);
+    UNROLL for (Word& x : quarters[i].at) x = centred(x, modulus);
     // Digits are the residues modulo 256 of single bytes, so a second digit of 7 bits moves up into its own.
-    UNROLL for (Bits& x : quarters[i].at) x += DIGIT_BITS == 7 ? x & ~127 : 0;
+    UNROLL for (Word& x : quarters[i].at) x += DIGIT_BITS == 7 ? x & ~127 : 0;
 #endif
-    UNROLL for (Bits& x : quarters[i].at) x ^= Bits(1) << (8 * sizeof(Bits) - 1);
+    UNROLL for (Word& x : quarters[i].at) x ^= Word(1) << (8 * sizeof(Word) - 1);
   }
 
   const long long plane_words = 32LL * slabs * lines;
@@ -46,7 +49,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X, 3)
     const SmallModulus small = moduli.at[index];
     unsigned folded[4][4] = {};
     UNROLL for (int i = 0; i < 4; ++i)
-      UNROLL for (int quarter = 0; quarter < QUARTERS; ++quarter) folded[i][quarter] = small.fold(quarters[quarter].at[i]);
+      UNROLL for (int j = 0; j < QUARTERS; ++j) folded[i][j] = small.fold(quarters[j].at[i]);
     UNROLL for (int product = 0; product < PRODUCTS; ++product, packed += plane_words) {
       unsigned residues[4];
       UNROLL for (int i = 0; i < 4; ++i) {

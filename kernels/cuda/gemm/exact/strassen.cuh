@@ -4,15 +4,16 @@
 
 // The seven factors that A or B contributes. An operand's quarter is numbered 2·(its half of the lines) + (its
 // half of k). `zero` is added to each difference: a multiple of the modulus keeps it from going negative.
-INLINE unsigned strassen_factor(bool is_b, int product, unsigned q0, unsigned q1, unsigned q2, unsigned q3, unsigned zero = 0) {
+INLINE unsigned strassen_factor(bool is_b, int product, unsigned q0, unsigned q1, unsigned q2, unsigned q3,
+                                unsigned zero = 0) {
   switch (product) {
-    case 0: return q0 + q3;                                  // (A11 + A22)·(B11 + B22)
-    case 1: return is_b ? q0 : q2 + q3;                      // (A21 + A22)·B11
-    case 2: return is_b ? zero + q2 - q3 : q0;               // A11·(B12 − B22)
-    case 3: return is_b ? zero + q1 - q0 : q3;               // A22·(B21 − B11)
-    case 4: return is_b ? q3 : q0 + q1;                      // (A11 + A12)·B22
-    case 5: return is_b ? q0 + q2 : zero + q2 - q0;          // (A21 − A11)·(B11 + B12)
-    default: return is_b ? q1 + q3 : zero + q1 - q3;         // (A12 − A22)·(B21 + B22)
+    case 0: return q0 + q3;                          // (A11 + A22)·(B11 + B22)
+    case 1: return is_b ? q0 : q2 + q3;              // (A21 + A22)·B11
+    case 2: return is_b ? zero + q2 - q3 : q0;       // A11·(B12 − B22)
+    case 3: return is_b ? zero + q1 - q0 : q3;       // A22·(B21 − B11)
+    case 4: return is_b ? q3 : q0 + q1;              // (A11 + A12)·B22
+    case 5: return is_b ? q0 + q2 : zero + q2 - q0;  // (A21 − A11)·(B11 + B12)
+    default: return is_b ? q1 + q3 : zero + q1 - q3; // (A12 − A22)·(B21 + B22)
   }
 }
 
