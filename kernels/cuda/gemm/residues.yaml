@@ -5,7 +5,7 @@ builds_on: tensor
 # `tensor` is as quick for uint32 that wraps. float64 must repay its passes over A, B and C, which takes far larger
 # matrices on the GPUs that have fast float64 of their own (8.0, 9.0 and 10.0).
 pays_when: >-
-  (is_integer and (modulus or max(element_bytes, element_bytes_b) == 8) and k >= 64)
+  modulus or (is_integer and max(element_bytes, element_bytes_b) == 8 and (k >= 48 or min(m, n) == 1))
   or (not is_integer and m * n * k >
   (m * n + n * k + m * k) * (100 + 650 * (compute_capability % 10 == 0 and compute_capability < 120)))
 dtypes: [float64, uint64, int64, uint32,

@@ -11,7 +11,7 @@ from .splitting import target_for
 
 _SPLITS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128)
 # In cycles of one multiprocessor, which multiplies 128 pairs in each.
-_TILE_CYCLES, _EXTRA_PASS_CYCLES = 3000, 4000
+_TILE_CYCLES, _EXTRA_PASS_CYCLES, _MEMORY_CYCLES = 3000, 4000, 1800
 
 
 @dataclass(frozen=True)
@@ -87,13 +87,16 @@ def _tiled_passes(call: Call, allowed_splits: tuple[int, ...], guard: Argument |
 def _choose(call: Call, allowed_splits: tuple[int, ...]) -> tuple[Tiling, int]:
     """The params BM and BN force a choice, unless they are 0."""
     problem, units = call.problem, call.device.compute_units
+    latency = _MEMORY_CYCLES * (8 * (problem.m + problem.n) * problem.k > call.device.cache_bytes)
 
     def estimate_cycles(tiling: Tiling, splits: int, efficiency: float) -> float:
         tiles = ceil_div(problem.m, tiling.BM) * ceil_div(problem.n, tiling.BN) * splits
         multiplying = ceil_div(tiles, units) * tiling.BM * tiling.BN * ceil_div(problem.k, splits) / 128
         summing = _EXTRA_PASS_CYCLES + splits * problem.m * problem.n / (0.75 * units)
         waves = ceil_div(tiles, units * tiling.BLOCKS_PER_SM)
-        return multiplying / efficiency + waves * _TILE_CYCLES + (summing if splits > 1 else 0)
+        # A block that has its multiprocessor to itself has too few slabs in flight to hide the memory.
+        waiting = waves * ceil_div(problem.k, splits * tiling.BK) * latency / (tiling.STAGES - 1)
+        return max(multiplying / efficiency, waiting) + waves * _TILE_CYCLES + (summing if splits > 1 else 0)
 
     options = [
         (tiling, splits, efficiency)
