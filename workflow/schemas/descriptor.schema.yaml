@@ -5,8 +5,16 @@ type: object
 additionalProperties: false
 required: [op, dtypes]
 properties:
-  source: {type: string, title: a file name}
-  entry: {type: string, pattern: "^[A-Za-z_][A-Za-z0-9_]*$", title: a function's name}
+  source:
+    title: "a file name, or a list of them"
+    type: [string, array]
+    minItems: 1
+    uniqueItems: true
+    items: {type: string, title: a file name}
+  entry:
+    title: "a function's name, or a template's instance such as product<TILE, 8>"
+    type: string
+    pattern: "^[A-Za-z_][A-Za-z0-9_]*(::[A-Za-z_][A-Za-z0-9_]*)*(<[A-Za-z0-9_:,<>()*/%+ -]*>)?$"
   launcher: {type: string, pattern: "^([^.]*/)?[A-Za-z_][A-Za-z0-9_]*\\.py$", title: "a Python file, such as blocked.py"}
   arrays: {enum: [numpy, torch, cupy, jax], title: a library of arrays}
   library: {type: string, title: a peer's name}
@@ -24,7 +32,29 @@ properties:
         required: [a, b]
         properties: {a: &dtype {declared: dtypes, title: a dtype}, b: *dtype}
       else: *dtype
-  params: {$ref: "#/$defs/params"}
+  params:
+    title: "a mapping such as {TILE: 16}"
+    type: object
+    propertyNames: &macro {type: string, pattern: "^[A-Za-z_][A-Za-z0-9_]*$", title: a macro's name}
+    additionalProperties: {type: [integer, string], title: "a whole number, an expression or a word"}
+  macros: {$ref: "#/$defs/switch"}
+  flags: {type: array, title: "a list such as [-DFAST, -Iinclude]", items: {type: string, title: an option}}
+  libraries:
+    title: "a list such as [openblas]"
+    type: array
+    items: {type: string, pattern: "^[A-Za-z0-9_][A-Za-z0-9_.+-]*$", title: "a library's name, such as openblas"}
+  specialization:
+    title: "a mapping such as {0: m, 1: TILE}"
+    type: object
+    propertyNames: {type: integer, minimum: 0, title: a constant's id}
+    additionalProperties: {type: [integer, string], title: a whole number or an expression}
+  header:
+    title: "[rows, columns] or [columns, rows]"
+    type: array
+    minItems: 2
+    uniqueItems: true
+    items: {enum: [rows, columns], title: a size of a matrix}
+  reads_c: {$ref: "#/$defs/switch"}
   presets:
     title: "a list of {when: …, params: …}"
     type: array
@@ -47,8 +77,7 @@ properties:
   args:
     title: "a list such as [m, n, k, a, b, c]"
     type: array
-    uniqueItems: true
-    items: {enum: [m, n, k, batch, alpha, beta, modulus, a, b, c], title: an argument}
+    items: {type: [integer, string], title: a name or an expression}
   layouts:
     title: "`any`, or a list such as [rrr, rcr]"
     if: {type: string}
@@ -92,7 +121,7 @@ $defs:
   params:
     title: "a mapping such as {TILE: 16}"
     type: object
-    propertyNames: {type: string, pattern: "^[A-Za-z_][A-Za-z0-9_]*$", title: a macro's name}
+    propertyNames: *macro
     additionalProperties: {type: integer, title: a whole number}
   sizes:
     title: "a list of one to three sizes, such as [TILE, TILE]"

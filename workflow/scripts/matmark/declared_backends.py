@@ -16,6 +16,9 @@ class Backend:
     type_names: dict[str, str]  # each dtype in its language. One that is absent is unsupported
     memories: tuple[str, ...] = ("device",)
     is_host: bool = False  # whether its kernels are functions on the host's own memory and threads
+    has_host_functions: bool = False  # whether an entry without block and grid may launch its own kernels
+    has_specialization: bool = False
+    template_suffixes: tuple[str, ...] = ()  # of the sources that are C++
 
 
 _DECLARED = {

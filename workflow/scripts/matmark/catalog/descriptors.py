@@ -1,6 +1,7 @@
 """Finding descriptors and reading them into variants."""
 
 import difflib
+import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import Any
 from matmark.catalog.expressions import names_in
 from matmark.catalog.functions import function_fields, is_function, on_each_backend
 from matmark.catalog.ladder import rungs_below
+from matmark.catalog.source_keys import source_fields, split_params
 from matmark.catalog.variant import RESERVED_VARIABLES, VARIABLES, Ceiling, Preset, Variant
-from matmark.declared_backends import BACKEND_OF_SUFFIX, BACKENDS
+from matmark.declared_backends import BACKENDS
 from matmark.documents import read_yaml, suggestion, validate
 from matmark.dtypes import DTYPES, pair_name, split_pair
 from matmark.errors import InputError, placing
@@ -18,6 +20,8 @@ from matmark.ops import OPS
 from matmark.paths import BUILTIN_KERNEL_DIRS
 from matmark.problems.case import Problem
 
+_PASSED_AS_THEY_ARE = ("a", "b", "c", "alpha", "beta")
+_ARGUMENTS = (*_PASSED_AS_THEY_ARE, "k", "modulus", "ldb", "ldc")  # that not every op has
 _OWN_FEATURES = (*filter(None, (each.feature for each in DTYPES.values())), "subnormals", "tf32")
 
 
@@ -81,6 +85,7 @@ def checked_variant(path: Path, document: Any) -> Variant:
         if not variant.arrays:
             _check_launch(variant, document)
         _check_names(variant)
+        _check_expressions(variant)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return variant
@@ -103,24 +108,20 @@ def _is_config(document: Any) -> bool:
 
 
 def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
-    fields = dict(document)
     is_builtin = _is_builtin(path)
-    op = OPS[fields["op"]]
+    op = OPS[document["op"]]
     if op.role == "probe" and not is_builtin:
         choices = ", ".join(name for name, each in OPS.items() if not each.role)
         raise InputError(f"op: only built-in probes have '{op.name}'. Choose from: {choices}")
     if is_function(document):
-        fields |= function_fields(document)
-    elif "arrays" in fields:
+        fields = document | function_fields(document) | split_params(document.get("params", {}))
+    elif "arrays" in document:
         raise InputError("arrays: only a Python function has them. Remove the key")
-    elif not is_builtin and (reserved := [key for key in ("library", "backend") if key in fields]):
+    elif not is_builtin and (reserved := [key for key in ("library", "backend") if key in document]):
         raise InputError(f"{reserved[0]}: only built-in peers have this key. Name a source instead")
-    elif "source" in fields:
-        suffix = Path(fields["source"]).suffix
-        if suffix not in BACKEND_OF_SUFFIX:
-            raise InputError(f"source: '{suffix}' names no back end. Use {', '.join(BACKEND_OF_SUFFIX)}, .py")
-        fields["backend"] = BACKEND_OF_SUFFIX[suffix]
-    elif "library" not in fields:
+    elif "source" in document or "library" in document:
+        fields = source_fields(document, path.parent)
+    else:
         raise InputError("source: this key is missing. Give it the kernel's file, such as blocked.cl")
     if isinstance(fields.get("layouts"), str):
         fields["layouts"] = [fields["layouts"]]
@@ -128,7 +129,7 @@ def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
         fields["dtypes"] = [
             pair_name(**each) if isinstance(each, dict) else each for each in fields["dtypes"]
         ]
-    for key in ("dtypes", "block", "grid", "args", "layouts", "requires", "features", "assumes"):
+    for key in ("dtypes", "block", "grid", "args", "layouts", "requires", "features", "assumes", "header"):
         if key in fields:
             fields[key] = tuple(str(item) for item in fields[key])
     fields["pays_when"] = str(fields.get("pays_when", 1))
@@ -141,7 +142,8 @@ def _to_variant(path: Path, document: dict[str, Any]) -> Variant:
 
 def _check_files(variant: Variant) -> None:
     folder = variant.descriptor.parent
-    for key, name in (("source", variant.source), ("launcher", variant.launcher)):
+    further = [("source", os.path.relpath(each, folder)) for each in variant.build.further_sources]
+    for key, name in (("source", variant.source), *further, ("launcher", variant.launcher)):
         if name and not (folder / name).is_file():
             beside = [file.name for file in folder.glob(f"*{Path(name).suffix}")]
             raise InputError(f"{key}: there is no '{name}' beside the descriptor. {suggestion(name, beside)}")
@@ -161,9 +163,14 @@ def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
     op, backend = OPS[variant.op], BACKENDS[variant.backend]
     problem = Problem(variant.op, split_pair(variant.dtypes[0])[0], 1, 1, 1)
     arguments = [*op.axes, *problem.operands, *op.scalars, "batch"]
+    arguments += [f"ld{name}" for name in problem.operands]
     for name in variant.args:
-        if name not in arguments:
+        if name in _ARGUMENTS and name not in (*arguments, *variant.params):
             raise InputError(f"args: {variant.op} has no '{name}'. Choose from: {', '.join(arguments)}")
+    if variant.reads_c and "c" not in problem.operands:
+        raise InputError(f"reads_c: {variant.op} has no C. Remove the key")
+    if variant.header and "batch" in variant.args:
+        raise InputError("header: it describes one matrix, and no batch. Remove the key, or batch from args")
     if variant.memory not in backend.memories:
         offering = " and ".join(each.label for each in BACKENDS.values() if variant.memory in each.memories)
         raise InputError(f"memory: only {offering} has {variant.memory} memory. Remove the key")
@@ -178,7 +185,7 @@ def _check_launch(variant: Variant, document: dict[str, Any]) -> None:
         "block": "[16, 16]",
         "grid": "[n / 16, m / 16]",
     }
-    for key in (*backend.launch_keys, "args"):
+    for key in ("entry", "args") if variant.is_host_function else (*backend.launch_keys, "args"):
         if key not in document:
             example = examples.get(key, f"[{', '.join([*op.axes, *problem.operands])}]")
             raise InputError(f"{key}: this key is missing. For example: {example}")
@@ -193,34 +200,41 @@ def _check_names(variant: Variant) -> None:
             raise InputError(
                 f"features[{index}]: '{name}' is not a feature. {suggestion(name, _OWN_FEATURES)}"
             )
-    if taken := [
-        name for name in variant.params if name in (*RESERVED_VARIABLES, "T", "T_C", "T_SUM", "threads")
-    ]:
+    reserved = (*RESERVED_VARIABLES, "threads", *(("T", "T_C", "T_SUM") if variant.macros else ()))
+    if taken := [name for name in (*variant.params, *variant.derived, *variant.words) if name in reserved]:
         raise InputError(f"params.{taken[0]}: matmark defines this name itself. Choose another")
     overridden = {
         "tuning": list(variant.tuning),
         "presets": [x for each in variant.presets for x in each.params],
     }
     for key, names in overridden.items():
+        if fixed := [name for name in names if name in (*variant.derived, *variant.words)]:
+            raise InputError(
+                f"{key}: '{fixed[0]}' is no plain number in params, so it cannot vary. Remove it"
+            )
         if unknown := [name for name in names if name not in variant.params]:
             raise InputError(f"{key}: '{unknown[0]}' is not in params. Give it a default there")
-    expressions = {
-        "block": variant.block,
-        "grid": variant.grid,
-        "requires": variant.requires,
-        "pays_when": (variant.pays_when,),
-        "presets": tuple(each.when for each in variant.presets),
-        "ceiling": tuple(each.when for each in variant.ceiling),
-    }
+
+
+def _check_expressions(variant: Variant) -> None:
     known = {*VARIABLES, *variant.params}
-    for key, texts in expressions.items():
-        for index, text in enumerate(texts):
-            try:
-                if text.count("(") > text.count(")"):
-                    raise InputError(f"'{text}' lacks a ')'. In a list, quote an expression that has a comma")
-                if unknown := sorted(names_in(text) - known):
-                    raise InputError(
-                        f"'{unknown[0]}' is no size or parameter. {suggestion(unknown[0], known)}"
-                    )
-            except InputError as error:
-                raise InputError(f"{key}[{index}]: {error}") from None
+    _check_each("pays_when", enumerate([variant.pays_when]), known)
+    _check_each("presets", enumerate(each.when for each in variant.presets), known)
+    _check_each("ceiling", enumerate(each.when for each in variant.ceiling), known)
+    for name, text in variant.derived.items():  # each may use those before it
+        _check_each("params", [(name, text)], known)
+        known.add(name)
+    for key in ("block", "grid", "requires"):
+        _check_each(key, enumerate(getattr(variant, key)), known)
+    _check_each("args", (x for x in enumerate(variant.args) if x[1] not in _PASSED_AS_THEY_ARE), known)
+    constants = variant.specialization.items()
+    _check_each("specialization", (x for x in constants if x[1] not in ("alpha", "beta")), known)
+
+
+def _check_each(key: str, expressions: Iterable[tuple[int | str, str]], known: set[str]) -> None:
+    for index, text in expressions:
+        with placing(f"{key}[{index}]: "):
+            if text.count("(") > text.count(")"):
+                raise InputError(f"'{text}' lacks a ')'. In a list, quote an expression that has a comma")
+            if unknown := sorted(names_in(text) - known):
+                raise InputError(f"'{unknown[0]}' is no size or parameter. {suggestion(unknown[0], known)}")

@@ -8,14 +8,17 @@ It may raise Unsupported, and may import its neighbours with `from . import name
 """
 
 import math
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import ceil_div, round_up
+from matmark.catalog.sources import PLAIN_BUILD, Build
+from matmark.catalog.variant import leading_dimensions
 from matmark.declared_backends import BACKENDS
 from matmark.dtypes import DTYPES
 from matmark.errors import Unsupported
@@ -61,6 +64,9 @@ class Pass:
     # From CUDA's compute capability 9.0: the kernel may start before the last pass ends, and waits itself.
     starts_early: bool = False
     is_library_call: bool = False  # of a built-in peer. `entry` names the call, and `source` is its launcher
+    build: Build = PLAIN_BUILD
+    is_host_function: bool = False  # CUDA: `entry` runs on the host, and launches its own kernels
+    specialization: dict[int, int | float] = field(default_factory=dict)  # Vulkan's constants, by their ids
 
     @property
     def buffers(self) -> list[Buffer]:
@@ -77,6 +83,9 @@ class Call:
     folder: Path
     threads: int = 1  # what a CPU kernel may use
     switches: tuple[str, ...] = ()  # which of batch, modulus and dtype_b its variant takes
+    words: Mapping[str, str] = field(default_factory=dict)  # the params that are no numbers
+    has_macros: bool = True
+    build: Build = PLAIN_BUILD
 
     def argument(self, name: str) -> Argument:
         """An operand, a scalar or a size, by its name in `args`."""
@@ -84,6 +93,8 @@ class Call:
             return self.buffers[name]
         if name in ("alpha", "beta", "modulus"):
             return self.problem.scalar(name)
+        if name.startswith("ld"):
+            return np.int32(leading_dimensions(self.problem)[name])
         return np.int32(getattr(self.problem, name))
 
     def scratch(self, name: str, size_bytes: int) -> Buffer:
@@ -108,13 +119,18 @@ class Call:
         """A pass with the standard macros. In `args`, a string goes to `argument` and an int is 32 bits."""
         block_3d, grid_3d = _three_dimensions(block), _three_dimensions(grid)
         self._check_limits(block_3d, grid_3d, shared_bytes)
-        macros = self._standard_macros(block_3d) | dict(self.params) | dict(defines or {})
+        macros = self._standard_macros(block_3d) | {**self.params, **self.words, **(defines or {})}
         arguments = tuple(
             self.argument(arg) if isinstance(arg, str) else np.int32(arg) if isinstance(arg, int) else arg
             for arg in args
         )
         macros = {name: int(value) if isinstance(value, bool) else value for name, value in macros.items()}
-        return Pass(self.folder / source, entry, macros, arguments, block_3d, grid_3d, shared_bytes)
+        name, bracket, rest = entry.partition("<")
+        entry = name + bracket + re.sub(r"\w+", lambda word: str(macros.get(word[0], word[0])), rest)
+        macros = macros if self.has_macros else {}
+        return Pass(
+            self.folder / source, entry, macros, arguments, block_3d, grid_3d, shared_bytes, build=self.build
+        )
 
     def _standard_macros(self, block: tuple[int, int, int]) -> dict[str, int | str]:
         problem, type_names = self.problem, BACKENDS[self.device.backend].type_names

@@ -14,7 +14,7 @@ from matmark.catalog.device import Device
 from matmark.catalog.expressions import evaluate
 from matmark.catalog.functions import FunctionCall, call_of
 from matmark.catalog.launch import Buffer, Call, Pass
-from matmark.catalog.variant import Variant, expression_variables
+from matmark.catalog.variant import Variant
 from matmark.declared_backends import BACKENDS
 from matmark.dtypes import DTYPES
 from matmark.errors import BuildError, InputError, Unsupported
@@ -30,6 +30,8 @@ class Recipe:
     passes: tuple[Pass, ...]
     library: str | None = None
     managed: bool = False
+    header: tuple[str, ...] = ()
+    reads_c: bool = False
     function: FunctionCall | None = None  # in place of passes
 
     @property
@@ -56,6 +58,7 @@ def make_recipe(
         problem if problem.batch == 1 or "batch" in variant.args else problem.operation.as_one_matrix(problem)
     )
     call = Call(told, device, params, buffers, variant.descriptor.parent, threads, variant.switches)
+    call = replace(call, words=variant.words, has_macros=variant.macros, build=variant.build)
     if "any" in variant.layouts and problem.output.column_major:
         swapped = buffers | {"a": buffers["b"], "b": buffers["a"]}
         call = replace(call, problem=told.transposed(), buffers=swapped)
@@ -63,7 +66,8 @@ def make_recipe(
         passes = _passes(variant, call)
     except InputError as error:
         raise BuildError(f"{variant.descriptor}: {error}") from None
-    return Recipe(problem, tuple(passes), variant.library, variant.memory == "managed")
+    is_managed = variant.memory == "managed"
+    return Recipe(problem, tuple(passes), variant.library, is_managed, variant.header, variant.reads_c)
 
 
 def _recipe_of_function(
@@ -71,10 +75,12 @@ def _recipe_of_function(
 ) -> Recipe:
     """Its arrays have their batch and layout with them, so it is told the problem as it is."""
     try:
-        _check_requires(variant, expression_variables(problem, device) | dict(params))
+        variables = variant.variables(params, problem, device)
+        _check_requires(variant, variables)
     except InputError as error:
         raise BuildError(f"{variant.descriptor}: {error}") from None
-    return Recipe(problem, (), function=call_of(variant, params))
+    keywords = {name: variables[name] for name in (*params, *variant.derived)} | variant.words
+    return Recipe(problem, (), reads_c=variant.reads_c, function=call_of(variant, keywords))
 
 
 def _check_requires(variant: Variant, variables: Mapping[str, int]) -> None:
@@ -96,7 +102,7 @@ def _check_problem(variant: Variant, problem: Problem) -> None:
     if "any" not in variant.layouts and problem.layout not in variant.layouts:
         raise Unsupported(f"it takes the layouts {', '.join(variant.layouts)}, not {problem.layout}")
     for name, plain in problem.operation.scalars.items():
-        if getattr(problem, name) != plain and name not in variant.args:
+        if getattr(problem, name) != plain and name not in (*variant.args, *variant.specialization.values()):
             raise Unsupported(f"it takes no {name}")
     for operand in problem.operands.values():
         if (elements := operand.elements) > MAX_ELEMENTS and not variant.large_operands:
@@ -115,7 +121,8 @@ def _check_device(variant: Variant, problem: Problem, device: Device) -> None:
 
 
 def _passes(variant: Variant, call: Call) -> list[Pass]:
-    variables = expression_variables(call.problem, call.device) | dict(call.params)
+    variables = variant.variables(call.params, call.problem, call.device)
+    call = replace(call, params={name: variables[name] for name in (*call.params, *variant.derived)})
     _check_requires(variant, variables)
     if variant.launcher:
         return _run_launcher(call.folder / variant.launcher, call)
@@ -124,7 +131,22 @@ def _passes(variant: Variant, call: Call) -> list[Pass]:
     block, grid = ([evaluate(size, variables) for size in sizes] for sizes in (variant.block, variant.grid))
     if variant.flat_grid:
         grid = list(call.flat_grid(math.prod(grid)))
-    return [call.kernel(variant.source, variant.entry, args=variant.args, block=block, grid=grid)]
+    args = [_argument(text, call, variables) for text in variant.args]
+    launch = call.kernel(variant.source, variant.entry, args=args, block=block, grid=grid)
+    constants = {
+        number: call.problem.scalar(text).item() if text in ("alpha", "beta") else evaluate(text, variables)
+        for number, text in variant.specialization.items()
+    }
+    return [replace(launch, is_host_function=variant.is_host_function, specialization=constants)]
+
+
+def _argument(text: str, call: Call, variables: Mapping[str, int]) -> str | int:
+    operation = call.problem.operation
+    if text in (*call.buffers, *operation.axes, *operation.scalars, "batch"):
+        return text
+    if not -(2**31) <= (value := evaluate(text, variables)) < 2**31:
+        raise Unsupported(f"its argument {text} is {value:,}, which no 32-bit int holds")
+    return value
 
 
 def _run_launcher(path: Path, call: Call) -> list[Pass]:

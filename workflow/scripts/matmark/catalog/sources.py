@@ -2,18 +2,54 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from matmark.errors import BuildError
 from matmark.files import fingerprint
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)".*$', re.MULTILINE)
+_ANY_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
 _COMPUTED_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include\b(?![ \t]*["<])', re.MULTILINE)
 _FILE_NAME = re.compile(r'(?<=")[^"\n\0]{1,200}(?=")|(?<=[(<])[\w./-]{1,200}(?=[)>])')
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".clh", ".glsl", ".inc", ".inl", ".def")
 _LINE_MARKER = re.compile(r'#line (\d+) "(.*)"')
 _PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b.*$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Build:
+    """What goes into a kernel besides its first file and its macros."""
+
+    further_sources: tuple[Path, ...] = ()
+    flags: tuple[str, ...] = ()  # the folders of -I and -L are absolute
+    libraries: tuple[str, ...] = ()
+
+    def files(self, source: Path) -> dict[Path, str]:
+        """As source_files, with the further sources and the headers that -I leads to."""
+        found: dict[Path, str] = {}
+        for each in (source, *self.further_sources):
+            found |= source_files(each, self._folders("-I"))
+        return found
+
+    def fingerprint(self, source: Path) -> str:
+        return fingerprint(list(self.files(source).values()))
+
+    def joined(self, source: Path) -> str:
+        """All the sources as one text, which changes with any header that the compiler reads itself."""
+        text = "\n".join(map(inline_includes, (source, *self.further_sources)))
+        return f"{text}\n// {self.fingerprint(source)}" if self._folders("-I") else text
+
+    @property
+    def library_folders(self) -> list[Path]:
+        return self._folders("-L")
+
+    def _folders(self, option: str) -> list[Path]:
+        return [Path(flag.removeprefix(option)) for flag in self.flags if flag.startswith(option)]
+
+
+PLAIN_BUILD = Build()
 
 
 def read_source(path: Path) -> str:
@@ -30,26 +66,30 @@ def _text_of(path: Path) -> str:
         raise BuildError(f"{path}: {error.strerror}") from None
 
 
-def source_files(source: Path) -> dict[Path, str]:
-    """The text of `source`, of all that it includes by a quoted name, and of all that a macro could name."""
-    found = _with_quoted_includes(source.resolve(), {}, read_source)
+def source_files(source: Path, folders: Sequence[Path] = ()) -> dict[Path, str]:
+    """The text of `source`, of all that it includes by a quoted name, and of all that a macro could name.
+
+    `folders` are searched too, for names in angle brackets as well.
+    """
+    found = _with_includes(source.resolve(), {}, read_source, folders)
     if _has_computed_include(found.values()):
         while candidates := sorted(_could_be_included(found, source.resolve().parent) - set(found)):
             for path in candidates:
-                _with_quoted_includes(path, found, _text_of)
+                _with_includes(path, found, _text_of, folders)
     return found
 
 
-def _with_quoted_includes(
-    start: Path, found: dict[Path, str], read: Callable[[Path], str]
+def _with_includes(
+    start: Path, found: dict[Path, str], read: Callable[[Path], str], folders: Sequence[Path]
 ) -> dict[Path, str]:
     waiting = [start]
     while waiting:
         path = waiting.pop()
         if path not in found:
             found[path] = read(path)
-            included = ((path.parent / name).resolve() for name in _INCLUDE.findall(found[path]))
-            waiting += [each for each in included if each.is_file()]
+            included = [path.parent / name for name in _INCLUDE.findall(found[path])]
+            included += [folder / name for folder in folders for name in _ANY_INCLUDE.findall(found[path])]
+            waiting += [each.resolve() for each in included if each.is_file()]
     return found
 
 
@@ -68,15 +108,11 @@ def _could_be_included(found: dict[Path, str], folder: Path) -> set[Path]:
     return {path.resolve() for path in named + near if os.path.isfile(path)}  # noqa: PTH113 (it never raises)
 
 
-def source_fingerprint(source: Path) -> str:
-    return fingerprint(list(source_files(source).values()))
-
-
 def inline_includes(source: Path) -> str:
     """One text for a run-time compiler. `#line` keeps its messages pointing at the author's files."""
     text = _inline(source.resolve(), ())
     # The compiler reads such a header itself, and builds are kept under this text.
-    return f"{text}\n// {source_fingerprint(source)}" if _has_computed_include([text]) else text
+    return f"{text}\n// {PLAIN_BUILD.fingerprint(source)}" if _has_computed_include([text]) else text
 
 
 def origin_of_line(inlined: str, line: int) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from matmark.catalog.device import Device
 from matmark.catalog.expressions import evaluate
+from matmark.catalog.sources import PLAIN_BUILD, Build
 from matmark.dtypes import DTYPES, split_pair
 from matmark.errors import BuildError, InputError
 from matmark.ops import OPS
@@ -24,7 +25,7 @@ _DEVICE_VARIABLES = (
 )
 RESERVED_VARIABLES = ("m", "n", "k", "element_bytes", "is_cpu", "has_matrix_fragments", *_DEVICE_VARIABLES)
 # A param with one of the further names takes its place.
-VARIABLES = (*RESERVED_VARIABLES, "batch", "modulus", "is_integer", "element_bytes_b")
+VARIABLES = (*RESERVED_VARIABLES, "batch", "modulus", "is_integer", "element_bytes_b", "lda", "ldb", "ldc")
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,15 @@ class Variant:
     label: str | None = None
     large_operands: bool = False
     assumes: tuple[str, ...] = ()
+    # The descriptor's `params` has these two as well. Neither can be swept or tuned.
+    derived: dict[str, str] = field(default_factory=dict)  # each an expression
+    words: dict[str, str] = field(default_factory=dict)
+    macros: bool = True
+    build: Build = PLAIN_BUILD
+    is_host_function: bool = False
+    specialization: dict[int, str] = field(default_factory=dict)
+    header: tuple[str, ...] = ()
+    reads_c: bool = False
     arrays: str | None = None  # only a Python function has them
     other_backends: tuple[str, ...] = ()  # on which its arrays can lie too
 
@@ -101,12 +111,19 @@ class Variant:
     def params_with(self, chosen: Mapping[str, int], problem: Problem, device: Device) -> dict[str, int]:
         """The defaults around a sweep's or a user's choice, from the first preset that can take it."""
         options = [defaults | dict(chosen) for defaults in self._defaults_by_preset(problem, device)]
-        variables = expression_variables(problem, device)
         with suppress(InputError):  # making the recipe reports it
             for params in options if chosen else []:
-                if all(evaluate(condition, variables | params) for condition in self.requires):
+                variables = self.variables(params, problem, device)
+                if all(evaluate(condition, variables) for condition in self.requires):
                     return params
         return options[0]
+
+    def variables(self, params: Mapping[str, int], problem: Problem, device: Device) -> dict[str, int]:
+        """All that its launch's expressions can name."""
+        variables = expression_variables(problem, device) | dict(params)
+        for name, expression in self.derived.items():
+            variables[name] = evaluate(expression, variables)
+        return variables
 
     def _defaults_by_preset(self, problem: Problem, device: Device) -> list[dict[str, int]]:
         known = expression_variables(problem, device) | self.params
@@ -118,6 +135,11 @@ class Variant:
                 if not found:  # an earlier one may be there to guard it
                     raise BuildError(f"{self.descriptor}: presets: {error}") from None
         return found or [dict(self.params)]
+
+
+def leading_dimensions(problem: Problem) -> dict[str, int]:
+    found = {f"ld{name}": operand.leading_dimension for name, operand in problem.operands.items()}
+    return {"ldb": 0, "ldc": 0} | found
 
 
 def expression_variables(problem: Problem, device: Device) -> dict[str, int]:
@@ -132,4 +154,5 @@ def expression_variables(problem: Problem, device: Device) -> dict[str, int]:
         "is_integer": DTYPES[problem.dtype].is_integer,
         "is_cpu": device.kind == "cpu",
         "has_matrix_fragments": "matrix_fragments" in device.features,
+        **leading_dimensions(problem),
     } | {name: getattr(device, name) for name in _DEVICE_VARIABLES}

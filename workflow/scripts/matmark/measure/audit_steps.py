@@ -193,6 +193,7 @@ def steps_for(session: Session, workspace: Workspace, problem: Problem, device: 
     has_kernel = any((PACKAGE / "backends" / device.backend).glob("between_launches.*"))
     has_words = "int64" in device.features or all(each.element.itemsize < 8 for each in operands)
     has_few_items = all(_Stack.of(each, "mn").items < 2**31 for each in operands)
-    if device.kind != "cpu" and has_kernel and has_words and has_few_items:
+    is_aligned = not workspace.has_headers
+    if device.kind != "cpu" and has_kernel and has_words and has_few_items and is_aligned:
         return DeviceSteps(session, workspace, problem, device)
     return HostSteps(session, workspace, problem)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import msgspec
 
-from matmark.catalog.sources import source_fingerprint
 from matmark.files import file_sha256, fingerprint, read_json, write_json
 from matmark.measure.bench import Bench, Trial
 from matmark.measure.outcome import EXPECTED_ERRORS, Outcome
@@ -89,7 +88,7 @@ class _Candidates:
 def _cache_file(bench: Bench, trial: Trial, untuned: dict[str, int]) -> Path:
     variant, problem, device = trial.variant, trial.case.problem, bench.device
     folder = variant.descriptor.parent
-    sources = {source_fingerprint(each.source) for each in bench.recipe(trial).passes}
+    sources = {each.build.fingerprint(each.source) for each in bench.recipe(trial).passes}
     code = [file_sha256(folder / name) for name in (variant.descriptor.name, variant.launcher) if name]
     # Each size counts up to the next power of two. A plain problem's key is that of format version 1.
     shape_class = [(size - 1).bit_length() for size in (problem.m, problem.n, problem.k)]

@@ -44,6 +44,11 @@ class Workspace:
         self._output = recipe.problem.output
         self._sizes = {name: operand.size_bytes for name, operand in operands.items()}
         self._sizes |= {buffer.name: buffer.size_bytes for buffer in recipe.scratch}
+        self._headers = {name: np.empty(0, np.uint8) for name in self._sizes} | {
+            name: np.array([getattr(operand, size) for size in recipe.header], np.uint32).view(np.uint8)
+            for name, operand in operands.items()
+        }
+        self.has_headers = bool(recipe.header)
         self._guarded: dict[str, Any] = {}
         self._spares: dict[str, Region] = {}
         self._launch: Launch | None = None
@@ -55,6 +60,8 @@ class Workspace:
             self._guarded[name] = self._allocate(name)
             for guard in self._guards(name):
                 self._session.upload(guard, self._guard_pattern(name))
+            if self._headers[name].size:
+                self._session.upload(self._header(name), self._headers[name])
         self.upload()
         if self._output.name in self._images:
             self._session.copy(
@@ -71,7 +78,7 @@ class Workspace:
     @property
     def launch(self) -> Launch:
         if self._launch is None:
-            recipe, regions = self._recipe, {name: self.region(name) for name in self._sizes}
+            recipe, regions = self._recipe, {name: self._with_header(name) for name in self._sizes}
             if recipe.function and self._functions:
                 self._launch = self._functions.bind(recipe.function, recipe.problem, regions)
             elif recipe.library and self.uses_library:
@@ -105,7 +112,9 @@ class Workspace:
         """Leaves nothing of the last launch, in the output or in scratch, for the next one to profit by."""
         for name in self._sizes:
             if name not in self._images:
-                self._poison(self.region(name))
+                starts_as_zeros = self._recipe.reads_c and name == self._output.name
+                self._fill(self.region(name), 0 if starts_as_zeros else _POISON_WORD)
+                self._fill(self._header(name), _POISON_WORD)
             elif name == self._output.name:
                 self._session.copy(self.spare("pristine", self._output.size_bytes), self.region(name))
 
@@ -119,7 +128,7 @@ class Workspace:
         """Moves every buffer to fresh memory, as another run would find. Any damage moves along."""
         self.unbind()
         for name, old in self._guarded.items():
-            whole_bytes = self._sizes[name] + 2 * GUARD_BYTES
+            whole_bytes = self._whole_bytes(name)
             self._guarded[name] = self._allocate(name)
             self._session.copy(Region(old, 0, whole_bytes), Region(self._guarded[name], 0, whole_bytes))
             self._session.free(old)
@@ -140,6 +149,9 @@ class Workspace:
                 return f"it wrote {GUARD_BYTES - before:,} bytes before the start of {label}"
             if after is not None:
                 return f"it wrote past the end of {label}, from byte {after:,} after it"
+            if self._first_change(self._header(name), self._headers[name]) is not None:
+                sizes = self._headers[name].view(np.uint32).tolist()
+                return f"it did not leave {sizes} in the header of {label}"
             if name in self._images and name != self._output.name:
                 changed = self._first_change(self.region(name), self._images[name])
                 if changed is not None:
@@ -148,7 +160,7 @@ class Workspace:
         return ""
 
     def region(self, name: str) -> Region:
-        return Region(self._guarded[name], GUARD_BYTES, self._sizes[name])
+        return Region(self._guarded[name], GUARD_BYTES + self._headers[name].size, self._sizes[name])
 
     def spare(self, name: str, size_bytes: int) -> Region:
         """Memory that the kernel does not know of."""
@@ -157,22 +169,32 @@ class Workspace:
         return self._spares[name]
 
     def _allocate(self, name: str) -> Any:
-        return self._session.allocate(self._sizes[name] + 2 * GUARD_BYTES, self._recipe.managed)
+        return self._session.allocate(self._whole_bytes(name), self._recipe.managed)
+
+    def _header(self, name: str) -> Region:
+        return Region(self._guarded[name], GUARD_BYTES, self._headers[name].size)
+
+    def _with_header(self, name: str) -> Region:
+        return Region(self._guarded[name], GUARD_BYTES, self._headers[name].size + self._sizes[name])
+
+    def _whole_bytes(self, name: str) -> int:
+        return self._headers[name].size + self._sizes[name] + 2 * GUARD_BYTES
 
     def _guards(self, name: str) -> list[Region]:
-        return [Region(self._guarded[name], at, GUARD_BYTES) for at in (0, GUARD_BYTES + self._sizes[name])]
+        starts = (0, self._whole_bytes(name) - GUARD_BYTES)
+        return [Region(self._guarded[name], at, GUARD_BYTES) for at in starts]
 
     def _guard_pattern(self, name: str) -> np.ndarray:
         # Its own for each buffer, or a copy from one guard zone into another would not show.
         return _pattern(_GUARD_WORD + list(self._sizes).index(name), GUARD_BYTES)
 
-    def _poison(self, region: Region) -> None:
+    def _fill(self, region: Region, word: int) -> None:
         words_bytes, rest_bytes = region.size_bytes // 4 * 4, region.size_bytes % 4
         if words_bytes:
-            self._session.fill(Region(region.memory, region.offset_bytes, words_bytes), _POISON_WORD)
+            self._session.fill(Region(region.memory, region.offset_bytes, words_bytes), word)
         if rest_bytes:
             rest = Region(region.memory, region.offset_bytes + words_bytes, rest_bytes)
-            self._session.upload(rest, _pattern(_POISON_WORD, rest_bytes))
+            self._session.upload(rest, _pattern(word, rest_bytes))
 
     def _first_change(self, region: Region, original: np.ndarray) -> int | None:
         buffer = np.empty(min(_CHUNK_BYTES, region.size_bytes), np.uint8)

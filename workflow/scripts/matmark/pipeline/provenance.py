@@ -15,7 +15,7 @@ from matmark.backends.host import processor_name, usable_cores
 from matmark.catalog.device import Device
 from matmark.catalog.functions import compiler_versions
 from matmark.catalog.recipe import Recipe
-from matmark.catalog.sources import source_files
+from matmark.catalog.sources import PLAIN_BUILD, source_files
 from matmark.catalog.variant import Variant
 from matmark.declared_backends import BACKEND_OF_SUFFIX
 from matmark.files import code_fingerprint, file_sha256, fingerprint
@@ -120,7 +120,8 @@ def _code_files(variant: Variant, recipe: Recipe | None) -> set[Path]:
 
 
 def _named_files(variant: Variant) -> list[Path]:
-    return [variant.descriptor.parent / name for name in (variant.source, variant.launcher) if name]
+    named = [variant.descriptor.parent / name for name in (variant.source, variant.launcher) if name]
+    return named if variant.build == PLAIN_BUILD else [*named, *variant.build.files(named[0])]
 
 
 @cache

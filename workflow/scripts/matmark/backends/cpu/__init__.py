@@ -10,7 +10,7 @@ import psutil
 from matmark.backends import host
 from matmark.backends.base import Session
 from matmark.backends.cpu import peers
-from matmark.backends.cpu.compiler import build_library, find_compiler
+from matmark.backends.cpu.compiler import build_entry, find_compiler
 from matmark.backends.cpu.session import CpuSession
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass
@@ -61,7 +61,7 @@ def _may_use_amx() -> bool:
 
 
 def build(launch: Pass, device: Device) -> None:
-    build_library(launch.source, launch.defines)
+    build_entry(launch)
 
 
 def open_session(device: Device, threads: int) -> Session:

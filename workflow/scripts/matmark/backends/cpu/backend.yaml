@@ -1,6 +1,7 @@
 label: CPU
 rank: 4
-suffixes: [.c]
+suffixes: [.c, .cpp, .cc]
+template_suffixes: [.cpp, .cc]
 launch_keys: [entry]
 is_host: true
 type_names:

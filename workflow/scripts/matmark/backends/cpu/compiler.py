@@ -1,4 +1,4 @@
-"""Compiling C for the processor at hand."""
+"""Compiling C and C++ for the processor at hand."""
 
 import itertools
 import os
@@ -12,7 +12,10 @@ from functools import cache
 from pathlib import Path
 
 from matmark.backends.build_cache import cached_build
-from matmark.catalog.sources import source_fingerprint
+from matmark.backends.cpp_entry import SYMBOL, entry_text
+from matmark.catalog.launch import Pass
+from matmark.catalog.sources import PLAIN_BUILD, Build
+from matmark.declared_backends import BACKENDS
 from matmark.errors import BuildError, Unsupported
 from matmark.paths import find_program
 
@@ -23,6 +26,7 @@ _FOR_THIS_PROCESSOR = [["-march=native"], ["-mcpu=native"], []]
 _FOR_OPENMP = [["-fopenmp"], ["-Xpreprocessor", "-fopenmp", "-lomp"]]
 _WITHOUT_OPENMP = [["-fopenmp-simd"], []]
 OPENMP_SOURCE = Path(__file__).with_name("openmp.c")
+_PROGRAMS = {"CC": ("cc", "gcc", "clang"), "CXX": ("c++", "g++", "clang++")}
 _EXTENSIONS = {
     "__AVX512F__": "AVX-512",
     "__AVX2__": "AVX2",
@@ -56,9 +60,9 @@ class Compiler:
 
 
 @cache
-def find_compiler() -> Compiler | None:
-    """$CC, or the environment's, or the system's; with the best options that it takes."""
-    programs = [shlex.split(os.environ.get("CC", ""))] + [[name] for name in ("cc", "gcc", "clang")]
+def find_compiler(variable: str = "CC") -> Compiler | None:
+    """$CC or $CXX, or the environment's, or the system's; with the best options that it takes."""
+    programs = [shlex.split(os.environ.get(variable, ""))] + [[name] for name in _PROGRAMS[variable]]
     for name, *own_options in filter(None, programs):
         if (program := find_program(name)) is None:
             continue
@@ -89,15 +93,45 @@ def _environment_paths() -> list[str]:
     return [f"-I{sys.prefix}/include", f"-L{sys.prefix}/lib", f"-Wl,-rpath,{sys.prefix}/lib"]
 
 
-def build_library(source: Path, defines: Mapping[str, int | str]) -> Path:
-    if (compiler := find_compiler()) is None:
-        raise Unsupported("there is no C compiler. Install gcc or clang, or set CC")
-    macros = (f"-D{name}={value}" for name, value in defines.items())
-    command = [*compiler.command, *_OPTIONS, *macros, *_environment_paths()]
+def build_entry(launch: Pass) -> tuple[Path, str]:
+    """The library, and the name of the function to call in it."""
+    if not _is_cpp(launch.source):
+        return build_library(launch.source, launch.defines, launch.build), launch.entry
+    return build_library(launch.source, launch.defines, launch.build, entry_text(launch)), SYMBOL
 
-    def build(target: Path) -> None:
-        done = subprocess.run([*command, str(source), "-o", str(target), "-lm"], capture_output=True)
+
+def build_library(
+    source: Path, defines: Mapping[str, int | str], build: Build = PLAIN_BUILD, appended: str = ""
+) -> Path:
+    """`appended` is C++ that follows the first source."""
+    has_cpp = any(map(_is_cpp, (source, *build.further_sources)))
+    if (compiler := find_compiler("CXX") if has_cpp else find_compiler()) is None:
+        raise Unsupported(
+            "there is no C++ compiler. Install g++ or clang++, or set CXX"
+            if has_cpp
+            else "there is no C compiler. Install gcc or clang, or set CC"
+        )
+    macros = (f"-D{name}={value}" for name, value in defines.items())
+    command = [*compiler.command, *_OPTIONS, *macros, *build.flags, *_environment_paths()]
+    linked = [f"-Wl,-rpath,{folder}" for folder in build.library_folders]
+    linked += [f"-l{name}" for name in (*build.libraries, "m")]
+
+    def compile_to(target: Path) -> None:
+        files = ["-x", "c++", "-"] if appended else _with_language(source)
+        files += [word for each in build.further_sources for word in _with_language(each)]
+        text = f'#include "{source.absolute()}"\n{appended}'.encode()
+        done = subprocess.run([*command, *files, "-o", str(target), *linked], input=text, capture_output=True)
         if done.returncode != 0:
             raise BuildError(done.stderr.decode(errors="replace"))
 
-    return cached_build(".so", (source_fingerprint(source), command, compiler.macros), build)
+    key = (build.fingerprint(source), command, linked, appended, compiler.macros)
+    return cached_build(".so", key, compile_to)
+
+
+def _is_cpp(source: Path) -> bool:
+    return source.suffix in BACKENDS["cpu"].template_suffixes
+
+
+def _with_language(source: Path) -> list[str]:
+    """A C++ compiler would take a .c file for C++."""
+    return ["-x", "c++" if _is_cpp(source) else "c", str(source)]

@@ -11,16 +11,17 @@ import numpy as np
 import threadpoolctl
 
 from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session, binder_of
-from matmark.backends.cpu.compiler import build_library
+from matmark.backends.cpp_entry import c_arguments
+from matmark.backends.cpu.compiler import build_entry, build_library
 from matmark.backends.cpu.peers import PEERS
-from matmark.catalog.launch import Argument, Buffer, Pass
+from matmark.catalog.launch import Pass
 from matmark.errors import BuildError, DeviceError, Unsupported
 from matmark.problems.case import Problem
 
 
 class CpuLaunch(Launch):
-    def __init__(self, calls: Sequence[Callable[[], object]]) -> None:
-        self._calls = calls
+    def __init__(self, calls: Sequence[Callable[[], object]], memory: object = None) -> None:
+        self._calls, self._memory = calls, memory  # the calls hold only its addresses
 
     def run(self) -> None:
         for call in self._calls:
@@ -37,7 +38,7 @@ class CpuSession(Session):
         self.resolution_s = max(time.get_clock_info("perf_counter").resolution, 1e-9)
         self._threads = threads
         self._blas_limit: Any = None  # set with the first peer, since it holds for the whole process
-        self._libraries: dict[str, ctypes.CDLL] = {}
+        self._libraries: dict[str, tuple[ctypes.CDLL, str]] = {}
 
     def allocate(self, size_bytes: int, managed: bool = False) -> np.ndarray:
         try:
@@ -82,9 +83,9 @@ class CpuSession(Session):
         """Nothing is ever queued."""
 
     def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> Launch:
-        return CpuLaunch(
-            [partial(self._function(each), *(_c_value(arg, regions) for arg in each.args)) for each in passes]
-        )
+        addresses = {name: _bytes_of(region).ctypes.data for name, region in regions.items()}
+        calls = [partial(self._function(each), *c_arguments(each, addresses)) for each in passes]
+        return CpuLaunch(calls, regions)
 
     def bind_library(self, name: str, problem: Problem, regions: Mapping[str, Region]) -> Launch:
         self._blas_limit = self._blas_limit or threadpoolctl.threadpool_limits(self._threads, "blas")
@@ -96,32 +97,24 @@ class CpuSession(Session):
             self._blas_limit.restore_original_limits()
 
     def _function(self, kernel: Pass) -> Any:
-        key = repr((kernel.source, kernel.defines))
+        key = repr((kernel.source, kernel.entry, kernel.defines, kernel.build, *map(type, kernel.args)))
         if key not in self._libraries:
-            path = build_library(kernel.source, kernel.defines)
+            path, symbol = build_entry(kernel)
             try:
-                self._libraries[key] = ctypes.CDLL(str(path))
+                self._libraries[key] = ctypes.CDLL(str(path)), symbol
             except OSError as error:
                 raise BuildError(f"{kernel.source}: {str(error).removeprefix(f'{path}: ')}") from None
-        library = self._libraries[key]
-        if not hasattr(library, kernel.entry):
+        library, symbol = self._libraries[key]
+        if not hasattr(library, symbol):
             raise BuildError(
                 f"{kernel.source}: it has no function '{kernel.entry}'. Check the descriptor's entry"
             )
         if hasattr(library, "omp_set_num_threads"):
             library.omp_set_num_threads(self._threads)
-        function = getattr(library, kernel.entry)
+        function = getattr(library, symbol)
         function.restype = None
         return function
 
 
 def _bytes_of(region: Region) -> np.ndarray:
     return np.asarray(region.memory[region.offset_bytes : region.offset_bytes + region.size_bytes])
-
-
-def _c_value(argument: Argument, regions: Mapping[str, Region]) -> Any:
-    if isinstance(argument, Buffer):
-        return _bytes_of(regions[argument.name]).ctypes.data_as(ctypes.c_void_p)
-    assert isinstance(argument, np.generic), "tensor maps are CUDA's"
-    dtype: Any = argument.dtype
-    return np.ctypeslib.as_ctypes_type(dtype)(argument.item())

@@ -1,7 +1,7 @@
 """NVIDIA GPUs, through CuPy and NVRTC."""
 
 from matmark.backends.base import Session
-from matmark.backends.cuda.compiler import compile_kernel
+from matmark.backends.cuda.compiler import compile_pass
 from matmark.backends.cuda.devices import list_devices
 from matmark.backends.cuda.session import CudaSession
 from matmark.catalog.device import Device
@@ -15,4 +15,4 @@ def open_session(device: Device, threads: int) -> Session:
 
 
 def build(launch: Pass, device: Device) -> None:
-    compile_kernel(launch.source, launch.entry, launch.defines, device.compute_capability)
+    compile_pass(launch, device.compute_capability)

@@ -1,6 +1,8 @@
 label: CUDA
 rank: 1
-suffixes: [.cu]
+suffixes: [.cu, .cuh]
+template_suffixes: [.cu, .cuh]
+has_host_functions: true
 launch_keys: [entry, block, grid]
 memories: [device, managed]
 type_names:

@@ -1,6 +1,7 @@
-"""From a kernel's source to machine code, by NVRTC. It needs no GPU."""
+"""From a kernel's source to machine code, by NVRTC where that can. It needs no GPU."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,16 +10,21 @@ from typing import Any
 import msgspec
 
 from matmark.backends.build_cache import cached_build
+from matmark.backends.cpp_entry import SYMBOL, entry_text
+from matmark.backends.cuda import nvcc
 from matmark.backends.cuda.binding import load_library
-from matmark.catalog.sources import inline_includes
+from matmark.backends.cuda.host_headers import STAND_INS
+from matmark.catalog.launch import Pass
+from matmark.catalog.sources import PLAIN_BUILD, Build, inline_includes
 from matmark.errors import BuildError, Unavailable, Unsupported
 
 _HEADER_OF_DTYPE = {"DTYPE_FLOAT16": "cuda_fp16.h", "DTYPE_BFLOAT16": "cuda_bf16.h"}
+_NEEDS_NVCC = re.compile(r"in JIT mode|(could not|cannot) open source file|namespace \"std\" has no member")
 
 
 @dataclass(frozen=True)
 class Binary:
-    cubin: bytes
+    cubin: bytes  # for a host function, a shared library
     symbol: str  # the entry's name in the cubin, mangled unless it is extern "C"
     log: str  # warnings, and the assembler's count of registers and spills
 
@@ -36,29 +42,78 @@ def obstacle_to_compiling(capability: int) -> str:
     return f"NVRTC {nvrtc_version()} cannot compile for compute capability {capability / 10}. {way_out}"
 
 
-def compile_kernel(source: Path, entry: str, defines: Mapping[str, int | str], capability: int) -> Binary:
+def compile_pass(launch: Pass, capability: int) -> Binary:
+    if not launch.is_host_function:
+        return compile_kernel(launch.source, launch.entry, launch.defines, capability, launch.build)
+    build, options = launch.build, _options(capability, launch.build)
+    texts = [
+        _macros(launch.defines) + inline_includes(each) for each in (launch.source, *build.further_sources)
+    ]
+    texts[0] += entry_text(launch, result="cudaGetLastError()")
+
+    def link() -> Binary:
+        library, log = nvcc.build_library(texts, options, build)
+        return Binary(library, SYMBOL, log)
+
+    version = nvcc.version_of(nvcc.require_nvcc())
+    return _cached((texts, options, build.libraries, build.fingerprint(launch.source), version), link)
+
+
+def compile_kernel(
+    source: Path, entry: str, defines: Mapping[str, int | str], capability: int, build: Build = PLAIN_BUILD
+) -> Binary:
     if obstacle := obstacle_to_compiling(capability):
         raise Unsupported(obstacle)
-    # Macros come after the toolkit's headers, whose templates have parameters named T.
-    lines = [f"#include <{header}>" for macro, header in _HEADER_OF_DTYPE.items() if macro in defines]
-    lines += [f"#define {name} {value}" for name, value in sorted(defines.items())]
-    text = "\n".join([*lines, inline_includes(source)])
+    text, options = _macros(defines) + build.joined(source), _options(capability, build)
+    # A hit in NVRTC's own cache comes without the assembler's report.
+    own = [*options, "--no-cache"] if _nvrtc().getVersion() >= (12, 9) else options
+    try:
+        return _cached((text, entry, own, nvrtc_version()), lambda: _compile(text, source, entry, own))
+    except BuildError as error:
+        if not _NEEDS_NVCC.search(str(error)):
+            raise
+        if (program := nvcc.find_nvcc()) is None:
+            raise BuildError(f"{error}\nFor the host's code and headers, put nvcc on PATH") from None
+    key = (text, entry, options, nvcc.version_of(program))
+    return _cached(key, lambda: Binary(*nvcc.build_cubin(text, entry, options)))
+
+
+def _macros(defines: Mapping[str, int | str]) -> str:
+    # They come after the toolkit's headers, whose templates have parameters named T.
+    lines = [f"#include <{header}>\n" for macro, header in _HEADER_OF_DTYPE.items() if macro in defines]
+    return "".join([*lines, *(f"#define {name} {value}\n" for name, value in sorted(defines.items()))])
+
+
+def _options(capability: int, build: Build) -> list[str]:
     # Hopper's own instructions need the target that runs on nothing else.
     target = "sm_90a" if capability == 90 else f"sm_{capability}"
-    options = [f"--gpu-architecture={target}", "--std=c++17", "--ptxas-options=--verbose"]
-    if _nvrtc().getVersion() >= (12, 9):
-        options.append("--no-cache")  # a hit in NVRTC's own cache comes without the assembler's report
+    standard = [] if any(flag.lstrip("-").startswith("std") for flag in build.flags) else ["--std=c++17"]
+    return [f"--gpu-architecture={target}", *standard, "--ptxas-options=--verbose", *build.flags]
 
-    def build(path: Path) -> None:
-        path.write_bytes(msgspec.msgpack.encode(_compile(text, source, entry, options)))
 
-    cached = cached_build(".cuda", (text, entry, options, nvrtc_version()), build)
-    return msgspec.msgpack.decode(cached.read_bytes(), type=Binary)
+def _cached(key: object, make: Callable[[], Binary]) -> Binary:
+    path = cached_build(".cuda", key, lambda target: target.write_bytes(msgspec.msgpack.encode(make())))
+    return msgspec.msgpack.decode(path.read_bytes(), type=Binary)
 
 
 def _compile(text: str, source: Path, entry: str, options: list[str]) -> Binary:
+    """The stand-ins come second, since they hide the toolkit's headers of the same names."""
+    try:
+        return _compile_with({}, text, source, entry, options)
+    except BuildError as error:
+        includes_one = any(f"<{name}>" in text or f'"{name}"' in text for name in STAND_INS)
+        if not includes_one and '"uint" is undefined' not in str(error):
+            raise
+    return _compile_with(STAND_INS, f"#include <stdint.h>\n{text}", source, entry, options)
+
+
+def _compile_with(
+    headers: Mapping[str, str], text: str, source: Path, entry: str, options: list[str]
+) -> Binary:
     nvrtc = _nvrtc()
-    program = nvrtc.createProgram(text, str(source), [], [])
+    program = nvrtc.createProgram(
+        text, str(source), [*map(str.encode, headers.values())], [*map(str.encode, headers)]
+    )
     try:
         nvrtc.addNameExpression(program, entry)
         nvrtc.compileProgram(program, [*options, *_include_options()])

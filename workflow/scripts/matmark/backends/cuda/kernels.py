@@ -1,16 +1,20 @@
 """Compiled passes, bound to their arguments so that a launch is one call of the driver."""
 
 import ctypes
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from matmark.backends.cuda.compiler import Binary, compile_kernel
+from matmark.backends.build_cache import cached_build
+from matmark.backends.cpp_entry import c_arguments
+from matmark.backends.cuda.binding import load_cupy
+from matmark.backends.cuda.compiler import Binary, compile_pass
 from matmark.backends.cuda.driver import call, encode_tensor_map, library
 from matmark.catalog.launch import Argument, Buffer, Pass, TensorMap
-from matmark.errors import BuildError, Unsupported
+from matmark.errors import BuildError, DeviceError, Unsupported
 
 _TENSOR_MAP_BYTES = 128
 
@@ -64,7 +68,7 @@ class KernelCache:
         self._functions: dict[Any, Any] = {}
 
     def bind(self, passes: Sequence[Pass], addresses: Mapping[str, int]) -> BoundPasses:
-        keys = [(each.source, each.entry, *each.defines.items()) for each in passes]
+        keys = [(each.source, each.entry, each.build, *each.defines.items()) for each in passes]
         missing = {key: each for key, each in zip(keys, passes, strict=True) if key not in self._functions}
         with ThreadPoolExecutor() as pool:
             for key, binary in zip(missing, pool.map(self._compile, missing.values()), strict=True):
@@ -72,8 +76,26 @@ class KernelCache:
                 self._functions[key] = call("cuModuleGetFunction", module, binary.symbol.encode())
         return BoundPasses([self._functions[key] for key in keys], passes, addresses)
 
+    def bind_host_function(self, launch: Pass, addresses: Mapping[str, int]) -> Callable[[int], None]:
+        """The result takes a stream, but the function chooses its own."""
+        binary = self._compile(launch)
+        name = hashlib.sha256(binary.cubin).hexdigest()
+        path = cached_build(".so", name, lambda target: target.write_bytes(binary.cubin))
+        try:
+            function = getattr(ctypes.CDLL(str(path)), binary.symbol)
+        except OSError as error:
+            raise BuildError(f"{launch.source}: {str(error).removeprefix(f'{path}: ')}") from None
+        arguments = c_arguments(launch, addresses)
+
+        def enqueue(stream: int) -> None:
+            if status := function(*arguments):
+                cause = load_cupy().cuda.runtime.CUDARuntimeError(status)
+                raise DeviceError(f"after {launch.entry}, CUDA reports {cause}")
+
+        return enqueue
+
     def _compile(self, launch: Pass) -> Binary:
-        return compile_kernel(launch.source, launch.entry, launch.defines, self._capability)
+        return compile_pass(launch, self._capability)
 
 
 def _prepare(function: Any, launch: Pass, sizes: list[int]) -> None:

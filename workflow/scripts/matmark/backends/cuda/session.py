@@ -96,6 +96,8 @@ class CudaSession(Session):
 
     def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> CudaLaunch:
         addresses, steps = _addresses(regions), []
+        if passes[0].is_host_function:
+            return CudaLaunch(self, self.kernels.bind_host_function(passes[0], addresses))
         for is_library_call, run in groupby(passes, lambda each: each.is_library_call):
             if is_library_call:
                 steps += [bind_library_call(each, addresses) for each in run]

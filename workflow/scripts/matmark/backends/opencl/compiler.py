@@ -12,7 +12,7 @@ from matmark.backends.build_cache import cached_build
 from matmark.backends.host import cpuinfo
 from matmark.backends.slicing import Watchdog
 from matmark.catalog.launch import Pass
-from matmark.catalog.sources import inline_includes, origin_of_line, read_source
+from matmark.catalog.sources import origin_of_line, read_source
 from matmark.errors import BuildError
 
 _EXTENSION_OF_DTYPE = {"DTYPE_FLOAT16": "cl_khr_fp16", "DTYPE_FLOAT64": "cl_khr_fp64"}
@@ -22,7 +22,7 @@ _ASKS_FOR_GRID_SIZE = re.compile(r"\bget_(num_groups|global_size|global_linear_i
 
 def program_text(each: Pass, watchdog: Watchdog | None = None) -> str:
     """Under a watchdog, the kernel can be launched in slices."""
-    body = inline_includes(each.source)
+    body = each.build.joined(each.source)
     extensions = [name for macro, name in _EXTENSION_OF_DTYPE.items() if macro in each.defines]
     lines = [f"#pragma OPENCL EXTENSION {name} : enable" for name in extensions]
     if watchdog:
@@ -39,7 +39,7 @@ def program_text(each: Pass, watchdog: Watchdog | None = None) -> str:
     return "\n".join([*lines, body])
 
 
-def build_program(context: Any, text: str) -> Any:
+def build_program(context: Any, text: str, flags: tuple[str, ...] = ()) -> Any:
     device = context.devices[0]
     # A driver for the CPU builds for the instructions of the machine that it is on.
     instructions = cpuinfo("flags", "Features") if device.type & cl.device_type.CPU else ""
@@ -48,21 +48,21 @@ def build_program(context: Any, text: str) -> Any:
 
     def compile_to(path: Path) -> None:
         nonlocal fresh
-        fresh = _build(cl.Program(context, text), device, text)
+        fresh = _build(cl.Program(context, text), device, text, flags)
         path.write_bytes(fresh.binaries[0])
 
-    path = cached_build(".clbin", (text, target), compile_to)
+    path = cached_build(".clbin", (text, target, *flags), compile_to)
     try:
-        return fresh or _build(cl.Program(context, [device], [path.read_bytes()]), device, text)
+        return fresh or _build(cl.Program(context, [device], [path.read_bytes()]), device, text, flags)
     except (cl.Error, BuildError):  # a driver may refuse its own binaries
-        return _build(cl.Program(context, text), device, text)
+        return _build(cl.Program(context, text), device, text, flags)
 
 
-def _build(program: Any, device: Any, text: str) -> Any:
+def _build(program: Any, device: Any, text: str, flags: tuple[str, ...]) -> Any:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # some drivers log every success
-            return program.build()
+            return program.build(list(flags))
     except cl.Error as error:
         log = program.get_build_info(device, cl.program_build_info.LOG)
         # NVIDIA's compiler counts the lines of the whole text.

@@ -29,7 +29,7 @@ class OpenCLSession(Session):
         self._device, self._handle = device, handle
         self._context = cl.Context([handle])
         self._queue = cl.CommandQueue(self._context, handle, cl.command_queue_properties.PROFILING_ENABLE)
-        self._programs: dict[str, Any] = {}
+        self._programs: dict[tuple[str, tuple[str, ...]], Any] = {}
         self.watchdog = watchdog_for(device.kind)
         self._runway = Runway(self._queue, self._program(Runway.SOURCE), is_gpu=device.kind != "cpu")
         self.resolution_s = self._runway.tick_ns(max(1, handle.profiling_timer_resolution)) * 1e-9
@@ -87,13 +87,13 @@ class OpenCLSession(Session):
         self.finish()
         self._programs.clear()
 
-    def _program(self, text: str) -> Any:
-        if text not in self._programs:
-            self._programs[text] = build_program(self._context, text)
-        return self._programs[text]
+    def _program(self, text: str, flags: tuple[str, ...] = ()) -> Any:
+        if (text, flags) not in self._programs:
+            self._programs[text, flags] = build_program(self._context, text, flags)
+        return self._programs[text, flags]
 
     def _kernel(self, each: Pass, buffers: Mapping[str, Any]) -> Any:
-        program = self._program(program_text(each, self.watchdog))
+        program = self._program(program_text(each, self.watchdog), each.build.flags)
         if each.entry not in (names := program.kernel_names.split(";")):
             found = ", ".join(names) or "none"
             raise BuildError(f"{each.source}: there is no kernel '{each.entry}'. It has: {found}")

@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from matmark.backends.base import Session
-from matmark.backends.vulkan.compiler import compile_shader, shader_text
+from matmark.backends.vulkan.compiler import compile_shader, shader_code, shader_text
+from matmark.backends.vulkan.spirv import unset_constants
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass
 from matmark.errors import Unavailable
@@ -28,7 +29,15 @@ def open_session(device: Device, threads: int) -> Session:
 
 
 def build(launch: Pass, device: Device) -> None:
-    compile_shader(shader_text(launch, device))
+    shader_code(launch, device)
+
+
+def doubts(launch: Pass, device: Device) -> str:
+    """What a wrong result may be due to, if anything."""
+    unset = unset_constants(
+        compile_shader(shader_text(launch, device), launch.build.flags), launch.specialization
+    )
+    return f"`specialization` leaves these constants at their defaults: {', '.join(unset)}" if unset else ""
 
 
 @cache

@@ -1,6 +1,7 @@
 label: Vulkan
 rank: 3
-suffixes: [.comp]
+suffixes: [.comp, .glsl]
+has_specialization: true
 launch_keys: [block, grid]
 type_names:
   uint8: uint8_t

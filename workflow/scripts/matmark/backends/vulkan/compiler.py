@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from matmark.backends.build_cache import cached_build
+from matmark.backends.vulkan.spirv import specialized
 from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass
-from matmark.catalog.sources import inline_includes
 from matmark.errors import BuildError, Unavailable
 from matmark.paths import find_program
 
@@ -49,13 +49,13 @@ def glslc_version() -> str:
 
 
 def shader_text(each: Pass, device: Device) -> str:
-    body = inline_includes(each.source)
+    body = each.build.joined(each.source)
     if not (version := _VERSION_LINE.search(body)):
         raise BuildError(f"{each.source}: a shader begins with its version. Add: #version 450")
     extensions = ["GL_EXT_spirv_intrinsics"]
     sized = (_SIZED_TYPE.fullmatch(str(each.defines.get(macro))) for macro in ("T", "T_B"))
     extensions += [f"GL_EXT_shader_explicit_arithmetic_types_{name[1]}" for name in sized if name]
-    width = 64 if "DTYPE_FLOAT64" in each.defines else 32
+    width = 64 if "DTYPE_FLOAT64" in each.defines or (not each.defines and "double" in body) else 32
     lines = [
         version[0],
         *(f"#extension {name} : require" for name in extensions),
@@ -71,12 +71,20 @@ def shader_text(each: Pass, device: Device) -> str:
     return "\n".join(lines) + "\n"
 
 
-def compile_shader(text: str) -> bytes:
+def shader_code(each: Pass, device: Device) -> bytes:
+    code = compile_shader(shader_text(each, device), each.build.flags)
+    try:
+        return specialized(code, each.specialization, each.block)
+    except BuildError as error:
+        raise BuildError(f"{each.source}: {error}") from None
+
+
+def compile_shader(text: str, flags: tuple[str, ...] = ()) -> bytes:
     def compile_to(path: Path) -> None:
-        command = [_glslc(), *_OPTIONS, "-o", str(path), "-"]
+        command = [_glslc(), *_OPTIONS, *flags, "-o", str(path), "-"]
         answer = subprocess.run(command, input=text.encode(), capture_output=True)
         if answer.returncode:
             words = answer.stderr.decode(errors="replace").strip()
             raise BuildError(words or f"glslc ended with status {answer.returncode}")
 
-    return cached_build(".spv", (text, _OPTIONS, glslc_version()), compile_to).read_bytes()
+    return cached_build(".spv", (text, _OPTIONS + flags, glslc_version()), compile_to).read_bytes()

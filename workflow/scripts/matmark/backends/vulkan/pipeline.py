@@ -33,6 +33,16 @@ def push_constants(each: Pass) -> bytes:
     return packed
 
 
+def _scalars_binding(interface: Interface) -> int | None:
+    """Of the uniform block that takes the scalars which the push constants leave."""
+    return min(interface.uniform_bytes.keys() - {GRID_BINDING}, default=None)
+
+
+def _matrix_bindings(interface: Interface, each: Pass) -> list[int]:
+    free = [binding for binding in range(len(each.buffers) + 1) if binding != _scalars_binding(interface)]
+    return free[: len(each.buffers)]
+
+
 def check_interface(interface: Interface, each: Pass, device: Device) -> None:
     if missing := sorted(interface.features - device.features):
         raise Unsupported(f"the device lacks {', '.join(missing)}")
@@ -46,11 +56,13 @@ def check_interface(interface: Interface, each: Pass, device: Device) -> None:
             f"{each.source}: its local size is {interface.local_size}, but its block is {each.block}. "
             "Write: layout(local_size_x = BLOCK_X, local_size_y = BLOCK_Y, local_size_z = BLOCK_Z) in;"
         )
-    offered = [_GRID_RESOURCE, *(Resource(0, binding, True) for binding in range(len(each.buffers)))]
+    bindings, uniform = _matrix_bindings(interface, each), _scalars_binding(interface)
+    offered = [_GRID_RESOURCE, *(Resource(0, binding, True) for binding in bindings)]
+    offered += [] if uniform is None else [Resource(0, uniform, False)]
     if strays := [resource for resource in interface.resources if resource not in offered]:
         raise BuildError(
             f"{each.source}: nothing fits set {strays[0].descriptor_set}, binding {strays[0].binding}. "
-            f"The matrices in args are storage buffers in set 0, at bindings 0 to {len(each.buffers) - 1}"
+            f"The matrices in args are storage buffers in set 0, at bindings {bindings[0]} to {bindings[-1]}"
         )
     given_bytes = len(push_constants(each))
     if max(interface.push_constant_bytes, given_bytes) > _PUSH_CONSTANT_BYTES:
@@ -60,13 +72,21 @@ def check_interface(interface: Interface, each: Pass, device: Device) -> None:
             f"{each.source}: its push constants take {interface.push_constant_bytes} bytes, "
             f"but the scalars in args give {given_bytes}"
         )
+    left_bytes = given_bytes - interface.push_constant_bytes
+    if uniform is not None and interface.uniform_bytes[uniform] > left_bytes:
+        raise BuildError(
+            f"{each.source}: its uniform block at binding {uniform} takes {interface.uniform_bytes[uniform]} "
+            f"bytes, but the scalars in args give it {left_bytes}. The matrices must be storage buffers"
+        )
 
 
 class Pipeline:
     def __init__(self, queue: Queue, code: bytes, each: Pass, device: Device) -> None:
         self._device, self.interface = queue.device, read_interface(code)
         check_interface(self.interface, each, device)
-        self.descriptor_types = dict.fromkeys(range(len(each.buffers)), _STORAGE) | {GRID_BINDING: _UNIFORM}
+        self.matrix_bindings = _matrix_bindings(self.interface, each)
+        self.descriptor_types = dict.fromkeys(self.matrix_bindings, _STORAGE)
+        self.descriptor_types |= dict.fromkeys([GRID_BINDING, *self.interface.uniform_bytes], _UNIFORM)
         bindings = [
             vk.VkDescriptorSetLayoutBinding(binding, kind, 1, _COMPUTE_STAGE)
             for binding, kind in self.descriptor_types.items()
@@ -112,9 +132,10 @@ class Dispatch:
         words[0, :3] = each.grid
         for binding, buffer in enumerate(each.buffers[:GRID_BINDING]):
             words.view(np.uint64)[1 + binding, 0] = buffers.address_of(queue, regions[buffer.name])
-        self._grid_memory = buffers.allocate(queue, words.nbytes)
-        update = (self._grid_memory.buffer, 0, words.nbytes, vk.ffi.from_buffer(words))
-        queue.execute(lambda commands: vk.vkCmdUpdateBuffer(commands, *update))
+        self._uniforms = {GRID_BINDING: self._uniform_of(words.tobytes())}
+        if (binding_of_scalars := _scalars_binding(pipeline.interface)) is not None:
+            left = self._constants[pipeline.interface.push_constant_bytes :]
+            self._uniforms[binding_of_scalars] = self._uniform_of(left.ljust(_PUSH_CONSTANT_BYTES, b"\0"))
 
         sizes = [vk.VkDescriptorPoolSize(kind, 1) for kind in pipeline.descriptor_types.values()]
         pool_info = vk.VkDescriptorPoolCreateInfo(maxSets=1, pPoolSizes=sizes)
@@ -123,9 +144,10 @@ class Dispatch:
             descriptorPool=self._pool, pSetLayouts=[pipeline.set_layout]
         )
         self._set = vk.vkAllocateDescriptorSets(queue.device, set_info)[0]
-        for binding, buffer in enumerate(each.buffers):
+        for binding, buffer in zip(pipeline.matrix_bindings, each.buffers, strict=True):
             self._attach(binding, regions[buffer.name])
-        self._attach(GRID_BINDING, Region(self._grid_memory, 0, words.nbytes))
+        for binding, region in self._uniforms.items():
+            self._attach(binding, region)
 
     def record(self, commands: Any, groups: range) -> None:
         """Dispatches the groups of these numbers, counted along x first."""
@@ -138,7 +160,14 @@ class Dispatch:
 
     def close(self) -> None:
         vk.vkDestroyDescriptorPool(self._queue.device, self._pool, None)
-        buffers.free(self._queue, self._grid_memory)
+        for region in self._uniforms.values():
+            buffers.free(self._queue, region.memory)
+
+    def _uniform_of(self, content: bytes) -> Region:
+        memory = buffers.allocate(self._queue, len(content))
+        update = (memory.buffer, 0, len(content), vk.ffi.from_buffer(content))
+        self._queue.execute(lambda commands: vk.vkCmdUpdateBuffer(commands, *update))
+        return Region(memory, 0, len(content))
 
     def _attach(self, binding: int, region: Region) -> None:
         # To the allocation's end, so that a stray write lands in the guard zone.

@@ -10,7 +10,7 @@ import vulkan as vk
 from matmark.backends.base import Launch, Region, Session, binder_of
 from matmark.backends.slicing import watchdog_for
 from matmark.backends.vulkan import buffers
-from matmark.backends.vulkan.compiler import compile_shader, shader_text
+from matmark.backends.vulkan.compiler import shader_code, shader_text
 from matmark.backends.vulkan.instance import PhysicalDevice, device_errors
 from matmark.backends.vulkan.launch import ShaderLaunch, TimedLaunch
 from matmark.backends.vulkan.peers import PEERS
@@ -25,7 +25,7 @@ class VulkanSession(Session):
     @device_errors()
     def __init__(self, device: Device, physical: PhysicalDevice) -> None:
         self._device, self._queue = device, Queue(physical)
-        self._pipelines: dict[tuple[str, int], Pipeline] = {}
+        self._pipelines: dict[tuple[str, str], Pipeline] = {}
         self.staging = buffers.Staging(self._queue)
         self.watchdog = watchdog_for(device.kind)
         self.resolution_s = physical.limits.timestampPeriod * 1e-9
@@ -77,9 +77,9 @@ class VulkanSession(Session):
         self._queue.close()
 
     def _pipeline(self, each: Pass) -> Pipeline:
-        text = shader_text(each, self._device)
-        key = (text, len(each.buffers))
+        rest = (len(each.buffers), each.build.flags, each.specialization, each.block)
+        key = (shader_text(each, self._device), repr(rest))
         if key not in self._pipelines:
-            self._pipelines[key] = Pipeline(self._queue, compile_shader(text), each, self._device)
+            self._pipelines[key] = Pipeline(self._queue, shader_code(each, self._device), each, self._device)
         check_interface(self._pipelines[key].interface, each, self._device)  # its scalars may differ
         return self._pipelines[key]
