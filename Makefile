@@ -46,7 +46,7 @@ test-slow: env
 
 # PyTorch brings another BLAS, which would change the peer `numpy`, so it stays out of the environment that measures.
 test-torch: .conda-torch/.ready
-	PATH="$(CURDIR)/.conda-torch/bin:$$PATH" pytest tests/test_api_torch.py tests/test_api_jax.py
+	PATH="$(CURDIR)/.conda-torch/bin:$$PATH" pytest tests/test_api_torch.py tests/test_api_jax.py tests/test_functions_libraries.py
 
 .conda-torch/.ready: tests/environment-torch.yml
 	$(if $(CONDA),,$(error make test-torch needs micromamba, mamba or conda))

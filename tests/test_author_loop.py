@@ -3,15 +3,20 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from matmark.author.rows import Tabulator
+from matmark.author.task import Options, Task
 from matmark.backends.cuda.compiler import compile_kernel
 from matmark.catalog.descriptors import load_variant
 from matmark.cli import main
 from matmark.errors import BuildError, Unavailable
-from matmark.measure.bench import Trial
-from support import EVERY_BACKEND, device_of, make_case
+from matmark.measure.bench import Bench, Settings, Trial
+from matmark.measure.loop import Timing
+from matmark.measure.outcome import Outcome
+from support import EVERY_BACKEND, builtin, device_of, make_case
 
 SCRIPTS = Path(__file__).parents[1] / "workflow" / "scripts"
 
@@ -76,7 +81,7 @@ def test_table_has_the_kernel_our_best_and_the_peer():
     new("cpu")
     printed = bench("--size", "40x24x56", "--dtype", "uint32")
     assert "gemm uint32 40×24×56" in printed
-    rows = re.findall(r"^(\w+) +(yours|our best|peer) +cpu:0 +ok .*op/s +exact", printed, re.MULTILINE)
+    rows = re.findall(r"^(\w+) +(yours|our best|peer) +cpu:0 +ok .*OP/s +exact", printed, re.MULTILINE)
     assert rows == [("mine", "yours"), ("packed", "our best"), ("numpy_limbs", "peer")]
 
 
@@ -84,7 +89,7 @@ def test_wrong_kernel_gets_its_first_wrong_element_and_no_time():
     _, source = new("cpu")
     source.write_text(source.read_text().replace("depth < k", "depth < k / 8 * 8"))
     printed = bench("--size", "64", code=1)  # it is right at this size
-    assert re.search(r"mine: wrong: .*C\[0, 0\]", printed) and "op/s" not in printed
+    assert re.search(r"mine: wrong: .*C\[0, 0\]", printed) and "OP/s" not in printed
 
 
 def test_tuning_leaves_a_parameter_that_is_wrong_and_keeps_one_that_is_given():
@@ -97,6 +102,46 @@ def test_tuning_leaves_a_parameter_that_is_wrong_and_keeps_one_that_is_given():
     assert re.search(r"^copy +limit +cpu:0 +ok .*B/s", printed, re.MULTILINE)
 
 
+def test_tuner_shows_each_candidate_and_names_a_parameter_that_the_source_overrides(tmp_path, monkeypatch):
+    monkeypatch.setenv("MATMARK_CACHE", str(tmp_path / "cache"))
+    _, source = new("cpu", "transpose")
+    source.write_text(
+        "#undef TILE\n#define TILE 1\n" + source.read_text().replace("row++", "row += TILE * STEP")
+    )
+    with Path("mine.yaml").open("a") as descriptor:
+        descriptor.write("params: {STEP: 1, TILE: 4}\ntuning: {STEP: [1, 2], TILE: [4, 8]}\n")
+    printed = bench("--size", "32", "--tune", "--alone")
+    listed = re.findall(r"^ *(\d) +(\d) +([\d.]+ .?s)? +(ok|wrong)", printed, re.MULTILINE)
+    assert sorted((step, tile, bool(time), status) for step, tile, time, status in listed) == [
+        (step, tile, step == "1", "ok" if step == "1" else "wrong") for step in "12" for tile in "48"
+    ]
+    assert re.findall(r"(\w+) changes neither the built code", printed) == ["TILE"]
+
+
+def test_kernel_that_beats_all_beside_it_is_set_against_the_measured_ceiling():
+    variant, _ = new("cpu")
+    device, case = device_of("cpu"), make_case("gemm", "float32", 1024, 1024, 1024)
+    task = Task([(variant, device)], [case], Options([], settings=Settings(0.02)), threads=1)
+
+    def warnings(mine_s, peer_s):
+        lanes = [
+            SimpleNamespace(
+                trial=Trial(kernel, case),
+                bench=Bench(device),
+                is_mine=kernel is variant,
+                outcome=Outcome(
+                    "ok", timing=Timing([[each_s] * 9], 1e-9, "interval", *[each_s] * 3, None, [])
+                ),
+            )
+            for kernel, each_s in ((variant, mine_s), (builtin("cpu", "gemm", "numpy"), peer_s))
+        ]
+        return tabulator.rows(lanes)[0].warnings
+
+    tabulator = Tabulator(task)
+    assert "of its ceiling (vector float32)" in warnings(1e-6, 1)  # 2,000 TFLOP/s
+    assert "ceiling" not in warnings(100, 200)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -104,6 +149,9 @@ def test_tuning_leaves_a_parameter_that_is_wrong_and_keeps_one_that_is_given():
         ("new tiled --backend opencl", "taken by a built-in"),
         ("new a:b --backend cpu", "no name for a kernel"),
         ("bench mine.c", "give the descriptor, as mine.yaml"),
+        ("bench mine.py", "name the function too, as mine.py:matmul"),
+        ("check other.py:f", "other.py: No such file"),
+        ("check mine.yaml --arrays torch", "--arrays: a descriptor says this itself"),
         ("bench other.yaml", "other.yaml: No such file"),
         ("bench naive.yaml", "taken by a built-in"),
         ("bench mine.yaml --dtype float64", "--dtype: 'float64' is not in its dtypes"),

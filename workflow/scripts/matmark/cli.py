@@ -10,7 +10,7 @@ from matmark import __version__
 from matmark.errors import InputError
 from matmark.paths import keep_caches_writable
 
-COMMANDS = ("run", "devices", "new", "bench", "compare", "publish")
+COMMANDS = ("run", "devices", "new", "check", "bench", "compare", "publish")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,1 +1,1 @@
-"""A kernel author's loop: files to start from, and one kernel measured beside its peer."""
+"""A kernel author's loop: files to start from, and kernels checked, or measured beside their peer."""

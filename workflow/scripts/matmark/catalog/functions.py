@@ -16,21 +16,9 @@ from matmark.problems.case import Problem
 BACKENDS_OF_ARRAYS = {"torch": ("cpu", "cuda"), "jax": ("cpu", "cuda"), "cupy": ("cuda",), "numpy": ("cpu",)}
 PICKLE_SUFFIX = ".pickle"  # of a function that was handed to matmark.check or matmark.bench
 _KEYS = (
-    *(
-        "source",
-        "entry",
-        "op",
-        "dtypes",
-        "arrays",
-        "backend",
-        "args",
-        "params",
-        "presets",
-        "tuning",
-        "layouts",
-    ),
-    *("requires", "features", "accuracy", "assumes", "engine", "ceiling", "builds_on", "large_operands"),
-    "reads_c",
+    *("source", "entry", "op", "dtypes", "arrays", "backend", "args", "params", "presets", "tuning"),
+    *("layouts", "requires", "features", "accuracy", "assumes", "engine", "ceiling", "builds_on"),
+    *("large_operands", "reads_c"),
 )
 _COMPILING_PACKAGES = ("torch", "triton", "jaxlib", "numba", "numpy", "scipy")
 

@@ -134,7 +134,10 @@ class Jax(Arrays):
         return isinstance(result, self.module.Array)
 
     def wait_for(self, result: Any) -> None:
-        self.module.block_until_ready(result)
+        if self.device.is_host:
+            self.module.block_until_ready(result)
+        elif self.is_array(result):  # the default stream waits for it, so that the host's latency does not count
+            result.__dlpack__(stream=1)
 
     def place(self, array: Any) -> str:
         return ", ".join(f"{each.platform.replace('gpu', 'cuda')}:{each.id}" for each in array.devices())

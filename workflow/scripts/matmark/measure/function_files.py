@@ -2,6 +2,8 @@
 
 import io
 import linecache
+import marshal
+import os
 import pickle
 import sys
 import traceback
@@ -18,6 +20,9 @@ from matmark.files import fingerprint
 from matmark.paths import PACKAGE
 
 Function = Callable[..., Any]
+LOADED_VARIABLE = (
+    "MATMARK_FUNCTION"  # set in a worker, or a file that measures itself would start workers without end
+)
 _TRITON_OPTIONS = ("do_not_specialize", "do_not_specialize_on_alignment", "debug", "noinline")
 
 
@@ -27,6 +32,8 @@ def save_function(function: Function, path: Path) -> None:
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, given: Any) -> Any:
+            if type(given) is types.CodeType:  # cloudpickle would drop its file's name
+                return marshal.loads, (marshal.dumps(given),)
             # A Triton kernel holds locks and loaded code, so the worker makes it anew.
             if type(given) is getattr(sys.modules.get("triton"), "JITFunction", None):
                 return _triton_kernel, (given.fn, {name: getattr(given, name) for name in _TRITON_OPTIONS})
@@ -44,6 +51,7 @@ def _triton_kernel(function: Function, options: dict[str, Any]) -> Any:
 @cache
 def load_function(source: Path, entry: str) -> Function:
     """Raises BuildError, with the user's traceback if there is one."""
+    os.environ[LOADED_VARIABLE] = entry
     try:
         names = {entry: _unpickled(source)} if source.suffix == PICKLE_SUFFIX else vars(_module(source))
     except (Exception, SystemExit) as error:

@@ -1,14 +1,20 @@
 """Finding a variant's best parameters on the device at hand, and remembering them."""
 
+import itertools
 import math
+import re
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
+from matmark.backends import load_backend
+from matmark.catalog.device import Device
+from matmark.catalog.launch import Pass
+from matmark.catalog.recipe import Recipe
 from matmark.files import file_sha256, fingerprint, read_json, write_json
 from matmark.measure.bench import Bench, Trial
 from matmark.measure.outcome import EXPECTED_ERRORS, Outcome
@@ -28,8 +34,22 @@ class _Winner:
     format_version: int = 1
 
 
+@dataclass(frozen=True)
+class Candidate:
+    params: Point
+    outcome: Outcome
+
+    @property
+    def median_s(self) -> float:
+        return estimate(self.outcome.timing.rounds).median_s if self.outcome.timing else math.inf
+
+
 def measure_tuned(
-    bench: Bench, trial: Trial, budget_s: float, fixed: Collection[str] = ()
+    bench: Bench,
+    trial: Trial,
+    budget_s: float,
+    fixed: Collection[str] = (),
+    show: Callable[[Candidate], None] = lambda _: None,
 ) -> tuple[Outcome, dict[str, int]]:
     """The outcome with the best parameters, and those. The search leaves the ones in `fixed` alone.
 
@@ -59,8 +79,15 @@ def measure_tuned(
     outcome = bench.measure(replace(trial, params=params))
     if outcome.status == "ok":
         write_json(path, _Winner(params))
-    if candidates.failures:
-        notes.append(f"{len(candidates.failures)} tuning candidate(s) failed, first {candidates.failures[0]}")
+    for each in candidates.tried:
+        show(each)
+    if failed := [each for each in candidates.tried if each.outcome.status in FAILED_STATUSES]:
+        first = f"{failed[0].params} ({failed[0].outcome.status})"
+        notes.append(f"{len(failed)} tuning candidate(s) failed, first {first}")
+    notes += [
+        f"{name} changes neither the built code nor its launch, so its candidates differ by noise alone"
+        for name in _without_effect(space, bench, trial, candidates.tried)
+    ]
     return replace(outcome, warnings=[*outcome.warnings, *notes]), params
 
 
@@ -68,7 +95,7 @@ class _Candidates:
     def __init__(self, bench: Bench, trial: Trial) -> None:
         self._bench, self._trial = bench, replace(trial, keep_output=None, rule=None)
         self._best_s = math.inf
-        self.failures: list[str] = []
+        self.tried: list[Candidate] = []
 
     def cost_s(self, params: Point) -> float:
         usual = self._bench.settings
@@ -78,17 +105,47 @@ class _Candidates:
             timeout_s=min(usual.timeout_s, max(_LEAST_TIMEOUT_S, _HOPELESS * self._best_s)),
         )
         outcome = self._bench.measure(replace(self._trial, params=params, settings=brief))
-        if outcome.status in FAILED_STATUSES:
-            self.failures.append(f"{params} ({outcome.status})")
-        median_s = estimate(outcome.timing.rounds).median_s if outcome.timing else math.inf
-        self._best_s = min(self._best_s, median_s)
-        return median_s
+        self.tried.append(candidate := Candidate(params, outcome))
+        self._best_s = min(self._best_s, candidate.median_s)
+        return candidate.median_s
+
+
+def _without_effect(
+    names: Collection[str], bench: Bench, trial: Trial, tried: Sequence[Candidate]
+) -> Iterator[str]:
+    """The parameters for which all candidates that differ in it alone are one program."""
+    if trial.variant.arrays:  # a function's code is its own affair
+        return
+    ran = [each.params for each in tried if each.outcome.timing]
+    programs = [_program(bench.recipe(replace(trial, params=params)), bench.device) for params in ran]
+    for name in names:
+        alike = [
+            ours == theirs
+            for (one, ours), (other, theirs) in itertools.combinations(zip(ran, programs, strict=True), 2)
+            if one | {name: 0} == other | {name: 0}
+        ]
+        if alike and all(alike):
+            yield name
+
+
+def _program(recipe: Recipe, device: Device) -> list[object]:
+    """Each pass's built code and launch. Where only a driver can build, the macros that the source names stand in."""
+
+    def code(launch: Pass) -> object:
+        if build := getattr(load_backend(device.backend), "build", None):
+            return build(launch, device)
+        words = set(re.findall(r"\w+", " ".join(launch.build.files(launch.source).values())))
+        return {name: value for name, value in launch.defines.items() if name in words}
+
+    return [(code(each), repr(replace(each, defines={}))) for each in recipe.passes]
 
 
 def _cache_file(bench: Bench, trial: Trial, untuned: dict[str, int]) -> Path:
     variant, problem, device = trial.variant, trial.case.problem, bench.device
     folder = variant.descriptor.parent
     sources = {each.build.fingerprint(each.source) for each in bench.recipe(trial).passes}
+    if function := bench.recipe(trial).function:
+        sources = {file_sha256(function.source), function.entry}
     code = [file_sha256(folder / name) for name in (variant.descriptor.name, variant.launcher) if name]
     # Each size counts up to the next power of two. A plain problem's key is that of format version 1.
     shape_class = [(size - 1).bit_length() for size in (problem.m, problem.n, problem.k)]

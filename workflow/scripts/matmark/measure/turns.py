@@ -7,7 +7,7 @@ from typing import TypeVar
 from matmark.measure.bench import Bench, Trial
 from matmark.measure.outcome import Outcome
 from matmark.measure.sittings import Schedule
-from matmark.measure.tuning import measure_tuned
+from matmark.measure.tuning import Candidate, measure_tuned
 
 
 @dataclass(eq=False)
@@ -19,6 +19,7 @@ class Measurement:
     tune_s: float = 0.0  # for a search of its parameters, before the first sitting
     fixed: Collection[str] = ()  # the parameters that the search leaves alone
     sittings: list[Outcome] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)  # that the search has tried
     outcome: Outcome | None = None  # once its last sitting is over
 
     def sit(self, bench: Bench) -> None:
@@ -26,7 +27,7 @@ class Measurement:
         if self.sittings:
             outcome = bench.measure_again(trial)
         elif self.tune_s:
-            outcome, params = measure_tuned(bench, trial, self.tune_s, self.fixed)
+            outcome, params = measure_tuned(bench, trial, self.tune_s, self.fixed, self.candidates.append)
             self.trial = replace(self.trial, params=params)
         else:
             outcome = bench.measure(trial)

@@ -80,6 +80,10 @@ def _samples(line: _Line) -> Iterator[tuple[object, ...]]:
             yield line.row.id, round_index, index, f"{seconds:.7g}", line.plan.node_class
 
 
+def summary_row(plan: Plan, row: PlannedRow, result: KeptOutcome) -> Row:
+    return _summary_row(_Line(plan, row, result))
+
+
 def _summary_row(line: _Line) -> Row:
     planned, outcome, problem = line.row, line.result.outcome, line.row.case.problem
     device, timing = line.plan.node.device(planned.device_id), outcome.timing

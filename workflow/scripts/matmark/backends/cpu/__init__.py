@@ -60,8 +60,8 @@ def _may_use_amx() -> bool:
     )
 
 
-def build(launch: Pass, device: Device) -> None:
-    build_entry(launch)
+def build(launch: Pass, device: Device) -> bytes:
+    return build_entry(launch)[0].read_bytes()
 
 
 def open_session(device: Device, threads: int) -> Session:

@@ -14,5 +14,5 @@ def open_session(device: Device, threads: int) -> Session:
     return CudaSession(device)
 
 
-def build(launch: Pass, device: Device) -> None:
-    compile_pass(launch, device.compute_capability)
+def build(launch: Pass, device: Device) -> bytes:
+    return compile_pass(launch, device.compute_capability).cubin

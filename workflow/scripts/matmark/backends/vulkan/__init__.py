@@ -28,8 +28,8 @@ def open_session(device: Device, threads: int) -> Session:
     return VulkanSession(*find_devices()[device.index])
 
 
-def build(launch: Pass, device: Device) -> None:
-    shader_code(launch, device)
+def build(launch: Pass, device: Device) -> bytes:
+    return shader_code(launch, device)
 
 
 def doubts(launch: Pass, device: Device) -> str:
