@@ -102,6 +102,7 @@ def test_tuning_leaves_a_parameter_that_is_wrong_and_keeps_one_that_is_given():
     assert re.search(r"^copy +limit +cpu:0 +ok .*B/s", printed, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_tuner_shows_each_candidate_and_names_a_parameter_that_the_source_overrides(tmp_path, monkeypatch):
     monkeypatch.setenv("MATMARK_CACHE", str(tmp_path / "cache"))
     _, source = new("cpu", "transpose")

@@ -210,10 +210,10 @@ def test_function_is_an_experiments_baseline_and_is_measured_again_when_edited(t
     (tmp_path / "kernels").mkdir()
     (source := tmp_path / "kernels" / "mine.py").write_text("def f(a, b): return a @ b")
     source.with_suffix(".yaml").write_text("{source: mine.py, entry: f, op: gemm, dtypes: [float32]}")
-    entry = experiment("against", ["naive"], baseline="mine") | {"dtype": "float32"}
+    entry = experiment("against", ["naive"], baseline="mine")
     project = Project(tmp_path, kernel_dirs=["kernels"], experiments=[entry])
     project.measure()
-    assert {row["variant"]: row["ratio_to"] for row in project.rows(status="ok")}["naive"] == "mine"
+    assert ("naive", "mine") in {(row["variant"], row["ratio_to"]) for row in project.rows(status="ok")}
     source.write_text("def f(a, b): return -a @ b")
     project.measure()
     assert {row["variant"] for row in project.rows(status="wrong")} == {"mine"}

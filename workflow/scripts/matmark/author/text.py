@@ -24,7 +24,9 @@ def result_text(lanes: Sequence[Lane], rows: Sequence[Row]) -> str:
         lines += [*as_plain(Table("", columns, [_cells(row, first) for row in rows], "llllrrrrr")), ""]
     for lane, row in mine:
         if row.parameters and (lane.tune_s or lane.qualifies()):
-            lines.append(f"{row.variant}: " * (len(mine) > 1) + f"params: {_braced(lane.bench.params(lane.trial))}")
+            lines.append(
+                f"{row.variant}: " * (len(mine) > 1) + f"params: {_braced(lane.bench.params(lane.trial))}"
+            )
     for lane, row in zip(lanes, rows, strict=True):
         if row.is_ok:
             own = row.warnings.replace(lane.bench.device.caveat, "").split("; ")
