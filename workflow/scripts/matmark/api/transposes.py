@@ -74,7 +74,7 @@ def _plan(library: Library, key: tuple[Any, ...], op: str, device: str) -> _Plan
     placement, (m, n) = place(form, tuple(stack), (rows,), (columns,), form.dtype), form.shape[-2:]
     dtype = _DTYPE_OF_SIZE.get(form.dtype.itemsize, "")
     problem = Problem(op, dtype, m, n, batch=form.size(tuple(stack)))
-    is_in_place = len(problem.operands) == 1
+    is_in_place = len(problem.operation.shapes(problem)) == 1
     if is_in_place and m != n:
         raise ValueError(f"a transpose in place needs a square matrix, not {form.shape}")
     (runner,) = runners_for("cpu" if device == "best" and form.gpu is None else device, form.gpu, problem)
