@@ -11,9 +11,11 @@
 #elif defined(DTYPE_UINT8) || defined(DTYPE_INT8)
 #define Bits uint8_t
 #define PER_VECTOR 16
-#else
+#elif defined(DTYPE_FLOAT32) || defined(DTYPE_UINT32) || defined(DTYPE_INT32)
 #define Bits uint
 #define PER_VECTOR 4
 #define ELEMENT(vector, index) (vector)[index]
 #define VECTOR_OF(AT) uvec4(AT(0), AT(1), AT(2), AT(3))
+#else
+#error Add this dtype to the branch for its size
 #endif

@@ -4,6 +4,7 @@ import ast
 import importlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from matmark.backends.base import binder_of
@@ -12,8 +13,10 @@ from matmark.declared_backends import BACKENDS
 from matmark.dtypes import DTYPES
 from matmark.errors import Unsupported
 from matmark.ops import OPS
+from matmark.ops.base import Op, Reference
 from matmark.paths import PACKAGE
 from matmark.problems.case import Problem
+from matmark.problems.reference import compute_reference
 from support import builtin_variants
 
 
@@ -75,3 +78,18 @@ def test_back_ends_name_only_known_dtypes_and_share_no_suffix():
     suffixes = [suffix for each in BACKENDS.values() for suffix in each.suffixes]
     assert len(suffixes) == len(set(suffixes))
     assert {Path(each.source).suffix for each in builtin_variants() if each.source} <= set(suffixes)
+
+
+def test_third_operand_of_another_op_keeps_its_dtype_and_a_reference_of_another_is_refused(monkeypatch):
+    class Sum(Op):
+        def shapes(self, problem):
+            return dict.fromkeys("abc", (problem.m, problem.n))
+
+        def reference(self, problem, inputs):
+            return Reference(inputs["a"] + inputs["b"])
+
+    monkeypatch.setitem(OPS, "sum", Sum())
+    problem, ones = Problem("sum", "uint8", 2, 2), np.ones((2, 2), np.uint8)
+    assert compute_reference(problem, {"a": ones, "b": ones}).expected.dtype == problem.output.element
+    with pytest.raises(TypeError, match="the reference of sum is int64"):
+        compute_reference(problem, {"a": ones, "b": ones.astype(np.int64)})

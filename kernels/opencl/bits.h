@@ -8,8 +8,10 @@ typedef ulong2 Vector;
 #elif defined(DTYPE_UINT8) || defined(DTYPE_INT8)
 typedef uchar Bits;
 typedef uint4 Vector;
-#else
+#elif defined(DTYPE_FLOAT32) || defined(DTYPE_UINT32) || defined(DTYPE_INT32)
 typedef uint Bits;
 typedef uint4 Vector;
+#else
+#error Add this dtype to the branch for its size
 #endif
 #define PER_VECTOR (uint)(sizeof(Vector) / sizeof(Bits))

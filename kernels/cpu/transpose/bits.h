@@ -12,8 +12,10 @@ typedef uint64_t Bits;
 typedef uint16_t Bits;
 #elif defined(DTYPE_UINT8) || defined(DTYPE_INT8)
 typedef uint8_t Bits;
-#else
+#elif defined(DTYPE_FLOAT32) || defined(DTYPE_UINT32) || defined(DTYPE_INT32)
 typedef uint32_t Bits;
+#else
+#error Add this dtype to the branch for its size
 #endif
 
 static inline void swap(Bits* x, Bits* y) {

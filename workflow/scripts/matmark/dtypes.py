@@ -13,7 +13,7 @@ _PAIR_SIGN = "×"
 @dataclass(frozen=True)
 class DType:
     element: np.dtype  # of A and B
-    product: np.dtype  # of C, alpha and beta
+    product: np.dtype  # of C, alpha and beta: 32 or 64 bits
     stored: np.dtype  # in .npy files, which have no bfloat16
     accuracy: str  # the class that a product is held to unless its variant declares a lower one
     feature: str = ""  # what a device needs for it
@@ -33,19 +33,20 @@ class DType:
         return self.element.kind == "u" and self.element == self.product
 
 
-def _integer(name: str, product: str = "", feature: str = "") -> DType:
-    return DType(np.dtype(name), np.dtype(product or name), np.dtype(name), "exact", feature)
+def _integer(name: str, feature: str = "") -> DType:
+    element = np.dtype(name)
+    return DType(element, np.dtype(f"{element.kind}{max(4, element.itemsize)}"), element, "exact", feature)
 
 
 _F16, _F32, _F64 = np.dtype("float16"), np.dtype("float32"), np.dtype("float64")
 
 DTYPES = {
-    "uint8": _integer("uint8", "uint32", "int8"),
-    "int8": _integer("int8", "int32", "int8"),
+    "uint8": _integer("uint8", "int8"),
+    "int8": _integer("int8", "int8"),
     "uint32": _integer("uint32"),
     "int32": _integer("int32"),
-    "uint64": _integer("uint64", feature="int64"),
-    "int64": _integer("int64", feature="int64"),
+    "uint64": _integer("uint64", "int64"),
+    "int64": _integer("int64", "int64"),
     "float16": DType(_F16, _F32, _F16, "fp32", "float16", ("half", "fp16")),
     "bfloat16": DType(np.dtype(ml_dtypes.bfloat16), _F32, _F32, "fp32", "bfloat16", ("half",)),
     "float32": DType(_F32, _F32, _F32, "fp32", "", ("tf32", "strassen")),

@@ -56,7 +56,11 @@ class Problem:
 
     @property
     def operands(self) -> dict[str, Operand]:
-        dtypes = {"a": self.dtype, "b": self.dtype_b or self.dtype, "c": self.dtype_c}
+        dtypes = {
+            "a": self.dtype,
+            "b": self.dtype_b or self.dtype,
+            "c": self.dtype_c if self.is_product else self.dtype,
+        }
         return {
             name: Operand(name, *shape, DTYPES[dtypes[name]].element, order == "c", self.batch)
             for (name, shape), order in zip(self.operation.shapes(self).items(), self.layout, strict=False)
@@ -115,7 +119,9 @@ class Op(ABC):
     axes: ClassVar[tuple[str, ...]] = ("m", "n")
     scalars: ClassVar[Mapping[str, int]] = {}  # each with its value for a kernel that does not take it
     unit: ClassVar[str] = "B/s"
-    is_arithmetic: ClassVar[bool] = False  # whether it multiplies, and so rounds floats
+    is_arithmetic: ClassVar[bool] = (
+        False  # whether it is a product: c has the dtype's wider type, and floats round
+    )
     has_layouts: ClassVar[bool] = False
     limit: ClassVar[str | None] = None  # an op on the same input that none of its kernels can outrun
     data_of: ClassVar[str | None] = None  # an op whose stored inputs and reference serve this one too

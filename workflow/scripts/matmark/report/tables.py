@@ -117,7 +117,11 @@ def offload_table(run: Run, rows: list[Row]) -> Table:
 
 def ladder_table(run: Run, rows: list[Row]) -> Table:
     rungs = (x for x in rows if x.is_ok and not x.is_one_thread and (x.below or x.is_first_rung))
-    lines = [line for same in by_device(rungs, lambda row: row.dtypes) for line in _ladder_lines(run, same)]
+    lines = [
+        line
+        for same in by_device(rungs, lambda row: (row.op, row.dtypes))
+        for line in _ladder_lines(run, same)
+    ]
     note = "A gain is over the nearest rung below that ran, in the largest case that both ran."
     return table_of("The ladder", lines if len(lines) > 1 else [], note)
 

@@ -31,8 +31,9 @@ PEERS: dict[tuple[str, str], Callable[..., object]] = {
 
 
 def versions() -> dict[str, str]:
+    """Of the peers that are installed."""
     pools = (pool for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas")
     blas = (
         " ".join(filter(None, map(pool.get, ("internal_api", "version", "architecture")))) for pool in pools
     )
-    return dict.fromkeys((peer for peer, _ in PEERS), ", ".join([np.__version__, *blas]))
+    return dict.fromkeys(("numpy", "numpy_limbs", "copy"), ", ".join([np.__version__, *blas]))
