@@ -139,6 +139,13 @@ def test_kernel_compiles_without_warnings_or_spills(variant, capability):
             assert re.search(r"\b0 bytes spill stores", binary.log), (each.source, each.defines, binary.log)
 
 
+@pytest.mark.parametrize(("name", "dtype"), [("tensor_split", "float32"), ("tensor_promoted", "float16")])
+def test_short_sums_that_leave_amperes_tensor_cores_at_once_do_not_spill(name, dtype):
+    passes = passes_of(builtin("cuda", "gemm", name), Problem("gemm", dtype, 4096, 4096, 64), 80)
+    (main,) = (each for each in passes if each.entry == "gemm" and each.defines["PROMOTES_AT_ONCE"])
+    assert " 0 bytes spill stores" in compile_kernel(main.source, main.entry, main.defines, 80).log
+
+
 def test_the_compiled_cases_reach_every_source_file():
     reached = {
         path

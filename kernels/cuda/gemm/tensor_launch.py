@@ -66,6 +66,16 @@ def uses_wgmma(call: Call) -> bool:
     return call.device.compute_capability == 90 and bool(call.params["WGMMA"])
 
 
+def promoting_short_sums(call: Call) -> Call:
+    """Ampere's and Ada's tensor cores can lose 17 units of roundoff in one slab of positive terms.
+
+    Only from k = 128 on has float32's limit room for that. Shorter sums leave them after every instruction.
+    """
+    if uses_wgmma(call) or call.problem.k >= 128:
+        return call
+    return replace(call, params={**call.params, "PROMOTES_AT_ONCE": 1})
+
+
 def stores_in_bulk(call: Call, tiling: Tiling) -> bool:
     is_aligned = call.problem.n % 4 == 0 and tiling.width % 32 == 0 and tiling.row_step == 1
     return uses_wgmma(call) and is_aligned and call.problem.beta == 0 and tiling.splits == 1

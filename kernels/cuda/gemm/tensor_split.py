@@ -6,7 +6,15 @@ from matmark.catalog.launch import Buffer, Call, Pass, ceil_div
 
 from . import direct, direct_tiling, tensor_parts, warp_tiled
 from .splitting import starting_early
-from .tensor_launch import Scheme, choose_tiling, main_passes, pack_pass, packed, uses_wgmma
+from .tensor_launch import (
+    Scheme,
+    choose_tiling,
+    main_passes,
+    pack_pass,
+    packed,
+    promoting_short_sums,
+    uses_wgmma,
+)
 
 _HIGH_AND_LOW = Scheme(
     planes=2,
@@ -37,7 +45,9 @@ def passes(call: Call) -> list[Pass]:
     a, b = (packed(call, _HIGH_AND_LOW, name) for name in "ab")
     pack = pack_pass(call, "pack_split.cu", a, b, [ranges, parts, scales, census])
     tiling = choose_tiling(call, _HIGH_AND_LOW, b)
-    main = main_passes(call, "tensor_split.cu", _HIGH_AND_LOW, a, b, tiling, [scales, census, flags])
+    main = main_passes(
+        promoting_short_sums(call), "tensor_split.cu", _HIGH_AND_LOW, a, b, tiling, [scales, census, flags]
+    )
     return [
         _ranges_pass(call, ranges, parts, census),
         starting_early(call, pack),

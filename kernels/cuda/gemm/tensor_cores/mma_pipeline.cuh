@@ -5,6 +5,9 @@
 
 #define OPERAND const unsigned char*
 #define MORE_OPERANDS
+#ifndef PROMOTES_AT_ONCE  // for a slab that starts a sum: see tensor_launch.promoting_short_sums
+#define PROMOTES_AT_ONCE 0
+#endif
 #define TENSOR_KERNEL extern "C" __global__ void __launch_bounds__(BLOCK_X)
 
 static_assert(BLOCK_X == WARPS * 32 && BN % 64 == 0 && CLUSTER == 1 && !A_ACROSS_K && !B_ACROSS_K);
@@ -66,8 +69,8 @@ class Pipeline {
         load_fragments(columns, from_b + swizzled(column, piece + lane / 8 % 2));
         UNROLL for (int i = 0; i < 2; ++i) {
           Sum* first = sums + (j / 32 * 2 + i) * CHUNK_SUMS + j % 32 / 2;
-          mma_sync(first, rows[i], columns[0], columns[1]);
-          mma_sync(first + 4, rows[i], columns[2], columns[3]);
+          add_product(first, rows[i], columns[0], columns[1], keep);
+          add_product(first + 4, rows[i], columns[2], columns[3], keep);
         }
       }
     }
@@ -86,6 +89,13 @@ class Pipeline {
   INLINE unsigned char* staging() const { return dynamic_shared_memory() + warp * 2 * CHUNK_BYTES; }
 
  private:
+  static INLINE void add_product(Sum* sums, const unsigned (&rows)[4], unsigned first, unsigned second, bool keep) {
+    if (keep || !PROMOTES_AT_ONCE) return mma_sync(sums, rows, first, second);
+    Sum fresh[4] = {};
+    mma_sync(fresh, rows, first, second);
+    UNROLL for (int i = 0; i < 4; ++i) sums[i] += fresh[i];
+  }
+
   INLINE void request(int stage) {
     if (next_sweep < Scheme::SWEEPS) {
       const unsigned target = smem + stage * STAGE_BYTES;
