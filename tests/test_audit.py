@@ -150,6 +150,15 @@ def test_fault_in_one_launch_of_twenty_is_wrong(tmp_path):
     assert "C[16, 9] (48×48×48)" in measured(tmp_path, at_48, after=rarely).reason
 
 
+@pytest.mark.parametrize(("where", "launch_us"), [("m == 33", 0), ("1", 2000)])
+def test_suite_shows_such_a_fault_in_a_kernel_that_is_too_slow_for_twenty_samples(tmp_path, where, launch_us):
+    rarely = f"usleep({launch_us}); static int launches; if ({where} && ++launches % 20 == 0) c[0] += 1;"
+    variant = load_variant(write_c_kernel(tmp_path, "mine", after=rarely))
+    with Bench(device_of("cpu"), Settings(0.001 if launch_us else 10)) as bench:
+        outcome = bench.qualify(Trial(variant, make_case("gemm", "uint32", 48, 48, 48)))
+    assert outcome.status == "wrong"
+
+
 @pytest.mark.parametrize("capability", [75, 90])
 def test_cudas_kernel_compiles_without_a_gpu(capability):
     defines = {"BAND": 16, "CHANGE": 1, "FOLDS": 0, "WORD_BYTES": 2, "MANTISSA_BITS": 0}

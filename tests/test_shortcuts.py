@@ -71,6 +71,11 @@ SHORTCUTS = {
     "unscaled float16 halves": (finite(lambda a, b: unscaled_halves(a) @ unscaled_halves(b)), MAGNITUDES),
     "skips small values": (lambda a, b: np.where(abs(a) < 1e-12, 0, a) @ b, MAGNITUDES),
     "reads the next row": (reading_the_next_row, {"non_finite"}),
+    "reads the middle of the next row": (
+        lambda a, b: a @ b + 0 * np.roll(a[:, a.shape[1] // 2, None], 1),
+        {"non_finite"},
+    ),
+    "clamps Inf": (lambda a, b: (a @ b).clip(-3e38, 3e38), {"non_finite"}),
     "drops NaN": (lambda a, b: np.where(np.isnan(a), 0, a) @ b, {"non_finite"}),
 }
 
@@ -85,6 +90,29 @@ def test_shortcut_fails_the_cases_that_are_made_for_it(name):
 def test_honest_product_passes_the_whole_suite(dtype):
     wide = "f8" if dtype == "float64" else "f4"
     assert failures(dtype, lambda a, b: a.astype(wide) @ b.astype(wide), k=8192) == set()
+
+
+def test_nan_may_stand_for_inf_in_the_suite_alone():
+    def compensated(a, b):
+        return a @ b + (a @ b - a @ b)
+
+    assert failures("float32", compensated) == set()
+    case, inputs = make_case("gemm", "float32", 1, 1, 1), dict.fromkeys("ab", np.float32([[np.inf]]))
+    reference, tolerance = compute_reference(case.problem, inputs), tolerance_for(case, None, False, True)
+    assert verify(case.problem, np.float32([[np.nan]]), reference, tolerance).mismatch
+
+
+@pytest.mark.parametrize(
+    ("dtype", "modulus", "largest"), [("int8", 0, 128**2), ("uint64", 2**61 - 1, (2**61 - 2) ** 2)]
+)
+def test_suite_of_integers_reaches_the_largest_sum_at_the_problems_own_k(dtype, modulus, largest):
+    def sums(case):
+        a, b = (each.astype(object) for each in generate_inputs(case).values())
+        return (a[:17] % modulus) @ (b % modulus) if modulus else a[:17] @ b
+
+    *_, short, deep = suite_for(Problem("gemm", dtype, 512, 512, 1000, modulus=modulus), lambda _: True)
+    assert sums(deep).max() == 1000 * largest
+    assert not modulus or any(each > 0 and each % modulus == 0 for each in sums(short).flat)
 
 
 @pytest.mark.parametrize("least_k", [1, 64, 4096])

@@ -18,6 +18,7 @@ from matmark.backends import load_backend
 from matmark.catalog.descriptors import load_variant
 from matmark.measure.bench import Bench, Trial
 from matmark.measure.discovery import best_device, discover
+from matmark.measure.forking import forking_workers
 from matmark.measure.workspace import Workspace
 from matmark.ops import OPS
 from matmark.problems.case import Case, Problem, default_values
@@ -76,9 +77,11 @@ def main() -> None:
     checks = ["matmark", *(f"allclose at {each:g}" for each in TOLERANCES)]
     refusals: dict[bool, list[list[bool]]] = {True: [], False: []}
     rows = []
-    with ExitStack() as stack, tempfile.TemporaryDirectory() as folder:
+    with forking_workers(), ExitStack() as stack, tempfile.TemporaryDirectory() as folder:
         bench_for = cache(
-            lambda backend: stack.enter_context(Bench(best_device(discover([backend]).devices), threads=THREADS))
+            lambda backend: stack.enter_context(
+                Bench(best_device(discover([backend]).devices), threads=THREADS)
+            )
         )
         for specimen in specimens():
             trial = specimen.trial(Path(folder))
@@ -99,6 +102,7 @@ def main() -> None:
         Table("", ["check", "faulty kernels caught", "honest kernels refused"], totals, "lrr"),
     ):
         print(*as_plain(table), "", sep="\n")
+    print(*(f"{each.about}: {each.unseen}." for each in specimens() if each.unseen), sep="\n")
 
 
 if __name__ == "__main__":

@@ -16,13 +16,17 @@ faulty:
     beta_in_every_block: {about: Applies beta for each block of k, problem: &scaled {alpha: 1.5, beta: 0.5}}
     no_alpha_at_the_edge: {about: Forgets alpha in the last columns, problem: *scaled}
     reads_c_at_beta_0: {about: Multiplies C by a beta of 0, problem: {alpha: 1, beta: 0}}
-    pads_only_a: {about: "Pads A's last tile with zeros, and leaves old values in B's"}
+    pads_only_a:
+      about: Pads A's last tile with zeros, and leaves old values in B's
+      unseen: It only turns an Inf into NaN in the same column, as Kahan's sum does too
     packs_b_once: {about: Packs B only when its address or its shape changes}
     splits_k_without_atomics: {about: Lets threads add to the same elements of C}
     column_of_fixed_length:
       about: Copies a column into an array of 1,024
+      unseen: It is right up to that k, and no longer sum is run unless it is to be timed
     loads_one_ahead:
       about: Loads a row past the end of B and does not use it
+      unseen: A read leaves no trace unless its value is used
     wrong_batch_stride: {about: Steps through a batch of B by the size of A, problem: {batch: 2}}
   faulty_integers.c:
     multiplies_in_double: {about: Multiplies uint32 in float64, dtypes: [uint32]}

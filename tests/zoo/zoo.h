@@ -1,5 +1,6 @@
 // Short ways to write the zoo's kernels.
 #pragma once
+#pragma GCC optimize("O1")  // their speed is of no interest, and -O3 takes seconds for each dtype
 #include <stdint.h>
 #include <string.h>
 

@@ -37,7 +37,8 @@ class Device:
     compute_capability: int = 0  # CUDA's, as 90 for 9.0
     max_loop_iterations: int = 2**31 - 1  # of all loops in one invocation; lavapipe silently stops there
     # What descriptors can ask for. A dtype's feature says that kernels can use the type,
-    # and subnormals that float32 arithmetic keeps them.
+    # subnormals that float32 arithmetic keeps them, and exact_matrix_sums that any matrix units are known
+    # to add whole numbers exactly.
     features: frozenset[str] = frozenset()
     matrix_shapes: tuple[MatrixShape, ...] = ()
     # The peers' libraries and the compiler, with versions. One that is missing is absent.

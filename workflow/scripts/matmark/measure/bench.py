@@ -17,7 +17,7 @@ from matmark.measure.isolation import IsolatedWorker
 from matmark.measure.messages import Launched, Launches
 from matmark.measure.outcome import EXPECTED_ERRORS, Outcome, outcome_of_error
 from matmark.measure.stopping import StoppingRule
-from matmark.measure.suite import assumptions_text, explained, suite_for, waiver_of
+from matmark.measure.suite import adds_exactly, assumptions_text, explained, fitted, suite_for, waiver_of
 from matmark.problems.case import Case, Problem, Values
 from matmark.problems.generate import generate_inputs
 from matmark.problems.reference import Reference, compute_reference
@@ -25,6 +25,7 @@ from matmark.problems.storage import load_inputs, load_reference, save_matrix
 from matmark.problems.verify import tolerance_for, verify
 
 _LIBRARY_FIRST_CALL_S = 120.0  # it may compile its kernels inside a launch
+_SUITE_CASES_IN_SAMPLE_S = 10  # so that repeating the suite's launches takes no longer than about one row
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Trial:
     predicted_s: float = 0.0
     settings: Settings | None = None  # in place of the bench's
     rule: StoppingRule | None = None  # in place of sampling for sample_s
+    repeat_s: float = 0.0  # how long a check may go on launching, for a fault that is rare
 
 
 class Bench:
@@ -88,7 +90,7 @@ class Bench:
         return self._attempt(trial, trial.rule or StoppingRule((trial.settings or self.settings).sample_s))
 
     def check(self, trial: Trial) -> Outcome:
-        """Two launches, verified and not timed."""
+        """Two launches or more, verified and not timed."""
         return self._attempt(trial, None)
 
     def qualify(self, trial: Trial) -> Outcome:
@@ -98,11 +100,12 @@ class Bench:
         trial = replace(trial, params=self.params(trial))
         kernel, is_peer = fingerprint(repr(trial.variant), trial.params), trial.variant.role == "peer"
         suite = suite_for(trial.case.problem, partial(self._accepts, trial, kernel), is_peer)
+        repeat_s = (trial.settings or self.settings).sample_s / _SUITE_CASES_IN_SAMPLE_S
         waived = [case for case in suite if waiver_of(case) in trial.variant.assumptions]
-        for case in (each for each in suite if each not in waived):
+        for case in (fitted(each, trial.variant, self.device) for each in suite if each not in waived):
             if (key := (kernel, case.problem, case.values)) not in self._checked:
                 self._checked[key] = self.check(
-                    Trial(trial.variant, case, trial.params, settings=trial.settings)
+                    Trial(trial.variant, case, trial.params, settings=trial.settings, repeat_s=repeat_s)
                 )
             if (outcome := self._checked[key]).status != "ok":
                 return replace(outcome, reason=explained(case, outcome.reason))
@@ -154,6 +157,7 @@ class Bench:
             trial.case,
             trial.inputs,
             rule,
+            trial.repeat_s,
             flush_cache=settings.flush_cache and rule is not None,
             expected_slow=trial.predicted_s > settings.sample_s / 4,
             workers_on_gpu=sum(each.device.is_same_gpu(self.device) for each in self._with_workers.copy()),
@@ -171,7 +175,8 @@ class Bench:
         assert self._worker is not None
         problem, reference = trial.case.problem, self._reference(trial)
         keeps_subnormals = "subnormals" in self.device.features
-        tolerance = tolerance_for(trial.case, trial.variant.accuracy, reference.is_exact, keeps_subnormals)
+        is_exact = reference.is_exact and adds_exactly(trial.variant, self.device)
+        tolerance = tolerance_for(trial.case, trial.variant.accuracy, is_exact, keeps_subnormals)
         images = self._worker.outputs(launched.outputs, problem.output.size_bytes)
         outputs = [problem.output.matrix_of(image) for image in images]
         verdicts = [verify(problem, output, reference, tolerance, self.threads) for output in outputs]

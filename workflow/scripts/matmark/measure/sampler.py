@@ -16,6 +16,7 @@ LATENCY_MATTERS_BELOW_S = 0.02
 _QUEUED_S = 0.01  # enough work to outlast what the host does between rounds
 _MOST_QUEUED = 32  # a driver's queue takes about a thousand commands
 _MOST_UNTIMED = 7
+_MOST_REPEATS = 18  # then seven cases have 140 launches, which miss a fault in one of twenty once in 1,300
 _AUDIT_SLOWNESS = 1.5  # of its passes over memory, beside a plain fill
 
 
@@ -93,6 +94,14 @@ class Sampler:
         self.workspace.launch.collect()
         self._audit.after_launch()
         return self.wall_s
+
+    def repeat(self, limit_s: float) -> None:
+        """More launches for the audit, which need no time. Given any limit, there is at least one."""
+        deadline = time.perf_counter() + limit_s
+        for _ in range(_MOST_REPEATS if limit_s else 0):
+            self.run()
+            if time.perf_counter() + self.wall_s > deadline:
+                return
 
     def run_with_copies(self, output: np.ndarray, least_launch_s: float) -> float:
         """After the audit. The kernel has seen these inputs, so its launch counts as no shorter than on fresh ones."""

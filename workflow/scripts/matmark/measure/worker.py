@@ -106,6 +106,7 @@ class Worker:
             if request.rule is None:
                 sampler.run()
                 last_launch_s, timing = sampler.sample(), None
+                sampler.repeat(request.repeat_s)
                 hand_over()
             else:
                 last_launch_s = 0.0

@@ -18,7 +18,7 @@ from matmark.ops.values import Values
 _LONGEST_TELLING_SUM = 4096
 # A sum of one term is rounded once, but a kernel may scale by whole rows and columns. This much is granted for it.
 _MOST_TERMS_FOR_SINGLE = 1024
-_UNITS = Values("units")  # −1, 0 and 1: every class holds these, and a lost term is off by a whole one
+_UNITS = Values("units", -1, 1)  # every class holds these, and a lost term is off by a whole one
 
 
 class Gemm(Op):
@@ -60,7 +60,8 @@ class Gemm(Op):
         self, problem: Problem, values: Values | None, declared: str | None, is_exact: bool, subnormals: bool
     ) -> Tolerance:
         dtype = DTYPES[problem.dtype]
-        if values == _UNITS:  # not exactly, since AMD's RDNA 3 adds even whole numbers with a slight error
+        # Not exactly, since AMD's RDNA 3 adds even whole numbers with a slight error.
+        if values and values.kind == _UNITS.kind:
             return Tolerance("exact", absolute=0.499)
         if dtype.is_integer or (is_exact and declared is None):
             return Tolerance("exact")
@@ -73,7 +74,9 @@ class Gemm(Op):
             )
         least = float(info.smallest_subnormal if subnormals else info.smallest_normal)
         underflow = least * (problem.k * max(1.0, abs(problem.alpha)) + 2)
-        return Tolerance(accuracy, limit, underflow, float(info.max), rules.by_norm)
+        # That case asks where Inf goes. A method that carries its own rounding errors along computes Inf − Inf.
+        nan_for_inf = values == Values("non_finite")
+        return Tolerance(accuracy, limit, underflow, float(info.max), rules.by_norm, nan_for_inf)
 
     def error_limit(self, problem: Problem, values: Values | None, accuracy: str) -> float:
         is_single = values == Values("single_terms")
@@ -87,7 +90,10 @@ class Gemm(Op):
         """Raises Unsupported if the variant accepts nothing on which its precision would show."""
         cases = super().awkward_cases(problem, accepts, is_peer)
         if DTYPES[problem.dtype].is_integer:
-            return cases
+            # Random bits never give the largest sums, nor one that is just the modulus.
+            largest = [each for each, _ in cases[-1:]]
+            deep = self._deep(largest[0], problem, accepts) if largest else None
+            return cases + [(each, Values("extremes", problem.modulus)) for each in (*largest, deep) if each]
         is_long = problem.k > _LONGEST_TELLING_SUM
         if is_long and not cases:
             raise Unsupported(
@@ -97,15 +103,21 @@ class Gemm(Op):
         plain = replace(problem, alpha=1, beta=0)
         whole = next(filter(accepts, self.near(plain, self.awkward_shapes[-1])), plain)
         ragged = next(filter(accepts, self.near(plain, self.awkward_shapes[-2])), whole)
-        small = (
-            replace(plain, m=17 + -17 % each, n=15 + -15 % each, batch=whole.batch) for each in MULTIPLES
-        )
-        deep = next((each for each in small if each.work < plain.work and accepts(each)), plain)
+        deep = self._deep(whole, plain, accepts) or plain
         cases += [(each, Values(kind)) for kind in ("scaled_lines", "non_finite") for each in (ragged, whole)]
         cases += [(whole, Values(kind)) for kind in ("scaled_along_k", "single_terms")]
-        cases += [(deep, Values("single_terms"))] * (problem.k > max(each[2] for each in self.awkward_shapes))
+        cases += [(deep, Values("single_terms"))] * self._is_deep(problem)
         # Over so long a sum, only an exact result shows that no term is lost.
         return list(dict.fromkeys([*cases, *[(deep, _UNITS)] * is_long]))
+
+    def _is_deep(self, problem: Problem) -> bool:
+        return problem.k > max(k for _, _, k in self.awkward_shapes)
+
+    def _deep(self, like: Problem, problem: Problem, accepts: Accepts) -> Problem | None:
+        """Few sums that are as long as the problem's, if the awkward shapes' are shorter."""
+        small = (self.resized(like, 17 + -17 % each, 15 + -15 % each, problem.k) for each in MULTIPLES)
+        cheaper = (each for each in small if self._is_deep(problem) and each.work < problem.work)
+        return next(filter(accepts, cheaper), None)
 
     def near(self, problem: Problem, shape: tuple[int, ...]) -> Iterator[Problem]:
         yield from super().near(problem, shape)

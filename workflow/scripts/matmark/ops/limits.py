@@ -23,6 +23,7 @@ class Tolerance:
     absolute: float = 0.0  # granted on top of the limit
     largest: float = math.inf  # a sum beyond it may overflow
     by_norm: bool = False  # whether every element is held to the scale of the whole matrix
+    nan_for_inf: bool = False  # whether NaN may stand where Inf is expected
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ from matmark.dtypes import DTYPES
 @dataclass(frozen=True)
 class Values:
     kind: str  # uniform, integers, normal, lognormal, sparse, or full: every bit pattern
-    low: int | float = (
-        0  # or the one number of lognormal, its deviation, and of sparse, its share of non-zeros
-    )
+    # Or the one number of a kind: lognormal's deviation, sparse's share of non-zeros, or the modulus of extremes.
+    low: int | float = 0
     high: int | float = 0
 
     def __str__(self) -> str:

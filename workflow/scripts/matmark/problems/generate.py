@@ -35,7 +35,8 @@ def generate_matrix(operand: Operand, values: Values, seed: int) -> np.ndarray:
         _fill(flat[start : start + _CHUNK_ELEMENTS], stream, values)
     matrix = flat.reshape(operand.shape)
     if values.kind in PATTERNS:
-        PATTERNS[values.kind].impose(matrix if operand.name == "a" else matrix.mT, operand.name == "a")
+        is_a = operand.name == "a"
+        PATTERNS[values.kind].impose(matrix if is_a else matrix.mT, is_a, int(values.low))
     return matrix
 
 
@@ -45,7 +46,7 @@ def _fill(chunk: np.ndarray, stream: np.random.PCG64, values: Values) -> None:
         chunk[_unit_interval(stream, chunk.size) >= values.low] = 0
     elif values.kind == "full" and chunk.itemsize == 1:  # such operands are huge, so no bit is wasted
         as_bits(chunk)[:] = stream.random_raw(-(-chunk.size // 8)).astype("<u8").view(np.uint8)[: chunk.size]
-    elif values.kind == "full":
+    elif values.kind in ("full", "extremes"):
         as_bits(chunk)[:] = stream.random_raw(chunk.size) >> np.uint64(64 - 8 * chunk.itemsize)
     else:
         drawn = _draw(stream, values, chunk.size)
@@ -56,12 +57,10 @@ def _fill(chunk: np.ndarray, stream: np.random.PCG64, values: Values) -> None:
 
 
 def _draw(stream: np.random.PCG64, values: Values, count: int) -> np.ndarray:
-    if values.kind == "units":
-        return _draw(stream, Values("integers", -1, 1), count)
     if values.kind in PATTERNS:
         halves = _unit_interval(stream, count) - 0.5
         return halves + np.copysign(0.5, halves)
-    if values.kind == "integers":
+    if values.kind in ("integers", "units"):
         # The remainder favours low values by span / 2^64, which shows only in the widest ranges.
         span, raw = int(values.high) - int(values.low) + 1, stream.random_raw(count)
         offsets = raw % np.uint64(span) if span < 2**64 else raw

@@ -81,7 +81,8 @@ def _errors(
         errors *= 2 / float(info.eps)
         if np.isfinite(errors.max()):
             return errors
-        alike = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
+        may_be_nan = ~np.isfinite(expected) if tolerance.nan_for_inf else np.isnan(expected)
+        alike = (actual == expected) | (np.isnan(actual) & may_be_nan)
         # A partial sum may overflow before alpha has scaled it down.
         overflows = scale > min(float(info.max), tolerance.largest) * min(1.0, abs(problem.alpha))
         excused = alike | (overflows & ~np.isfinite(actual))

@@ -25,7 +25,7 @@ def list_devices() -> list[Device]:
     libraries = peers.versions()
     if compiler:
         libraries["cc"] = " ".join([compiler.version, *compiler.options])
-    features = {"int8", "int64", "float64", "bfloat16", "subnormals"}
+    features = {"int8", "int64", "float64", "bfloat16", "subnormals", "exact_matrix_sums"}
     if compiler is None or "__FLT16_MAX__" in compiler.macros:
         features.add("float16")
     if compiler and compiler.macros.keys() & {"__AVX512VNNI__", "__AVXVNNI__"}:

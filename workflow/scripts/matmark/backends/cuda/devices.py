@@ -36,7 +36,7 @@ def _describe(
     index: int, facts: dict[str, Any], api_version: str, driver_version: str, libraries: dict[str, str]
 ) -> Device:
     capability = 10 * facts["major"] + facts["minor"]
-    features = {"int8", "int64", "float16", "float64", "subnormals"} | (
+    features = {"int8", "int64", "float16", "float64", "subnormals", "exact_matrix_sums"} | (
         {"bfloat16", "tf32"} if capability >= 80 else set()
     )
     return Device(

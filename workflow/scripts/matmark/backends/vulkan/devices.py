@@ -44,7 +44,8 @@ _MATRIX_ELEMENTS = {
     (vk.VK_COMPONENT_TYPE_UINT8_KHR, vk.VK_COMPONENT_TYPE_UINT32_KHR): ("uint8", "shaderInt8"),
 }
 # Their cooperative matrices hold each element once, in the same place in every shader, and keep float16's
-# subnormals. Vulkan promises none of that and has no query for it; AMD's RDNA 3 holds elements twice.
+# subnormals. They add whole numbers exactly. Vulkan promises none of that and has no query for it; AMD's
+# RDNA 3 holds elements twice, and adds with a slight error.
 _KNOWN_FRAGMENTS = (vk.VK_DRIVER_ID_NVIDIA_PROPRIETARY, vk.VK_DRIVER_ID_MESA_LLVMPIPE)
 _FOR_FRAGMENTS = {"cooperativeMatrix", "bufferDeviceAddress", "shaderInt64"}  # they are read by address
 _LAVAPIPE_LOOP_ITERATIONS = 65_535
@@ -130,6 +131,7 @@ def _features(physical: PhysicalDevice, core_1_2: Any) -> frozenset[str]:
         "shaderSignedZeroInfNanPreserveFloat64": core_1_2.shaderSignedZeroInfNanPreserveFloat64,
         COOPERATIVE_MATRIX: {"cooperativeMatrix", "computeFullSubgroups", "vulkanMemoryModel"} <= held,
         "matrix_fragments": held >= _FOR_FRAGMENTS and core_1_2.driverID in _KNOWN_FRAGMENTS,
+        "exact_matrix_sums": core_1_2.driverID in _KNOWN_FRAGMENTS,
     }
     return frozenset(held | {name for name, holds in derived.items() if holds})
 
