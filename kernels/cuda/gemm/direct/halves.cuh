@@ -22,11 +22,11 @@ INLINE void multiply_run(Sums& sums, Ring& ring, int steps) {
     }
     wgmma_commit();
     wgmma_wait<1>();
-    if (step > 0) arrive_as_warp(in_use);
+    if (step > 0) release(in_use);
     in_use = ring.empty();
   }
   wgmma_wait<0>();
-  arrive_as_warp(in_use);
+  release(in_use);
   pin(sums);
 }
 

@@ -74,7 +74,8 @@ INLINE void split_b(const Ring& ring) {
   }
   show_writes_to_bulk_copies();
   __syncwarp();
-  arrive_as_warp(ring.split());
+  if (threadIdx.x % 32 == 0) arrive(ring.split());
+  if constexpr (!ALL_IN_BULK) release(ring.empty());
 }
 
 // A warp's 16 rows of a slab: [part][step of 16 along k][register].
@@ -135,7 +136,7 @@ INLINE void multiply(Sums& total, Ring& ring, int slabs) {
       if (SPLITS_AHEAD && slabs > 0) split_a(fragments[SPLITS_AHEAD - own], ring);
       wgmma_wait<0>();
       pin(sums);
-      arrive_as_warp(in_use);
+      release(in_use);
       UNROLL for (int i = 0; i < BN / 2; ++i) total[i] += sums[i];
       if (slabs == 0) return;
     }

@@ -41,7 +41,8 @@ class Ring {
   // The first warps take one kind each.
   INLINE void init_barriers(int warp) const {
     if (warp >= 2 + IS_FLOAT32 || !is_elected()) return;
-    const int arrivals = warp == 0 ? 1 + !ALL_IN_BULK * PRODUCERS : (warp == 1 ? CONSUMERS : SPLITTERS) / 32;
+    constexpr int FULL = ALL_IN_BULK ? 1 : 1 + PRODUCERS, EMPTY = ALL_IN_BULK ? CONSUMERS / 32 : CONSUMERS + SPLITTERS;
+    const int arrivals = warp == 0 ? FULL : warp == 1 ? EMPTY : SPLITTERS / 32;
 #pragma unroll 1
     for (int each = 0; each < stages; ++each) init_barrier(barrier(each, warp), arrivals);
     publish_barriers();
@@ -66,8 +67,10 @@ class Ring {
   }
 };
 
-INLINE void arrive_as_warp(unsigned barrier) {
-  if (threadIdx.x % 32 == 0) arrive(barrier);
+// A lane speaks for its warp, and the consumers for the splitters, whom they waited for. But compute-sanitizer's
+// racecheck cannot follow that, so where it sees the copies, every thread that read the stage arrives itself.
+INLINE void release(unsigned empty) {
+  if (!ALL_IN_BULK || threadIdx.x % 32 == 0) arrive(empty);
 }
 
 // A or B in global memory.
