@@ -23,6 +23,7 @@ from runs import ROOT, Project
 PROFILE = ROOT / "config/profiles/slurm"
 
 
+@pytest.mark.slow
 def test_dry_run_of_ten_classes_and_fifty_experiments_takes_under_a_minute(tmp_path, monkeypatch):
     shared = {"op": "gemm", "dtype": "float32", "shapes": [2048]}
     project = Project(

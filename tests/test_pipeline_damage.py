@@ -9,6 +9,7 @@ import pytest
 
 from matmark.backends.build_cache import cached_build
 from matmark.config.load import load_config
+from matmark.errors import InputError
 from matmark.files import read_json
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.planning import Planner
@@ -130,6 +131,14 @@ def test_retry_warned_measures_just_the_rows_that_have_a_warning(project):
     request = replace(request, config=replace(request.config, retry="warned"))
     jobs = Planner(request, plan.node, "local", folder).plan().jobs
     assert [job.row_ids for job in jobs.values()] == [[plan.rows[1].id]]
+
+
+def test_rows_of_another_driver_are_not_mixed_in(project):
+    folder, (config, _) = RunFolder(project.results), load_config(project.config | {"only": "twin"})
+    node = latest_plan("local", folder).node
+    updated = replace(node, devices=[replace(node.devices[0], driver_version="gcc 99")])
+    with pytest.raises(InputError, match=r"from other hardware: cpu:0 was .* and is now .*gcc 99"):
+        Planner(Request(config, 2, False, "", None, False), updated, "local", folder).plan()
 
 
 def test_only_keeps_the_rows_of_a_run_from_version_0_1(tmp_path):

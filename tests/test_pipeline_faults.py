@@ -62,7 +62,7 @@ def test_failing_kernels_cost_their_own_rows_and_retry_measures_just_those(tmp_p
     assert project.rows()[3:] == untouched
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
 def test_stopped_run_resumes_and_keeps_what_was_measured(tmp_path, stop):
     kernels = tmp_path / "kernels"
     write_c_kernel(kernels, "early")
@@ -121,6 +121,7 @@ def test_case_too_large_is_turned_down_with_its_sizes_before_anything_is_made(tm
     assert not (project.results / "inputs").exists()
 
 
+@pytest.mark.slow
 def test_run_that_has_no_row_at_all_fails_and_says_why(tmp_path):
     finished = Project(tmp_path, experiments=[experiment("x", ["cublas"])]).run(code=1)
     assert "'x' has no rows" in finished.printed

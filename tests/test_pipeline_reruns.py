@@ -1,13 +1,9 @@
 """What an edit reruns, and what it must leave alone."""
 
 import shutil
-from dataclasses import replace
 
 import pytest
 
-from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.records import Plan
-from matmark.pipeline.seals import read_sealed, write_sealed
 from runs import ROOT, Project, experiment, write_c_kernel
 
 
@@ -69,20 +65,6 @@ def test_size_is_a_run_of_its_own(project):
     project.measure("--config", "size=19", "only=two")
     project.results = project.results.with_name("test-19")
     assert [project.row()[key] for key in "mnk"] == ["19", "19", "19"]
-
-
-def test_rows_of_another_driver_are_not_mixed_in(project):
-    project.measure()
-    latest = RunFolder(project.results).latest_plan("local")
-    plan = read_sealed(latest, Plan)
-    old_device = replace(plan.node.devices[0], driver_version="gcc 4.8")
-    write_sealed(latest, replace(plan, node=replace(plan.node, devices=[old_device])))
-    before = (project.results / "summary.csv").read_bytes()
-
-    finished = project.measure("--config", "only=two", code=1)
-    assert "from other hardware" in finished.printed
-    assert "gcc 4.8" in finished.printed
-    assert (project.results / "summary.csv").read_bytes() == before
 
 
 def test_editing_a_plot_reruns_the_report_and_no_benchmark(project, tmp_path_factory):

@@ -83,6 +83,9 @@ def _measure(
                     f"{changed[0]} was edited during the run. Run again to measure it as it is now"
                 )
             if outcome is None:
+                folder.sittings(row.id).unlink(
+                    missing_ok=True
+                )  # ext4 would sync a file that replaces another
                 write_sealed(folder.sittings(row.id), KeptSittings(each.sittings, params))
             elif config.cluster and _is_first_kill(row, outcome, folder):
                 killed += 1
