@@ -69,7 +69,7 @@ def read_config_file(path: Path) -> dict[str, Any]:
     return document
 
 
-def _names(node: yaml.Node) -> Iterator[tuple[str, yaml.Node]]:
+def _names(node: yaml.Node | None) -> Iterator[tuple[str, yaml.Node]]:
     if isinstance(node, yaml.SequenceNode):
         yield from (found for item in node.value for found in _names(item))
     for key, value in node.value if isinstance(node, yaml.MappingNode) else ():

@@ -121,7 +121,7 @@ class Planner:
         return rows
 
     def _rows_on(self, device: Device) -> list[PlannedRow]:
-        config, threads, decided = self._config, self._node.threads, {}
+        config, threads, decided = self._config, self._node.threads, dict[str, PlannedRow]()
         planned = [self._rows_of(experiment, device) for experiment in config.experiments]
         self._forget_unwanted(row for each in planned for row in each)
         pending = [list(filter(self._is_pending, each)) for each in planned]

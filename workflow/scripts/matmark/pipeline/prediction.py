@@ -59,7 +59,7 @@ class Predictor:
 
     def hold_to_budget(self, experiment: Experiment, rows: Iterable[PlannedRow]) -> dict[str, PlannedRow]:
         """By id, those of the rows that got a prediction. One that is too slow is settled as skipped."""
-        alike, decided = defaultdict(list), {}
+        alike, decided = defaultdict(list), dict[str, PlannedRow]()
         for row in rows:
             alike[fingerprint(row.descriptor, row.case.problem.dtypes, row.swept_params, row.threads)].append(
                 row

@@ -57,7 +57,8 @@ class Terminal:
         is_drawn = self._is_fresh(page)
         lines = [(self._report / "summary.txt").read_text(encoding="utf-8").rstrip()] if is_drawn else []
         lines += [note for plan in map(self._plan_of, self._nodes) if plan for note in plan.notes]
-        lines += filter(None, [self._is_fresh(summary) and why_nothing_is_timed(list(read_rows(summary)))])
+        if self._is_fresh(summary) and (why := why_nothing_is_timed(list(read_rows(summary)))):
+            lines.append(why)
         if lines:
             print("", *map(printable, lines), *[f"\nReport: {page}"] * is_drawn, sep="\n", flush=True)
 
