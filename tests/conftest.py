@@ -22,4 +22,6 @@ os.environ.setdefault("MATMARK_CACHE", str(Path(__file__).parents[1] / ".pytest_
 def bench_for():
     """bench_for(backend) is a Bench that all tests share, since a worker takes a second to start."""
     with ExitStack() as stack:
-        yield cache(lambda backend: stack.enter_context(Bench(device_of(backend), Settings(0.05), threads=2)))
+        yield cache(
+            lambda backend: stack.enter_context(Bench(device_of(backend), Settings(0.05), 2, diagnoses=False))
+        )

@@ -1,5 +1,6 @@
 """Sources in the styles that people already write, each run from a descriptor alone."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,8 +9,11 @@ import pytest
 import yaml
 
 from matmark.backends.cpu.compiler import find_compiler
+from matmark.backends.cuda.compiler import nvrtc_version
 from matmark.backends.cuda.nvcc import find_nvcc
 from matmark.catalog.descriptors import load_variant
+from matmark.cli import main
+from matmark.errors import Unavailable
 from matmark.measure.bench import Trial
 from support import make_case
 
@@ -101,3 +105,62 @@ def test_descriptor_that_does_not_fit_its_shader_is_refused(bench_for, tmp_path,
     outcome = bench_for("vulkan").check(trial_of(name, edited(tmp_path, f"{name}.yaml", **keys)))
     assert outcome.status == "build_error"
     assert message in outcome.reason
+
+
+@pytest.fixture
+def check_arch(capsys):
+    try:
+        nvrtc_version()
+    except Unavailable as error:
+        pytest.skip(str(error))
+
+    def run(descriptor, *options, arch="sm_90"):
+        status = main(["check", str(descriptor), "--arch", arch, *options])
+        return status, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "kernel", "shared_bytes"),
+    [
+        ("templated", [], "product<float, 16>", "1,024"),
+        ("templated", ["--param", "BM=4"], "product<float, 4>", "64"),
+        pytest.param("beside_main", [], "product<float, 16>", "1,024", marks=[pytest.mark.slow, needs_nvcc]),
+        pytest.param("host_function", [], r"_Z7product\w+", "256", marks=[pytest.mark.slow, needs_nvcc]),
+    ],
+)
+def test_cuda_compiles_without_a_gpu_and_its_resources_are_printed(
+    check_arch, name, options, kernel, shared_bytes
+):
+    status, printed = check_arch(EXISTING / f"{name}.yaml", *options)
+    assert status == 0, printed
+    [line] = printed.splitlines()[1:]
+    assert re.match(
+        rf"  {kernel}: [1-9]\d* registers, {shared_bytes} bytes of shared memory, 0 bytes of spill", line
+    )
+
+
+def test_spills_are_printed(check_arch, tmp_path):
+    edited(tmp_path, "templated.yaml", flags=["--maxrregcount=24"])
+    (tmp_path / "templated.cuh").write_text("""
+        template <typename T, uint BM>
+        __global__ void product(int M, int N, int K, T alpha, const T* A, const T* B, T beta, T* C) {
+            T sums[64] = {};
+            for (int depth = 0; depth < K; depth++)
+                for (int i = 0; i < 64; i++) sums[i] += A[depth] * B[depth * N + i];
+            for (int i = 0; i < 64; i++) C[i] = sums[i];
+        }""")
+    assert re.search(
+        r"24 registers, .* [1-9][\d,]* bytes of spill stores", check_arch(tmp_path / "templated.yaml")[1]
+    )
+
+
+def test_what_does_not_compile_for_an_architecture_is_said(check_arch, tmp_path):
+    status, printed = check_arch(edited(tmp_path, "templated.yaml", macros=True) / "templated.yaml")
+    assert (status, "templated.cuh(" in printed, "declare macros: false" in printed) == (1, True, True)
+    assert (
+        check_arch(EXISTING / "uniform.yaml")[0]
+        == check_arch(EXISTING / "templated.yaml", arch="hopper")[0]
+        == 2
+    )

@@ -145,7 +145,7 @@ def test_transpose_in_place_is_timed_only_without_a_fault(bench_for, tmp_path, b
 
 def measure_c(tmp_path, **statements):
     variant = load_variant(write_c_kernel(tmp_path, "mine", **statements))
-    with Bench(device_of("cpu"), Settings(0.05, flush_cache=False)) as bench:
+    with Bench(device_of("cpu"), Settings(0.05, flush_cache=False), diagnoses=False) as bench:
         return bench.measure(Trial(variant, make_case("gemm", "float32", 48, 48, 48)))
 
 

@@ -19,7 +19,9 @@ def forked_bench_for():
     """Each refusal ends a worker, and a fork replaces it soonest."""
     with forking_workers(), ExitStack() as stack:
         settings = Settings(0.05, flush_cache=False)
-        yield cache(lambda backend: stack.enter_context(Bench(device_of(backend), settings, threads=2)))
+        yield cache(
+            lambda backend: stack.enter_context(Bench(device_of(backend), settings, 2, diagnoses=False))
+        )
 
 
 @pytest.mark.slow

@@ -127,7 +127,10 @@ def binder_of(peers: Mapping[tuple[str, str], Binder], name: str, problem: Probl
 
 
 class BackendModule(Protocol):
-    """The module matmark.backends.<name>. If it can compile without a driver, it also has build(launch, device)."""
+    """The module matmark.backends.<name>. If it can compile without a driver, it also has build(launch, device).
+
+    It may have doubts(launch, device), which adds to the reason of a wrong result.
+    """
 
     def list_devices(self) -> list[Device]:
         """At least one. Raises Unavailable otherwise."""

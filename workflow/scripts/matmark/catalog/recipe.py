@@ -32,6 +32,7 @@ class Recipe:
     managed: bool = False
     header: tuple[str, ...] = ()
     reads_c: bool = False
+    zeros_around: str = ""  # an operand whose guard zones hold zeros, to show whether they are read
     function: FunctionCall | None = None  # in place of passes
 
     @property

@@ -7,12 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
+
 from matmark.catalog.device import Device
 from matmark.catalog.recipe import Recipe, make_recipe
 from matmark.catalog.variant import Variant
 from matmark.errors import BuildError, Unsupported
 from matmark.files import fingerprint
 from matmark.measure.capacity import check_capacity
+from matmark.measure.diagnosis import Diagnoses
 from matmark.measure.isolation import IsolatedWorker
 from matmark.measure.messages import Launched, Launches
 from matmark.measure.outcome import EXPECTED_ERRORS, Outcome, outcome_of_error
@@ -47,6 +50,7 @@ class Trial:
     settings: Settings | None = None  # in place of the bench's
     rule: StoppingRule | None = None  # in place of sampling for sample_s
     repeat_s: float = 0.0  # how long a check may go on launching, for a fault that is rare
+    zeros_around: str = ""  # as in a Recipe
 
 
 class Bench:
@@ -54,7 +58,10 @@ class Bench:
 
     _with_workers: ClassVar[set["Bench"]] = set()
 
-    def __init__(self, device: Device, settings: Settings | None = None, threads: int = 1) -> None:
+    def __init__(
+        self, device: Device, settings: Settings | None = None, threads: int = 1, diagnoses: bool = True
+    ) -> None:
+        self._diagnoses = Diagnoses() if diagnoses else None
         self.device, self.settings, self.threads = device, settings or Settings(), threads
         self.printed = ""  # by the workers that have ended, and their drivers
         self._worker: IsolatedWorker | None = None
@@ -120,10 +127,21 @@ class Bench:
             self._end_worker(gently=False)
             return None
 
+    def observe(self, trial: Trial) -> tuple[bool, np.ndarray]:
+        """Whether it is right, and its first output. Unlike `check`, it raises, and keeps the worker if it can."""
+        try:
+            launched, output = self._run(trial, None), trial.case.problem.output
+        except EXPECTED_ERRORS:
+            self._end_worker(gently=False)
+            raise
+        assert self._worker is not None
+        first = output.matrix_of(self._worker.outputs(1, output.size_bytes)[0].copy())
+        return self._judge(trial, launched).status == "ok", first
+
     def recipe(self, trial: Trial) -> Recipe:
         recipe = make_recipe(trial.variant, trial.case.problem, self.device, self.params(trial), self.threads)
         check_capacity(recipe, self.device)
-        return recipe
+        return replace(recipe, zeros_around=trial.zeros_around) if trial.zeros_around else recipe
 
     def params(self, trial: Trial) -> dict[str, int]:
         return trial.variant.params_with(trial.params or {}, trial.case.problem, self.device)
@@ -144,6 +162,8 @@ class Bench:
             outcome = outcome_of_error(error)
             if outcome.status in ("crashed", "timeout"):
                 outcome = replace(outcome, reason=f"at {trial.case.problem.shape_text}, {outcome.reason}")
+        if outcome.status == "wrong" and trial.variant.role == "user" and self._diagnoses is not None:
+            outcome = replace(outcome, reason=outcome.reason + self._diagnoses.text_for(self, trial))
         if outcome.status != "ok":
             self._end_worker(gently=False)
         return outcome

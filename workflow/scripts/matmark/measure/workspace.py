@@ -9,6 +9,7 @@ from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session
 from matmark.catalog.launch import Pass
 from matmark.catalog.recipe import Recipe
 from matmark.measure.function_launch import Functions
+from matmark.problems.case import Problem
 
 GUARD_BYTES = 16 * ALIGNMENT_BYTES
 # These words are NaN in every float type, so whatever reads them spoils its own result.
@@ -20,6 +21,11 @@ _COMPARED_BYTES = 256 << 10  # stays in the cache
 
 def _pattern(word: int, size_bytes: int) -> np.ndarray:
     return np.full(size_bytes // 4 + 1, word, np.uint32).view(np.uint8)[:size_bytes]
+
+
+def untouched_output(problem: Problem, reads_c: bool) -> np.ndarray:
+    """What a launch finds in an output that is no input."""
+    return problem.output.matrix_of(_pattern(0 if reads_c else _POISON_WORD, problem.output.size_bytes))
 
 
 def first_difference(one: np.ndarray, other: np.ndarray) -> int | None:
@@ -185,6 +191,8 @@ class Workspace:
         return [Region(self._guarded[name], at, GUARD_BYTES) for at in starts]
 
     def _guard_pattern(self, name: str) -> np.ndarray:
+        if name == self._recipe.zeros_around:
+            return _pattern(0, GUARD_BYTES)
         # Its own for each buffer, or a copy from one guard zone into another would not show.
         return _pattern(_GUARD_WORD + list(self._sizes).index(name), GUARD_BYTES)
 

@@ -70,6 +70,10 @@ def compile_kernel(
     try:
         return _cached((text, entry, own, nvrtc_version()), lambda: _compile(text, source, entry, own))
     except BuildError as error:
+        heads = ",".join(re.findall(r"template\s*<([^>]*)>", text))
+        if taken := [name for name in defines if re.search(rf"\w\s+{name}\s*(,|$)", heads)]:
+            hint = f"'{taken[0]}' is a macro, and also a template's parameter. Rename it, or declare macros: false"
+            raise BuildError(f"{source}: {hint}\n{error}") from None
         if not _NEEDS_NVCC.search(str(error)):
             raise
         if (program := nvcc.find_nvcc()) is None:

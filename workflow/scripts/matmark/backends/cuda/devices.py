@@ -32,13 +32,15 @@ def list_devices() -> list[Device]:
     return devices
 
 
+def features_of(capability: int) -> frozenset[str]:
+    newer = ("bfloat16", "tf32") if capability >= 80 else ()
+    return frozenset(("int8", "int64", "float16", "float64", "subnormals", "exact_matrix_sums", *newer))
+
+
 def _describe(
     index: int, facts: dict[str, Any], api_version: str, driver_version: str, libraries: dict[str, str]
 ) -> Device:
     capability = 10 * facts["major"] + facts["minor"]
-    features = {"int8", "int64", "float16", "float64", "subnormals", "exact_matrix_sums"} | (
-        {"bfloat16", "tf32"} if capability >= 80 else set()
-    )
     return Device(
         backend="cuda",
         index=index,
@@ -56,7 +58,7 @@ def _describe(
         shared_bytes=facts["sharedMemPerBlockOptin"],
         subgroup_size=facts["warpSize"],
         compute_capability=capability,
-        features=frozenset(features),
+        features=features_of(capability),
         libraries=libraries,
         uuid=driver.device_uuid(index),
         pci_address=f"{facts['pciDomainID']:04x}:{facts['pciBusID']:02x}:{facts['pciDeviceID']:02x}",
