@@ -162,7 +162,7 @@ class _Diagnosis:
 
     def _multiple(self, axis: str) -> Iterator[str]:
         """The condition on this size, if it needs one."""
-        sizes = [(step, replace(self._plain, **{axis: getattr(self._plain, axis) + step})) for step in _STEPS]  # type: ignore[arg-type]
+        sizes = [(step, replace(self._plain, **{axis: getattr(self._plain, axis) + step})) for step in _STEPS]
         taken = [(step, problem) for step, problem in sizes if self._accepts(problem)]
         least = next((step for step, problem in taken if self._is_right(problem)), _SIDE)
         if taken and least > taken[0][0]:
