@@ -35,7 +35,7 @@ class _Stack:
     @classmethod
     def of(cls, operand: Operand, axes: str) -> "_Stack":
         order = -1 if operand.column_major else 1
-        (lines, places), (first, second) = (operand.rows, operand.columns)[::order], axes[::order]
+        (lines, places), (first, second) = (operand.rows, operand.columns)[::order], list(axes)[::order]
         return cls(operand, (operand.batch, lines, places), (ord(first), ord(second)))
 
     @property

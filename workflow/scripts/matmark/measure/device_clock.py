@@ -55,7 +55,7 @@ def _step_of(times_s: Sequence[float]) -> float:
     """The longest step of which the times are multiples, within an eighth. Zero if they show none."""
     least_s = min(filter(None, times_s), default=0.0)
     for rough_s in (least_s / steps for steps in range(1, _MOST_STEPS // 2) if least_s):
-        step_s, counts = rough_s, set()
+        step_s, counts = rough_s, set[int]()
         for time_s in sorted(filter(None, times_s)):
             count = round(time_s / step_s)
             if count > _MOST_STEPS or abs(time_s - count * step_s) > step_s / 8:
