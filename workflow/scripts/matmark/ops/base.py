@@ -119,9 +119,7 @@ class Op(ABC):
     axes: ClassVar[tuple[str, ...]] = ("m", "n")
     scalars: ClassVar[Mapping[str, int]] = {}  # each with its value for a kernel that does not take it
     unit: ClassVar[str] = "B/s"
-    is_arithmetic: ClassVar[bool] = (
-        False  # whether it is a product: c has the dtype's wider type, and floats round
-    )
+    is_arithmetic: ClassVar[bool] = False  # a product: c has the dtype's wider type, and floats round
     has_layouts: ClassVar[bool] = False
     limit: ClassVar[str | None] = None  # an op on the same input that none of its kernels can outrun
     data_of: ClassVar[str | None] = None  # an op whose stored inputs and reference serve this one too
