@@ -25,7 +25,6 @@ pytestmark = pytest.mark.xdist_group("install")
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-GENERATED = shutil.ignore_patterns(".*", "__pycache__", "results", "dist")
 CONFIG = """\ufeffrun: mine
 devices: [cpu]
 sample_s: 0.02
@@ -44,6 +43,11 @@ def call(*command, **options):
     return done.stdout
 
 
+def generated(folder, names):
+    at_top = ("results", "dist") if Path(folder) == ROOT else ()  # the package has a results/ too
+    return shutil.ignore_patterns(".*", "__pycache__", *at_top)(folder, names)
+
+
 def install(prefix, requirement):
     """The `bin` of a new environment, to which the checkout is unknown."""
     venv.create(prefix, symlinks=True)
@@ -59,7 +63,7 @@ def install(prefix, requirement):
 def installs(tmp_path_factory):
     """From a wheel and from a git URL, both of a copy of the checkout that is then deleted."""
     base = tmp_path_factory.mktemp("install") / "dépôt à part"
-    source = shutil.copytree(ROOT, base / "source", ignore=GENERATED)
+    source = shutil.copytree(ROOT, base / "source", ignore=generated)
     shutil.copy(ROOT / ".gitignore", source)
     git = ["git", "-C", source, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
     for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "All"]):

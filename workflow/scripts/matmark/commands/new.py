@@ -4,13 +4,15 @@ import argparse
 import shlex
 from pathlib import Path
 
-from matmark.declared_backends import BACKENDS
-from matmark.paths import STARTERS
+from matmark.paths import PACKAGE, STARTERS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", type=Path, help="the kernel's name, perhaps in a folder: mine/my_kernel")
-    parser.add_argument("--backend", required=True, choices=BACKENDS)
+    backends = sorted(
+        file.parent.name for file in PACKAGE.glob("backends/*/backend.yaml")
+    )  # unread: help is quick
+    parser.add_argument("--backend", required=True, choices=backends)
     starters = sorted({path.stem for path in STARTERS.iterdir()})
     parser.add_argument("--op", default="gemm", choices=starters, help="by default gemm")
 
