@@ -54,7 +54,7 @@ def specimens() -> Iterator[Specimen]:
                 keys = {"source": str(ZOO / source), "entry": name, "op": "gemm", "dtypes": ["float32"]} | own
                 about, unseen, more = keys.pop("about"), keys.pop("unseen", ""), keys.pop("problem", {})
                 axes = OPS[keys["op"]].axes
-                problem = Problem(keys["op"], keys["dtypes"][0], **dict.fromkeys(axes, SIZE), **more)
+                problem = Problem(keys["op"], keys["dtypes"][0], **(dict.fromkeys(axes, SIZE) | more))
                 keys["args"] = [*axes, *problem.operands, *more]
                 yield Specimen(name, group == "faulty", about, unseen, problem, keys)
 
