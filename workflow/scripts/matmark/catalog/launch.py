@@ -126,7 +126,7 @@ class Call:
         )
         macros = {name: int(value) if isinstance(value, bool) else value for name, value in macros.items()}
         name, bracket, rest = entry.partition("<")
-        entry = name + bracket + "".join(str(macros.get(part, part)) for part in re.split(r"(\w+)", rest))
+        entry = name + bracket + re.sub(r"\w+", lambda word: str(macros.get(word[0], word[0])), rest)
         macros = macros if self.has_macros else {}
         return Pass(
             self.folder / source, entry, macros, arguments, block_3d, grid_3d, shared_bytes, build=self.build

@@ -6,12 +6,9 @@ __all__ = ["Reference", "compute_reference"]
 
 
 def compute_reference(problem: Problem, inputs: Inputs) -> Reference:
-    reference, output = problem.operation.reference(problem, inputs), problem.output
-    if reference.expected.shape != output.shape or (
-        reference.scale is None and reference.expected.dtype != output.element
-    ):
-        found = f"{reference.expected.dtype} {reference.expected.shape}"
+    reference, element = problem.operation.reference(problem, inputs), problem.output.element
+    if reference.scale is None and reference.expected.dtype != element:  # their bits would be compared
         raise TypeError(
-            f"the reference of {problem.op} is {found}, but its output is {output.element} {output.shape}"
+            f"the reference of {problem.op} is {reference.expected.dtype}, but its output is {element}"
         )
     return reference
