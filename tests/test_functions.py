@@ -5,6 +5,7 @@ import linecache
 import re
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 
 import matmark
 from matmark.author.kernels import kernel_named, kernel_of_function
+from matmark.catalog.ceilings import ceiling_of, declared_ceilings
 from matmark.catalog.descriptors import load_catalog
 from matmark.cli import main
 from matmark.errors import InputError
@@ -176,6 +178,7 @@ def test_commands_take_several_functions_of_files_that_import_their_neighbours(c
     )
 
 
+@pytest.mark.slow
 def test_file_that_measures_itself_when_imported_is_told_so():
     Path("mine.py").write_text("import matmark\ndef f(a, b): return a @ b\nmatmark.check(f)")
     with Bench(device_of("cpu"), Settings()) as bench:
@@ -203,6 +206,22 @@ def test_descriptor_gives_a_variant_for_each_back_end_that_has_its_arrays():
     Path("plain.yaml").write_text("{source: mine.py, op: gemm, dtypes: [int32]}")
     with pytest.raises(InputError, match="entry: this key is missing"):
         load_catalog(["."])
+
+
+@pytest.mark.parametrize(
+    ("keys", "kind", "unit"),
+    [
+        ({"dtype": "float16"}, "discrete", "matrix_float16"),
+        ({"dtype": "float16"}, "cpu", "vector_float32"),
+        ({"dtype": "float16", "engine": "vector"}, "discrete", "vector_float32"),
+        ({"dtype": "float32", "accuracy": "tf32"}, "discrete", "matrix_tf32"),
+        ({"dtype": "float32"}, "discrete", "vector_float32"),
+    ],
+)
+def test_function_has_the_ceiling_of_the_unit_that_libraries_use(tmp_path, keys, kind, unit):
+    declared = declared_ceilings(kernel_of_function(np.matmul, tmp_path / "f", keys), keys["dtype"])
+    problem = make_case("gemm", keys["dtype"], 8, 8, 8).problem
+    assert ceiling_of(declared, problem, replace(device_of("cpu"), kind=kind), {}).unit == unit
 
 
 @pytest.mark.slow

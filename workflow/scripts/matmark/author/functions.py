@@ -89,7 +89,9 @@ def _task(
     if not functions:
         raise TypeError("give at least one function")
     options = {name: keys.pop(name) for name in _OPTION_KEYS if name in keys}
-    settings = {"sample_s": 0.5} | {name: keys.pop(name) for name in _SETTING_KEYS if name in keys}
+    settings: dict[str, Any] = {"sample_s": 0.5} | {
+        name: keys.pop(name) for name in _SETTING_KEYS if name in keys
+    }
     keys = msgspec.json.decode(
         msgspec.json.encode({"op": op, "dtypes": [dtype], **keys})
     )  # tuples become lists

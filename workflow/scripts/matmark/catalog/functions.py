@@ -20,6 +20,12 @@ _KEYS = (
     *("layouts", "requires", "features", "accuracy", "assumes", "engine", "ceiling", "builds_on"),
     *("large_operands", "reads_c"),
 )
+# On a GPU, the libraries multiply these types on matrix units.
+_USUAL_UNITS = {
+    "matrix_uint8": "element_bytes == 1",
+    "matrix_float16": "element_bytes == 2",
+    "matrix_float64": "element_bytes == 8 and not is_integer",
+}
 _COMPILING_PACKAGES = ("torch", "triton", "jaxlib", "numba", "numpy", "scipy")
 
 
@@ -61,7 +67,11 @@ def function_fields(document: Mapping[str, Any]) -> dict[str, Any]:
     if args is not None and (absent := [name for name in needed if name not in args]):
         raise InputError(f"args: the matrix '{absent[0]}' is missing. Add it")
     backends = (document["backend"],) if "backend" in document else backends
-    return {"arrays": arrays, "backend": backends[0], "other_backends": backends[1:]}
+    fields: dict[str, Any] = {"arrays": arrays, "backend": backends[0], "other_backends": backends[1:]}
+    if op.is_arithmetic and not {"engine", "ceiling"} & document.keys():
+        units = _USUAL_UNITS | ({"matrix_tf32": "1"} if document.get("accuracy") == "tf32" else {})
+        fields["ceiling"] = [{"unit": unit, "when": f"not is_cpu and {when}"} for unit, when in units.items()]
+    return fields
 
 
 def on_each_backend(variant: Variant) -> list[Variant]:

@@ -49,7 +49,7 @@ class FunctionLaunch(Launch):
         self._function = load_function(call.source, call.entry)
         names = call.args or _usual_args(self._function, problem)
         self._returns = problem.output.name not in names or not arrays.is_mutable
-        self._images = {
+        self._images: dict[str, Any] = {
             name: session.read(region) if arrays.device.is_host else image_of(region)
             for name, region in regions.items()
         }
