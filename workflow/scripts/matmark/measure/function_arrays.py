@@ -136,9 +136,7 @@ class Jax(Arrays):
     def wait_for(self, result: Any) -> None:
         if self.device.is_host:
             self.module.block_until_ready(result)
-        elif self.is_array(
-            result
-        ):  # the default stream waits for it, so that the host's latency does not count
+        elif self.is_array(result):  # the default stream waits for it, which adds less latency than blocking
             result.__dlpack__(stream=1)
 
     def place(self, array: Any) -> str:
