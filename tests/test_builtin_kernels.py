@@ -170,6 +170,7 @@ def test_product_is_right_for_any_shape_layout_alpha_and_beta(check, variant):
 
 
 @variants(lambda variant: variant.op == "gemm" and variant.name == "tiled")
+@pytest.mark.slow
 def test_tiles_of_every_swept_size_reach_the_edges(check):
     for tile in (4, 8, 16):
         check(make_case("gemm", "float32", 2 * tile + 1, 3 * tile - 1, tile + 1), params={"TILE": tile})
@@ -179,6 +180,7 @@ def test_tiles_of_every_swept_size_reach_the_edges(check):
 
 
 @variants(lambda variant: variant.op == "gemm" and variant.role == "own")
+@pytest.mark.slow
 def test_grid_past_the_launch_limits_is_worked_around(check, variant):
     for m, n in ((1, 3_000_000), (3_000_000, 1)):
         # A variant that pads its operands may outgrow a software driver's largest buffer.

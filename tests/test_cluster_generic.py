@@ -18,7 +18,7 @@ from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.records import Plan
 from runs import ROOT, Project, experiment, write_c_kernel
 
-pytestmark = pytest.mark.xdist_group("generic")
+pytestmark = [pytest.mark.xdist_group("generic"), pytest.mark.slow]
 
 # What each submit command prints, what the query prints once the job is gone, and the request as it should be.
 DIALECTS = {

@@ -17,6 +17,7 @@ pytestmark = [
         bool(MISSING), reason="Slurm is not installed: apt install slurmctld slurmd slurm-client"
     ),
     pytest.mark.xdist_group("slurm"),
+    pytest.mark.slow,
 ]
 
 PROFILE = ("--profile", str(ROOT / "config/profiles/slurm"))

@@ -29,6 +29,7 @@ def peaks_by_step(project):
 
 @pytest.mark.parametrize("side", [1024, 3239])  # ten times as many elements
 @pytest.mark.parametrize(("op", "matrices", "variant"), [("gemm", 3, "packed"), ("transpose", 2, "tiled")])
+@pytest.mark.slow
 def test_peak_memory_of_every_job_is_within_the_stated_limit(tmp_path, side, op, matrices, variant):
     entry = experiment("x", [variant], [side], op=op, always=[variant])
     project = Project(tmp_path, devices=["cpu", "vulkan"], flush_cache=True, experiments=[entry])

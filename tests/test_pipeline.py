@@ -176,6 +176,7 @@ def test_bad_config_is_refused_before_any_job_without_a_traceback(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.slow
 def test_missing_driver_costs_its_back_end_alone_unless_it_was_named(tmp_path):
     project = Project(tmp_path, devices=["all"], experiments=[experiment("x", ["naive"])])
     without_vulkan = os.environ | {"VK_LOADER_DRIVERS_DISABLE": "*"}

@@ -30,6 +30,7 @@ def wait_until(condition, seconds=120):
         time.sleep(0.05)
 
 
+@pytest.mark.slow
 def test_failing_kernels_cost_their_own_rows_and_retry_measures_just_those(tmp_path):
     kernels, at_timed_shape = tmp_path / "kernels", 'if (m == 48 && access("mended", F_OK))'
     write_c_kernel(kernels, "a_crash", before=f"{at_timed_shape} *(volatile int*)0 = 1;")
@@ -92,6 +93,7 @@ def test_stopped_run_resumes_and_keeps_what_was_measured(tmp_path, stop):
     assert [row["status"] for row in project.rows()] == ["ok", "ok"]
 
 
+@pytest.mark.slow
 def test_write_that_runs_out_of_room_leaves_no_half_file_and_the_next_run_resumes(tmp_path):
     project = Project(
         tmp_path, experiments=[experiment("small", ["numpy"]), experiment("large", ["numpy"], [700])]

@@ -50,6 +50,7 @@ def test_edit_reruns_only_what_it_touches(project):
     assert changed == set(measured(project))
 
 
+@pytest.mark.slow
 def test_only_measures_one_experiment_and_the_others_rows_stay(project):
     project.measure("--config", "only=one")
     assert {row["experiment"] for row in project.rows()} == {"one"}
@@ -61,12 +62,14 @@ def test_only_measures_one_experiment_and_the_others_rows_stay(project):
     assert len([name for name in project.manifest()["kernel_sources"] if "second.c" in name]) == 2
 
 
+@pytest.mark.slow
 def test_size_is_a_run_of_its_own(project):
     project.measure("--config", "size=19", "only=two")
     project.results = project.results.with_name("test-19")
     assert [project.row()[key] for key in "mnk"] == ["19", "19", "19"]
 
 
+@pytest.mark.slow
 def test_editing_a_plot_reruns_the_report_and_no_benchmark(project, tmp_path_factory):
     checkout = tmp_path_factory.mktemp("checkout")
     for name in ("workflow", "config", "kernels", "shaders", "profiles", "report/templates"):

@@ -56,6 +56,7 @@ def report(tmp_path_factory):
     return root / "report"
 
 
+@pytest.mark.slow
 def test_same_tables_give_the_same_bytes_and_stale_figures_go(report, tmp_path):
     results = write_run(tmp_path / "results", ROWS[::-1], ERROR_MAPS)
     shutil.copy(report.parent / "results" / "manifest.json", results)

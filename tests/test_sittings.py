@@ -92,6 +92,7 @@ def signing(name):
     return f"static int has_signed; if (m == 48 && !has_signed++) {{ {line} }}"
 
 
+@pytest.mark.slow
 def test_rows_take_turns_in_fresh_processes_and_a_stopped_job_keeps_its_sittings(tmp_path):
     # In its second turn, b kills the job once.
     stop = 'if (m == 48 && has_signed == 1 && system("test $(wc -l < turns) = 4") == 0) kill(getppid(), 9), pause();'

@@ -164,6 +164,15 @@ def test_least_samples_are_taken_past_the_limit():
     assert sum(map(len, timing.rounds)) == 3
 
 
+def test_short_launch_gets_an_interval_however_long_its_audit_takes():
+    sampler = ScriptedSampler(itertools.repeat(1e-3))
+    sampler.cost_s = 0.02
+    timing = time_variant(
+        sampler, StoppingRule(0.03), Monitor(device_of("cpu"), 1), lambda: None, False, False
+    )
+    assert sum(map(len, timing.rounds)) == 6
+
+
 class QueueingDevice:
     """A session, a workspace, an audit and a launch in one. A launch takes 0.5 ms, and its time holds its number."""
 
@@ -199,6 +208,9 @@ class QueueingDevice:
 
     def finish(self):
         assert not self.pending
+
+    def collect(self):
+        pass
 
     def after_launch(self):
         assert not self.is_reset

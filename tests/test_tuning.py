@@ -73,6 +73,7 @@ def test_winner_is_verified_where_it_is_used_and_forgotten_when_the_source_chang
     assert tune(descriptor, 40)[1] == {"MODE": 1}
 
 
+@pytest.mark.slow
 def test_tune_in_an_experiment_reports_the_winners_parameters(tmp_path):
     write_c_kernel(
         tmp_path / "kernels", "mine", before="usleep(NAP);", params={"NAP": 20000}, tuning={"NAP": [20000, 0]}

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from matmark.catalog.descriptors import load_variant
 from matmark.measure.bench import Trial
 from support import blocks, device_of, make_case
@@ -14,6 +16,7 @@ from support import blocks, device_of, make_case
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.mark.slow
 def test_tutorial_takes_a_kernel_up_two_rungs_and_into_a_report(tmp_path, bench_for):
     device_of("opencl")
     environment = os.environ | {

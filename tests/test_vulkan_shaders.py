@@ -43,6 +43,7 @@ def longest_accepted(bench, trial):
 
 
 @each_of([variant for variant in SHADERS if variant.op == "gemm"])
+@pytest.mark.slow
 def test_longest_sum_that_a_shader_accepts_is_whole(bench_for, variant):
     bench, dtype = bench_for("vulkan"), "float32" if "float32" in variant.dtypes else variant.dtypes[0]
     if bench.device.max_loop_iterations > 65_535:

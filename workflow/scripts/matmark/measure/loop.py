@@ -120,7 +120,7 @@ def _sample_rounds(
             rounds[-1].append(sampler.sample())
             walls_s.append(sampler.wall_s)
             is_late = time.perf_counter() + sampler.cost_s > deadline
-            if out_of_time := is_late and len(walls_s) >= rule.least_samples:
+            if out_of_time := is_late and rule.may_stop_late(len(walls_s), rounds[-1][-1]):
                 break
         monitor.observe()
         # In the pause, a throttled GPU would recover its clock.

@@ -14,15 +14,14 @@ from dataclasses import dataclass, replace
 from matmark.catalog.device import Device
 from matmark.measure.loop import Timing
 from matmark.measure.outcome import Outcome
-from matmark.measure.stopping import StoppingRule, is_settled
+from matmark.measure.stopping import LEAST_FOR_AN_INTERVAL, StoppingRule, is_settled
 
-_LEAST_FOR_AN_INTERVAL = 6  # samples; so this many sittings cost no row its interval
 _ACROSS_SITTINGS = StoppingRule(least_rounds=4)
 
 
 def sittings_on(device: Device, wanted: int | None) -> int:
     """None leaves it to the device. A GPU's runs agree well, and each sitting would start its driver anew."""
-    return wanted or (_LEAST_FOR_AN_INTERVAL if device.kind == "cpu" else 1)
+    return wanted or (LEAST_FOR_AN_INTERVAL if device.kind == "cpu" else 1)
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Schedule:
 
     def for_launch(self, predicted_s: float) -> "Schedule":
         """A launch that is too slow to get an interval has nothing to gain."""
-        return replace(self, sittings=1) if predicted_s * _LEAST_FOR_AN_INTERVAL > self.sample_s else self
+        return replace(self, sittings=1) if predicted_s * LEAST_FOR_AN_INTERVAL > self.sample_s else self
 
     def rule(self, device: Device) -> StoppingRule:
         if self.sittings == 1:
@@ -40,7 +39,7 @@ class Schedule:
         # Each uses up its share, since the one with the fewest samples sets their number.
         # A GPU needs its whole warm-up every time.
         warm_up_s = None if device.kind == "cpu" else self.sample_s / 2
-        least = math.ceil(_LEAST_FOR_AN_INTERVAL / self.sittings)
+        least = math.ceil(LEAST_FOR_AN_INTERVAL / self.sittings)
         return StoppingRule(self.sample_s / self.sittings, margin=0, warm_up_s=warm_up_s, least_samples=least)
 
     def conclude(self, outcomes: Sequence[Outcome]) -> Outcome | None:

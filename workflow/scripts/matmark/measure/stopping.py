@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from matmark.measure.statistics import Rounds, estimate
 
+LEAST_FOR_AN_INTERVAL = 6  # samples
 _STEADY_WINDOWS = 3
 _STEADY_SPREAD = 0.02
 
@@ -17,6 +18,11 @@ class StoppingRule:
     longest_round: int = 40
     warm_up_s: float | None = None  # at most; by default half of limit_s
     least_samples: int = 1  # whatever the limit
+
+    def may_stop_late(self, count: int, launch_s: float) -> bool:
+        """What is done between launches is not to cost a short launch its interval. Sittings get theirs together."""
+        could_have_interval = self.margin > 0 and LEAST_FOR_AN_INTERVAL * launch_s <= self.limit_s
+        return count >= max(self.least_samples, LEAST_FOR_AN_INTERVAL * could_have_interval)
 
     def round_length(self, sample_cost_s: float, is_throttled: bool = False) -> int:
         """Short enough for twice the least number of rounds to fit the limit.

@@ -29,7 +29,7 @@ from matmark.pipeline.provenance import (
     machine_fingerprint,
     package_versions,
 )
-from matmark.pipeline.records import Plan, PlannedRow, Request
+from matmark.pipeline.records import Plan, PlannedRow, Request, node_classes
 from matmark.pipeline.seals import read_sealed, receipt_holds, write_sealed
 from matmark.pipeline.state import lost_rows, remove_run
 from matmark.pipeline.terminal import Terminal
@@ -53,7 +53,7 @@ class Invocation:
         self._bundles = bundles_of(self.config, self._cores)
         self._measuring_rules = {workflow.modifier.modify_rulename(name) for name in ("plan", "benchmark")}
         self._lock: IO[str] | None = None
-        self.nodes = self._request.nodes
+        self.nodes = node_classes(self.config)
         self.terminal = Terminal(self.folder, reports / self.run, self.nodes, self.plan)
 
     def node_class(self, wildcards: Any) -> NodeClass:
@@ -193,6 +193,7 @@ class Invocation:
 
     @cached_property
     def _request(self) -> Request:
+        """Not before the DAG is built: while the Snakefile is read, Snakemake does not yet say what is forced."""
         forced = self._workflow.dag_settings
         remeasure = bool(
             forced and (forced.forceall or self._measuring_rules & set(map(str, forced.forcerun)))

@@ -27,9 +27,9 @@ class Request:
     uncommitted_changes: bool
     stamp: str = ""  # changes with all that could change a plan
 
-    @property
-    def nodes(self) -> list[str]:
-        return list(self.config.cluster.classes) if self.config.cluster else [LOCAL_NODE]
+
+def node_classes(config: Config) -> list[str]:
+    return list(config.cluster.classes) if config.cluster else [LOCAL_NODE]
 
 
 @dataclass(frozen=True)

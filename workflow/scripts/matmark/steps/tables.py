@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matmark.files import read_json, write_bytes
 from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.records import Plan, Request
+from matmark.pipeline.records import Plan, Request, node_classes
 from matmark.pipeline.seals import files_in_receipt, write_receipt
 from matmark.pipeline.tables import write_tables
 from matmark.pipeline.timings import timing_files, timings_csv
@@ -15,7 +15,7 @@ def main(run_root: Path, *files: Path) -> None:
     """`files` are the rule's outputs."""
     folder = RunFolder(run_root)
     request = read_json(folder.request, Request)
-    plans = [read_json(folder.plan(node), Plan) for node in request.nodes]
+    plans = [read_json(folder.plan(node), Plan) for node in node_classes(request.config)]
     write_tables(request, plans, folder)
     timings = {file: rows for plan in plans for file, rows in timing_files(plan, folder).items()}
     for file, rows in timings.items():
