@@ -70,6 +70,13 @@ def split_pair(name: str) -> tuple[str, str]:
     return a, b
 
 
+def rate_unit(unit: str, dtype: str) -> str:
+    """An op's unit as people write it. A stored run may have a dtype that this version lacks."""
+    if unit != "op/s":
+        return unit
+    return "FLOP/s" if dtype in DTYPES and not DTYPES[dtype].is_integer else "OP/s"
+
+
 def as_bits(matrix: np.ndarray) -> np.ndarray:
     """The same memory as unsigned integers, which compare bit for bit."""
     return matrix.view(f"u{matrix.itemsize}")

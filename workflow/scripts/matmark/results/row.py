@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from matmark.declared_backends import BACKENDS
-from matmark.dtypes import DTYPES
+from matmark.dtypes import DTYPES, rate_unit
 from matmark.ops.limits import ACCURACY_CLASSES
 from matmark.statuses import FAILED_STATUSES
 from matmark.units import format_rate
@@ -186,10 +186,7 @@ class Row(StoredRow):
 
     @property
     def rate_unit(self) -> str:
-        """`unit` as people write it."""
-        if self.unit != "op/s":
-            return self.unit
-        return "FLOP/s" if self.dtype in DTYPES and not DTYPES[self.dtype].is_integer else "OP/s"
+        return rate_unit(self.unit, self.dtype)
 
     @property
     def throughput_text(self) -> str:

@@ -12,6 +12,7 @@ from matmark.backends.host import processor_name
 from matmark.catalog.descriptors import load_variant
 from matmark.catalog.device import Device
 from matmark.config.load import Config
+from matmark.dtypes import rate_unit
 from matmark.errors import InputError
 from matmark.files import read_json, write_bytes
 from matmark.measure.messages import HardwareChanged
@@ -29,7 +30,7 @@ from matmark.pipeline.tables import timestamp
 from matmark.pipeline.timings import timings_csv
 from matmark.statuses import FAILED_STATUSES
 from matmark.steps import run_step
-from matmark.units import format_seconds, with_prefix
+from matmark.units import format_rate, format_seconds
 
 _SIGNAL_SPREAD_S = 2  # a scheduler signals a job's processes one after the other
 _load_variant = cache(load_variant)
@@ -143,7 +144,8 @@ def _progress_line(row: PlannedRow, outcome: Outcome) -> str:
     if outcome.timing is None:
         return f"{what}: {outcome.status}: {outcome.reason}"
     median_s = estimate(outcome.timing.rounds).median_s
-    return f"{what}: {format_seconds(median_s)}, {with_prefix(problem.work / median_s, problem.unit)}"
+    rate = format_rate(problem.work / median_s, rate_unit(problem.unit, problem.dtype))
+    return f"{what}: {format_seconds(median_s)}, {rate}"
 
 
 if __name__ == "__main__":
