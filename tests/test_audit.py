@@ -11,7 +11,7 @@ from matmark.backends.cuda.compiler import compile_kernel
 from matmark.catalog.descriptors import load_variant
 from matmark.catalog.recipe import Recipe
 from matmark.dtypes import as_bits
-from matmark.measure.audit import Audit
+from matmark.measure.audit import Audit, staleness_of
 from matmark.measure.audit_steps import DeviceSteps, HostSteps
 from matmark.measure.bench import Bench, Settings, Trial
 from matmark.measure.stopping import StoppingRule
@@ -197,3 +197,13 @@ def test_operand_that_asks_to_stay_in_the_cache_gets_a_cold_time(bench_for, tmp_
         return np.median(np.concatenate(bench_for("cuda").measure(trial).timing.rounds))
 
     assert median_s(0, flush_cache=False) < 0.8 * median_s(0) < 0.85 * median_s(1)
+
+
+@pytest.mark.parametrize(("value", "modulus", "is_stale"), [(1, 0, False), (0, 0, True), (1, 7, True)])
+def test_matrix_that_no_disguise_changes_is_named(value, modulus, is_stale):
+    case = make_case("gemm", "uint32", 9, 9, 9, modulus=modulus)
+    inputs = generate_inputs(case) | {"b": np.full((9, 9), value, np.uint32)}
+    assert (
+        staleness_of(case.problem, inputs)
+        == ["B cannot be made fresh for each launch, being constant"] * is_stale
+    )

@@ -13,9 +13,9 @@ from matmark.errors import InputError
 from matmark.files import read_json
 from matmark.measure.discovery import Discovery
 from matmark.pipeline.folder import RunFolder
+from matmark.pipeline.launch_time import Predictor
 from matmark.pipeline.node import own_devices
 from matmark.pipeline.planning import Planner
-from matmark.pipeline.prediction import Predictor
 from matmark.pipeline.records import Request
 from matmark.pipeline.seals import write_sealed
 from runs import ROOT, Project

@@ -9,13 +9,14 @@ from pathlib import Path
 import pytest
 import yaml
 
-from matmark.catalog.descriptors import load_variant
+from matmark.catalog.descriptors import load_catalog, load_variant
+from matmark.catalog.ladder import rungs_below
 from matmark.measure.bench import Bench, Trial
 from matmark.measure.tuning import _cache_file
 from matmark.problems.case import Values
 from matmark.problems.generate import generate_inputs
-from runs import Project
-from support import device_of, make_case
+from runs import Project, write_c_kernel
+from support import builtin_variants, device_of, make_case
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -57,3 +58,21 @@ def test_seed_gives_the_matrices_that_it_gave():
         for matrix in generate_inputs(make_case("gemm", dtype, 300, 2, 300, values=values, beta=1)).values():
             digest.update(matrix.tobytes())
     assert digest.hexdigest()[:16] == "fef45be6a3e30ef1"
+
+
+def test_every_newer_built_in_variant_says_since_when():
+    known = {
+        (Path(line).parts[:-1], Path(line).stem)
+        for line in (RELEASED / "descriptors.txt").read_text().split()
+    }
+    for each in builtin_variants():
+        folder = ("shaders", each.op) if each.backend == "vulkan" else ("kernels", each.backend, each.op)
+        assert (each.since is None) == ((folder, each.name) in known), each.descriptor
+
+
+def test_users_kernel_keeps_a_name_that_a_newer_built_in_one_has(tmp_path):
+    write_c_kernel(tmp_path, "vnni")
+    catalog = load_catalog([tmp_path])
+    assert [each.role for each in catalog if each.name == "vnni"] == ["user"]
+    amx = next(each for each in catalog if each.name == "amx")
+    assert [each.name for each in rungs_below(amx, catalog)][:2] == ["matmark_vnni", "packed"]

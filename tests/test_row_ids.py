@@ -21,6 +21,8 @@ EDITS = {
     "comment": (f"{PACKAGE}/measure/loop.py", "\n# a remark\n", set()),
     "docstring": (f"{PACKAGE}/ops/gemm.py", '\n"""A remark."""\n', set()),
     "reader": (f"{PACKAGE}/matrices/matrix_files.py", STATEMENT, set()),
+    "message": (f"{PACKAGE}/documents.py", STATEMENT, set()),
+    "diagnosis": (f"{PACKAGE}/measure/reruns.py", STATEMENT, set()),
     "report": (f"{PACKAGE}/report/page.py", STATEMENT, set()),
     "tables": (f"{PACKAGE}/pipeline/tables.py", STATEMENT, set()),
     "config": (f"{PACKAGE}/config/load.py", STATEMENT, set()),

@@ -112,6 +112,7 @@ properties:
         when: {type: string, title: a condition}
   builds_on: {type: string, title: the name of the variant that it improves on}
   pays_when: {type: [string, boolean], title: a condition}
+  since: {type: string, title: a version of matmark in quotes}
   label: {type: string, title: a peer's name in sentences}
   memory: {enum: [device, managed], title: a kind of memory}
   large_operands: {$ref: "#/$defs/switch"}

@@ -1,6 +1,7 @@
 source: amx.c
 launcher: amx.py
 op: gemm
+since: "0.2"
 builds_on: vnni
 pays_when: min(m, n) >= 32 and k >= 64 and batch * m * n >= 256 * 256
 dtypes: [uint32, int32, uint64, int64, uint8, int8, {a: uint8, b: uint32}, {a: uint32, b: uint8}]

@@ -1,6 +1,7 @@
 source: modular.c
 launcher: modular.py
 op: gemm
+since: "0.2"
 builds_on: packed
 dtypes: [uint32, uint64]
 layouts: any

@@ -1,6 +1,7 @@
 source: vnni.c
 launcher: vnni.py
 op: gemm
+since: "0.2"
 builds_on: packed
 pays_when: min(m, n) > 128 and k >= 32 and batch * m * n >= 256 * 256
 dtypes: [uint32, int32, uint8, int8, {a: uint8, b: uint32}, {a: uint32, b: uint8}]

@@ -3,6 +3,7 @@ library: cublas
 launcher: cublas_limbs.py
 label: cuBLAS on limbs
 op: gemm
+since: "0.2"
 dtypes: [uint64, {a: uint8, b: uint32}, {a: uint32, b: uint8}, int64, uint32, int32]
 layouts: any
 args: [alpha, beta, modulus]

@@ -3,6 +3,7 @@ backend: cuda
 library: cublaslt
 label: cuBLASLt
 op: gemm
+since: "0.2"
 dtypes: [float32, float64]
 layouts: any
 args: [alpha, beta, batch]

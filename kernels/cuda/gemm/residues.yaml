@@ -1,6 +1,7 @@
 source: residues.cu
 launcher: residues.py
 op: gemm
+since: "0.2"
 builds_on: tensor
 # `tensor` is as quick for uint32 that wraps. float64 must repay its passes over A, B and C, which takes far larger
 # matrices on the GPUs that have fast float64 of their own (8.0, 9.0 and 10.0).

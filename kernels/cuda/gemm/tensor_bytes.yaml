@@ -1,6 +1,7 @@
 source: tensor_bytes.cu
 launcher: tensor_bytes.py
 op: gemm
+since: "0.2"
 builds_on: tensor
 dtypes: [uint8, {a: uint8, b: uint32}, {a: uint32, b: uint8}, int8]
 layouts: any

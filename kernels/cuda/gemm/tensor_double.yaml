@@ -1,6 +1,7 @@
 source: tensor_double.cu
 launcher: tensor_double.py
 op: gemm
+since: "0.2"
 builds_on: register_tiled
 pays_when: compute_capability % 10 == 0 and compute_capability < 120  # the others' tensor cores add no speed in float64
 dtypes: [float64]

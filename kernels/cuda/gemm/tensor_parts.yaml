@@ -1,6 +1,7 @@
 source: direct/direct.cu
 launcher: tensor_parts.py
 op: gemm
+since: "0.2"
 builds_on: warp_tiled
 pays_when: compute_capability == 90
 dtypes: [float32]

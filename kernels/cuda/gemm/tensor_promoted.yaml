@@ -1,6 +1,7 @@
 source: tensor_half.cu
 launcher: tensor_promoted.py
 op: gemm
+since: "0.2"
 builds_on: warp_tiled
 dtypes: [float16, bfloat16]
 layouts: any

@@ -1,6 +1,7 @@
 source: thread_tiled.cu
 entry: gemm
 op: gemm
+since: "0.2"
 builds_on: tiled
 dtypes: [uint32, int32, float32, float64, uint64, int64]
 layouts: any

@@ -24,7 +24,7 @@ Roles = tuple[Axes, Axes, Axes]  # which of an array's axes are the batch, the r
 
 
 @dataclass(frozen=True)
-class Plan:
+class ProductPlan:
     """For a product that is empty, or all zeros."""
 
     library: Library
@@ -42,13 +42,13 @@ class Plan:
         c[...] = 0
 
 
-class NumpyPlan(Plan):
+class NumpyPlan(ProductPlan):
     def run(self, a: Any, b: Any, c: Any) -> Any:
         return np.matmul(a, b, out=c)
 
 
 @dataclass(frozen=True)
-class KernelPlan(Plan):
+class KernelPlan(ProductPlan):
     launch: Run
     a: Placement
     b: Placement
@@ -99,7 +99,7 @@ def product_plan(
     modulus: Any,
     accuracy: str | None,
     device: str,
-) -> Plan:
+) -> ProductPlan:
     """`c_name` is "out" for matmul, whose result has NumPy's dtype, and "c" for gemm, whose result has the sums'."""
     a, b = library.form(a_key), library.form(b_key)
     dtype, shape = types.promoted(a.dtype, b.dtype), result_shape(a.shape, b.shape, np.broadcast_shapes)
@@ -126,7 +126,7 @@ def product_plan(
     problem = Problem("gemm", sums.name, m, n, k, alpha=alpha, beta=beta, batch=batch, modulus=modulus)
     runners = runners_for(device, shared_gpu(a, b, c), problem)
     if 0 in (batch, m, n) or (beta == 0 and 0 in (k, alpha)):
-        return Plan(library, c)
+        return ProductPlan(library, c)
     is_plain = is_matmul and library is NUMPY and (dtype == sums or types.is_integer(dtype))
     if is_plain and runners[0].device.is_host and numpy_is_faster(problem):
         return NumpyPlan(library, c)

@@ -3,6 +3,7 @@
 import difflib
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,9 +33,23 @@ def load_catalog(kernel_dirs: Iterable[str | Path] = ()) -> list[Variant]:
     for variant in (each for each in _variants_in(folders) if each.role != "probe"):
         check_name_is_free(variant, catalog)
         catalog.append(variant)
+    users_names = {each.name for each in catalog if each.role == "user"}
+    if yielding := {each.name for each in catalog if _yields_its_name(each)} & users_names:
+        catalog = [each if each.role == "user" else _renamed(each, yielding) for each in catalog]
     for variant in catalog:
         rungs_below(variant, catalog)
     return catalog
+
+
+def _yields_its_name(variant: Variant) -> bool:
+    """A user's kernel may be older than a built-in one of its name, and must keep working."""
+    return variant.role != "user" and variant.since is not None
+
+
+def _renamed(builtin: Variant, yielding: set[str]) -> Variant:
+    names = {name: f"matmark_{name}" for name in yielding}
+    below = builtin.builds_on and names.get(builtin.builds_on, builtin.builds_on)
+    return replace(builtin, name=names.get(builtin.name, builtin.name), builds_on=below)
 
 
 def load_probes() -> list[Variant]:
@@ -62,6 +77,8 @@ def check_name_is_free(variant: Variant, catalog: Iterable[Variant]) -> None:
         )
         # One peer may have a descriptor for each group of dtypes, where its class or engine differs.
         if variant.role == other.role == "peer" and not set(variant.dtypes) & set(other.dtypes):
+            continue
+        if variant.role == "user" and _yields_its_name(other):
             continue
         if (other.name, other.backend) == (variant.name, variant.backend) and same_experiments:
             holder = other.descriptor if other.role == "user" else "a built-in variant"

@@ -77,6 +77,7 @@ class Variant:
     builds_on: str | None = None
     pays_when: str = "1"
     label: str | None = None
+    since: str | None = None
     large_operands: bool = False
     assumes: tuple[str, ...] = ()
     # The descriptor's `params` has these two as well. Neither can be swept or tuned.

@@ -50,7 +50,7 @@ def used_width(cells: Sequence[str], least: int = 0) -> int:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     lines: Sequence[Line]
     separator: str
     width: int  # of a line, in cells

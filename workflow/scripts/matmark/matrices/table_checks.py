@@ -7,7 +7,7 @@ import numpy as np
 
 from matmark.errors import InputError
 from matmark.matrices.cell_kinds import NAME_OF_TOTALS
-from matmark.matrices.table import Line, Table, TableOptions
+from matmark.matrices.table import Line, TableOptions, TextTable
 
 _IF_DENSE = "If it is one dense matrix, set `dense: true` on this input"
 _NAMES_OF_ENTRIES = re.compile(
@@ -26,14 +26,14 @@ _SAYS_ANOTHER_MATRIX = re.compile(
 )
 
 
-def check_is_dense(table: Table, options: TableOptions) -> None:
+def check_is_dense(table: TextTable, options: TableOptions) -> None:
     _check_octave_fields(table)
     _check_is_one_matrix(table)
     if options.index is not False:
         _check_is_no_list_of_entries(table)
 
 
-def _check_octave_fields(table: Table) -> None:
+def _check_octave_fields(table: TextTable) -> None:
     fields: dict[str, str] = {}
     for line in table.comments:
         if not (field := _OCTAVE_FIELD.fullmatch(line.text.strip())):
@@ -52,7 +52,7 @@ def _check_octave_fields(table: Table) -> None:
         )
 
 
-def _check_is_one_matrix(table: Table) -> None:
+def _check_is_one_matrix(table: TextTable) -> None:
     """By a comment between the rows that names a matrix, or is like one above them, as `# B` after `# A`."""
     first, last = table.lines[0].number, table.lines[-1].number
     above = {_form(line) for line in table.comments if line.number < first}
@@ -77,7 +77,7 @@ def _second_matrix(line: Line) -> InputError:
     )
 
 
-def _check_is_no_list_of_entries(table: Table) -> None:
+def _check_is_no_list_of_entries(table: TextTable) -> None:
     if not 2 <= table.width - table.margin <= 4:
         return
     before = [line for line in table.comments if line.number < table.lines[0].number]
@@ -91,7 +91,7 @@ def _check_is_no_list_of_entries(table: Table) -> None:
             )
 
 
-def _has_positions(table: Table) -> bool:
+def _has_positions(table: TextTable) -> bool:
     cells = (cell for row in islice(range(len(table.lines)), 100) for cell in table.cells_of(row)[:2])
     return all(re.fullmatch(r"\d+(?:\.0*)?|\d\.\d+e\+\d+", cell) for cell in cells)
 
@@ -100,7 +100,7 @@ def _says(line: Line) -> str:
     return f"line {line.number} says {line.text.strip()[:60]!r}"
 
 
-def notes_on_totals(table: Table, matrix: np.ndarray) -> list[str]:
+def notes_on_totals(table: TextTable, matrix: np.ndarray) -> list[str]:
     """Sums that are named so are refused. Others may be data, as in a checksum's row, so they are only said."""
     notes = []
     row_name = table.cells_of(-1)[0] if table.has_index else ""

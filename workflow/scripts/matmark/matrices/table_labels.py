@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from matmark.errors import InputError
 from matmark.matrices.cell_kinds import counts, is_number, is_word
-from matmark.matrices.table import SPACES, Table, TableOptions, used_width
+from matmark.matrices.table import SPACES, TableOptions, TextTable, used_width
 
 _INDEX_NAME = re.compile(r"|index|idx|id|row|unnamed: 0", re.IGNORECASE)
 _NAMES_FROM_R = re.compile(r"x|V\d+( V\d+)*|X\d+( X\d+)*")
 
 
-def without_labels(table: Table, options: TableOptions) -> Table:
+def without_labels(table: TextTable, options: TableOptions) -> TextTable:
     header, index = options.header, options.index
     if header is None and not _has_names(table) and _has_numbered_header_and_index(table):
         header, index = True, index is not False
@@ -33,25 +33,25 @@ def without_labels(table: Table, options: TableOptions) -> Table:
     return replace(table, has_index=bool(index))
 
 
-def _has_names(table: Table, one_short_too: bool = False) -> bool:
+def _has_names(table: TextTable, one_short_too: bool = False) -> bool:
     return used_width(table.names) == table.shape[1] or (one_short_too and _is_one_name_short(table, 2))
 
 
-def _is_one_name_short(table: Table, least_names: int = 1) -> bool:
+def _is_one_name_short(table: TextTable, least_names: int = 1) -> bool:
     names = table.names[: used_width(table.names)]
     if len(names) == 1 and _NAMES_FROM_R.fullmatch(names[0]):
         least_names = 1
     return len(names) == table.shape[1] - 1 >= least_names and all(names)
 
 
-def _without_first_line(table: Table) -> Table:
+def _without_first_line(table: TextTable) -> TextTable:
     if len(table.lines) == 1:
         raise InputError("with `header: true` no row is left. Remove the key")
     skipped = {**table.skipped, table.lines[0].number: "the columns' names"}
     return replace(table, lines=table.lines[1:], heading=table.lines[0], skipped=skipped)
 
 
-def _has_numbered_header_and_index(table: Table) -> bool:
+def _has_numbered_header_and_index(table: TextTable) -> bool:
     if min(table.shape) < 2:
         return False
     first, width, below = table.cells_of(0), table.shape[1], replace(table, lines=table.lines[1:])
@@ -60,12 +60,12 @@ def _has_numbered_header_and_index(table: Table) -> bool:
     return len(first) == width - 1 and counts(first) and counts(below.first_cells())
 
 
-def _has_index(table: Table) -> bool:
+def _has_index(table: TextTable) -> bool:
     is_named_so = _has_names(table) and _INDEX_NAME.fullmatch(table.names[0]) is not None
     return table.shape[1] > 1 and (is_named_so or all(map(is_word, table.first_cells())))
 
 
-def _has_unnamed_index(table: Table, is_header_sure: bool) -> bool | None:
+def _has_unnamed_index(table: TextTable, is_header_sure: bool) -> bool | None:
     """R writes no name above the rows' names, and pandas prints none. But a title can be as many words long."""
     assert table.heading is not None
     names, labels, top = table.names[: table.shape[1] - 1], list(table.first_cells()), table.lines[0].text
@@ -90,7 +90,7 @@ def _has_unnamed_index(table: Table, is_header_sure: bool) -> bool | None:
     return None
 
 
-def _has_named_empty_column(table: Table) -> bool:
+def _has_named_empty_column(table: TextTable) -> bool:
     names, width, top = table.names, table.shape[1], table.lines[0].cells(table.separator)
     return (
         table.separator != SPACES
@@ -100,7 +100,7 @@ def _has_named_empty_column(table: Table) -> bool:
     )
 
 
-def _has_numbered_header(table: Table) -> bool:
+def _has_numbered_header(table: TextTable) -> bool:
     """pandas names the columns 0, 1, 2, …, and a matrix may begin the same way."""
     height, width = table.shape
     if height == 1 or len(first := table.cells_of(0)) < width or not counts(first):
@@ -117,7 +117,7 @@ def _has_numbered_header(table: Table) -> bool:
     )
 
 
-def _refuse_numbered_rows(table: Table) -> None:
+def _refuse_numbered_rows(table: TextTable) -> None:
     height, width = table.shape
     if height > 2 and width > 1 and table.cells_of(0)[1:2] != [str(height)] and counts(table.first_cells()):
         raise InputError(

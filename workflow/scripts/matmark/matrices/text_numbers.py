@@ -10,7 +10,7 @@ import numpy as np
 from matmark.dtypes import DTYPES
 from matmark.errors import InputError, placing
 from matmark.matrices.fitting import cast, misfit_text
-from matmark.matrices.table import Table
+from matmark.matrices.table import TextTable
 
 _BLOCK_CELLS = 1 << 14
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -28,7 +28,7 @@ def _pattern(mark: str, grouper: str) -> re.Pattern[str]:
 _NUMBER_WITH = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
-def parse_table(table: Table, mark: str, dtype: str) -> np.ndarray:
+def parse_table(table: TextTable, mark: str, dtype: str) -> np.ndarray:
     cells, parts = chain.from_iterable(table.rows()), list[np.ndarray]()
     while block := list(islice(cells, _BLOCK_CELLS)):
         try:
@@ -41,7 +41,7 @@ def parse_table(table: Table, mark: str, dtype: str) -> np.ndarray:
     return np.concatenate(parts).reshape(table.shape)
 
 
-def decimal_mark(table: Table, dtype: str) -> str:
+def decimal_mark(table: TextTable, dtype: str) -> str:
     """The first number that makes sense with only one of the two marks decides for the file."""
     signs = '"' if table.separator == "," else ".," if table.separator == ";" else ","
     if not any(sign in line.text for line in table.lines for sign in signs):

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from matmark.errors import InputError
 from matmark.matrices.cell_kinds import ERROR_CELL, is_number, is_word
-from matmark.matrices.table import SPACES, Line, Table, TableOptions, used_width
+from matmark.matrices.table import SPACES, Line, TableOptions, TextTable, used_width
 from matmark.matrices.table_labels import without_labels
 
 _SAMPLE_LINES = 30
@@ -17,7 +17,7 @@ _BLANK = re.compile(r'[\s,;|]*|(?:""[,;\t])+""')
 _EMPTY_CELLS = "only empty cells, which may be a row of missing values"
 
 
-def find_table(text: str, options: TableOptions) -> Table:
+def find_table(text: str, options: TableOptions) -> TextTable:
     lines, comments, skipped = _sort_lines(text)
     if not lines:
         raise InputError("it holds no numbers")
@@ -37,7 +37,9 @@ def find_table(text: str, options: TableOptions) -> Table:
         )
     skipped |= {line.number: "a title or header" for line in above}
     heading = above[-1] if above else None
-    table = Table(lines[len(above) :], separator, width, heading=heading, comments=comments, skipped=skipped)
+    table = TextTable(
+        lines[len(above) :], separator, width, heading=heading, comments=comments, skipped=skipped
+    )
     while table.shape[1] > 1 and not any(table.first_cells()) and not _names_every_column(table):
         table = replace(table, margin=table.margin + 1)
     _check_comments(table)
@@ -97,7 +99,7 @@ def _is_heading(cells: Sequence[str], width: int, has_labels: bool) -> bool:
     return len(filled) != width and (words > numbers or (is_word(filled[0]) and numbers < width))
 
 
-def _names_every_column(table: Table) -> bool:
+def _names_every_column(table: TextTable) -> bool:
     """Then an empty column is no margin: its values are missing."""
     names = table.names[: used_width(table.names)]
     return (
@@ -105,7 +107,7 @@ def _names_every_column(table: Table) -> bool:
     )
 
 
-def _check_comments(table: Table) -> None:
+def _check_comments(table: TextTable) -> None:
     """A failed cell that ERROR_CELL does not know begins with # too, and must not take its row with it."""
     for line in table.comments if table.separator != SPACES and table.shape[1] > 1 else ():
         first, *rest = line.cells(table.separator)[: table.width]

@@ -12,8 +12,23 @@ import numpy as np
 
 from matmark.measure.audit_steps import AuditSteps
 from matmark.measure.workspace import Workspace, first_difference
+from matmark.ops.base import Inputs, Problem
+from matmark.ops.symmetry import Change
 
 _PLAIN = 0  # the seed of no disguise
+
+
+def staleness_of(problem: Problem, inputs: Inputs) -> list[str]:
+    """A warning, if some input is the same in every disguise."""
+    symmetry = problem.operation.symmetry(problem)
+
+    def is_unchanged(matrix: np.ndarray) -> bool:
+        kept = {Change.ROTATE: matrix.flat[0], Change.NEGATE: 0}.get(symmetry.change)
+        # The first few elements nearly always settle it.
+        return kept is not None and all((part == kept).all() for part in (matrix.flat[:64], matrix))
+
+    stale = [name.upper() for name in symmetry.inputs if is_unchanged(inputs[name])]
+    return [f"{' and '.join(stale)} cannot be made fresh for each launch, being constant"] * bool(stale)
 
 
 class Audit:

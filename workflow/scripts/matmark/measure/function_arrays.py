@@ -52,7 +52,7 @@ class Arrays:
         self.view(image, operand)[...] = result
 
 
-class CuPy(Arrays):
+class CuPyArrays(Arrays):
     name = "cupy"
 
     def __init__(self, device: Device) -> None:
@@ -66,7 +66,7 @@ class CuPy(Arrays):
         return int(array.data.ptr)
 
 
-class PyTorch(Arrays):
+class PyTorchArrays(Arrays):
     name = "torch"
 
     def __init__(self, device: Device) -> None:
@@ -104,7 +104,7 @@ class PyTorch(Arrays):
         self.view(image, operand).copy_(result.detach())
 
 
-class Jax(Arrays):
+class JaxArrays(Arrays):
     name, is_mutable = "jax", False
 
     def __init__(self, device: Device) -> None:
@@ -155,4 +155,4 @@ class Jax(Arrays):
         )
 
 
-ARRAYS = {each.name: each for each in (Arrays, CuPy, PyTorch, Jax)}
+ARRAYS = {each.name: each for each in (Arrays, CuPyArrays, PyTorchArrays, JaxArrays)}

@@ -18,7 +18,7 @@ from matmark.backends import load_backend
 from matmark.backends.base import Region, Session
 from matmark.catalog.device import Device
 from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported, WrongResult
-from matmark.measure.audit import Audit
+from matmark.measure.audit import Audit, staleness_of
 from matmark.measure.audit_steps import steps_for
 from matmark.measure.capacity import flush_bytes
 from matmark.measure.conditions import Monitor
@@ -123,6 +123,7 @@ class Worker:
                     and not (recipe.library or recipe.function or recipe.managed),
                     needs_copies=not request.device.is_host,
                 )
+                timing.warnings.extend(staleness_of(case.problem, inputs))
         return Launched(self._output_count, damage, last_launch_s, timing)
 
     def _open(self, planned: Device) -> Session:

@@ -13,6 +13,8 @@ from matmark.ops import OPS
 from matmark.paths import PACKAGE
 
 _MEASURING = (PACKAGE / "pipeline" / "measuring.py", PACKAGE / "measure" / "worker.py")
+# These word a message, about a document or about a row that is wrong already.
+_WORDING = (PACKAGE / "documents.py", PACKAGE / "measure" / "diagnosis.py")
 _PREPARING = PACKAGE / "problems" / "storage.py"
 
 
@@ -63,6 +65,8 @@ def _kind(file: Path) -> str:
     parts = file.parts[len(PACKAGE.parts) :] if _is_within(file, PACKAGE) else ("",)
     if parts[0] == "matrices":
         return "reader"
+    if file in _WORDING:
+        return "wording"
     if parts[0] == "backends" and parts[1] in BACKENDS:
         return "back end"
     return "op" if file in map(_file_of_op, OPS) else "shared"

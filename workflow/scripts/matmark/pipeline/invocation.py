@@ -20,7 +20,6 @@ from matmark.files import code_fingerprint, fingerprint, write_json
 from matmark.paths import PACKAGE
 from matmark.pipeline.command_line import config_of
 from matmark.pipeline.folder import RunFolder, node_of_timings, report_receipt
-from matmark.pipeline.forecast import forecast
 from matmark.pipeline.jobs import bundles_of, plan_demand, report_demand
 from matmark.pipeline.preparing import is_prepared
 from matmark.pipeline.provenance import (
@@ -30,6 +29,7 @@ from matmark.pipeline.provenance import (
     package_versions,
 )
 from matmark.pipeline.records import Plan, PlannedRow, Request, node_classes
+from matmark.pipeline.run_length import forecast
 from matmark.pipeline.seals import read_sealed, receipt_holds, write_sealed
 from matmark.pipeline.state import lost_rows, remove_run
 from matmark.pipeline.terminal import Terminal

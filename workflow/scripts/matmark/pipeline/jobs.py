@@ -14,7 +14,7 @@ from matmark.files import fingerprint
 from matmark.measure.capacity import host_bytes, host_memory_bytes
 from matmark.measure.sittings import Schedule
 from matmark.pipeline.folder import readable_name
-from matmark.pipeline.prediction import SIDES
+from matmark.pipeline.launch_time import SIDES
 from matmark.pipeline.preparing import stored_names
 from matmark.pipeline.records import Job, PlannedRow
 from matmark.problems.case import Case, Problem

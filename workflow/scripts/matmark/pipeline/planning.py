@@ -21,7 +21,7 @@ from matmark.pipeline.building import build_ahead
 from matmark.pipeline.ceilings import probe_rows
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.jobs import bundle_of_cases, make_jobs
-from matmark.pipeline.prediction import Predictor
+from matmark.pipeline.launch_time import Predictor
 from matmark.pipeline.preparing import is_prepared
 from matmark.pipeline.records import Node, Plan, PlannedRow, Request
 from matmark.pipeline.rows import rows_of

@@ -10,8 +10,8 @@ from pathlib import Path
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.forecast import expected_seconds, rough_duration
 from matmark.pipeline.records import Plan, PlannedRow
+from matmark.pipeline.run_length import expected_seconds, rough_duration
 from matmark.pipeline.state import kept_outcome
 from matmark.statuses import FAILED_STATUSES
 from matmark.text import printable, shorten

@@ -27,7 +27,7 @@ _PACKAGES = (
     *("pyopencl", "vulkan", "cuda-bindings", "cupy", "cupy-cuda12x", "cupy-cuda13x"),
 )
 # Where a variant lies, and how the report presents it, cannot change its figures.
-_DESCRIPTIVE_FIELDS = ("descriptor", "label", "builds_on", "pays_when", "ceiling", "engine")
+_DESCRIPTIVE_FIELDS = ("since", "descriptor", "label", "builds_on", "pays_when", "ceiling")
 _DRIVER_VARIABLES = ("CC", "CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS", "VK_DRIVER_FILES", "VK_ICD_FILENAMES")
 _DRIVER_FILES = (
     "/proc/driver/nvidia/version",
