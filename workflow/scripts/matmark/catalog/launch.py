@@ -125,8 +125,7 @@ class Call:
             for arg in args
         )
         macros = {name: int(value) if isinstance(value, bool) else value for name, value in macros.items()}
-        name, bracket, rest = entry.partition("<")
-        entry = name + bracket + re.sub(r"\w+", lambda word: str(macros.get(word[0], word[0])), rest)
+        entry = _instance(entry, macros)
         macros = macros if self.has_macros else {}
         return Pass(
             self.folder / source, entry, macros, arguments, block_3d, grid_3d, shared_bytes, build=self.build
@@ -168,6 +167,13 @@ class Call:
             raise Unsupported(
                 f"it needs {shared_bytes:,} bytes of shared memory; the device has {device.shared_bytes:,}"
             )
+
+
+def _instance(entry: str, macros: Mapping[str, int | str]) -> str:
+    """A template's arguments with their values, as product<16, 8> for product<TILE, 8>."""
+    name, bracket, arguments = entry.partition("<")
+    words: list[str] = re.split(r"(\w+)", arguments)
+    return name + bracket + "".join(str(macros.get(word, word)) for word in words)
 
 
 def _three_dimensions(sizes: Sequence[int]) -> tuple[int, int, int]:
