@@ -132,17 +132,20 @@ VECTORIZED = [("gemm", "packed", "uint32"), ("transpose", "vectorized", "float64
 
 
 @pytest.mark.parametrize(("op", "name", "dtype"), [*KERNELS, *VECTORIZED, ("gemm", "packed", "float16")])
+@pytest.mark.slow
 def test_kernel_is_right_on_arm(arm, op, name, dtype):
     for case in cases_for(op, dtype):
         assert_right(arm, builtin("cpu", op, name), case)
 
 
+@pytest.mark.slow
 def test_products_in_blocks_are_right_on_arm(arm):
     assert_right(arm, builtin("cpu", "gemm", "packed"), *cases_for("gemm", "float32"), SHARED=1)
     case = make_case("gemm", "uint32", 13, 70, 530, alpha=2, beta=3, modulus=PRIME_32)
     assert_right(arm, builtin("cpu", "gemm", "modular"), case)
 
 
+@pytest.mark.slow
 def test_neon_micro_kernel_keeps_its_sums_in_registers(arm):
     (each,) = recipe_for(builtin("cpu", "gemm", "packed"), *cases_for("gemm", "float32"), SHARED=1).passes
     listing = subprocess.check_output([ARM_OBJDUMP, "-d", compiler.build_library(each.source, each.defines)])
@@ -155,6 +158,7 @@ def test_neon_micro_kernel_keeps_its_sums_in_registers(arm):
     assert not re.search(r"\t(st[rp1]|stur|mov\tv)|\[sp", innermost), innermost
 
 
+@pytest.mark.slow
 def test_arm_builds_the_eviction(arm):
     assert compiler.build_library(Path(session.__file__).with_name("evict.c"), {}).stat().st_size
 
@@ -163,6 +167,7 @@ def test_arm_builds_the_eviction(arm):
     ("op", "name", "dtype"), [("gemm", "packed", "float32"), ("transpose", "vectorized", "float32")]
 )
 @pytest.mark.parametrize(("architecture", "extension"), [("x86-64", "SSE2"), ("haswell", "AVX2")])
+@pytest.mark.slow
 def test_kernel_is_right_on_older_x86(monkeypatch, architecture, extension, op, name, dtype):
     native = compiler.find_compiler()
     if not native or platform.machine() != "x86_64" or extension.lower() not in host.cpuinfo("flags"):
@@ -207,6 +212,7 @@ def slowly(*values):
         ),
     ],
 )
+@pytest.mark.slow
 def test_products_of_limbs_wrap_exactly(emulating, name, a, b, layout):
     variant, options = builtin("cpu", "gemm", name), {"dtype_b": b, "layout": layout, "alpha": 3, "beta": 5}
     largest = int(np.iinfo(a).max)
@@ -218,14 +224,15 @@ def test_products_of_limbs_wrap_exactly(emulating, name, a, b, layout):
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["uint32", "uint64"])
+@pytest.mark.slow
 def test_amx_is_right_for_any_modulus(emulating, dtype):
     for case in cases_for_moduli(dtype):
         assert_right(emulating, builtin("cpu", "gemm", "amx"), case)
 
 
 @pytest.mark.parametrize("layout", ["rrr", slowly("ccr")])
+@pytest.mark.slow
 def test_shared_blocks_meet_without_gaps(layout):
     case = make_case("gemm", "float32", 261, 300, 70, layout=layout, alpha=2, beta=3)
     blocks = {"SHARED": 1, "MC": 132, "NC": 128, "KC": 32, "COLUMN_BLOCK": 64}
@@ -234,6 +241,7 @@ def test_shared_blocks_meet_without_gaps(layout):
 
 @pytest.mark.parametrize("layout", ["rrr", slowly("ccr")])
 @pytest.mark.parametrize("threads", [1, 6, 16])
+@pytest.mark.slow
 def test_parts_meet_without_gaps_on_any_number_of_threads(threads, layout):
     shapes = [
         (131, 67, 545),

@@ -106,6 +106,7 @@ def test_git_install_has_the_starters_the_functions_and_the_shipped_configs(inst
     assert "results/quick/" in call(installs["git"] / "matmark", "run", "quick", "--dry-run", cwd=tmp_path)
 
 
+@pytest.mark.slow
 def test_wheel_runs_the_users_files_resumes_after_ctrl_c_and_reruns_what_changed(installs, tmp_path):
     folder = tmp_path / "mes matrices é"
     (folder / "données").mkdir(parents=True)

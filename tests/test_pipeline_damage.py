@@ -19,7 +19,7 @@ from matmark.pipeline.state import kept_outcome, latest_plan
 from matmark.steps import benchmark
 from runs import ROOT, Project, experiment, write_c_kernel
 
-pytestmark = pytest.mark.xdist_group("damage")
+pytestmark = [pytest.mark.xdist_group("damage"), pytest.mark.slow]
 
 CASE = "gemm-float32-48x48x48-x"
 
@@ -167,7 +167,6 @@ def test_named_variant_without_its_back_end_is_said_at_the_end_too(finished):
     assert all("Not measured here: cublas, for lack of cuda" in text for text in (before, after))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "file", "is_measured_again"),
     [
@@ -184,7 +183,6 @@ def test_tables_are_made_again(project, damage, file, is_measured_again):
     assert (measured(project) != before, project.rows("timings.csv") != samples) == (is_measured_again,) * 2
 
 
-@pytest.mark.slow
 def test_lost_figure_is_drawn_again_and_delete_all_output_leaves_no_row(project):
     project.run()
     before, [figure, *_] = measured(project), project.folder.glob("report/test/figures/*.svg")
@@ -200,7 +198,6 @@ def test_lost_figure_is_drawn_again_and_delete_all_output_leaves_no_row(project)
     assert all(figures != before[key] for key, figures in measured(project).items())
 
 
-@pytest.mark.slow
 def test_touch_accepts_an_edit(project):
     before = measured(project)
     with (project.folder / "kernels/mine.c").open("a") as source:

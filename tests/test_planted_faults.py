@@ -41,6 +41,11 @@ WRONG = {
     "WRITES_PAST_THE_END": ("float32", "it wrote past the end of C"),
 }
 FAULTS = ["NONE", *WRONG, "WRITES_BEFORE_THE_START", "DOES_NOT_COMPILE", "CRASHES", "HANGS"]
+# Each fault costs a worker, and a software driver takes seconds to start in the next.
+SLOW_ON_SOFTWARE = [
+    pytest.param(each, marks=pytest.mark.slow) if each in ("opencl", "vulkan") else each
+    for each in EVERY_BACKEND
+]
 POINTER_BACKENDS = [each for each in EVERY_BACKEND if each != "vulkan"]  # a shader's index has no sign
 
 
@@ -68,7 +73,7 @@ def test_kernel_without_its_fault_gets_a_time(bench_for, tmp_path, backend, dtyp
     assert min(outcome.timing.rounds[0]) > 0
 
 
-@pytest.mark.parametrize("backend", EVERY_BACKEND)
+@pytest.mark.parametrize("backend", SLOW_ON_SOFTWARE)
 @pytest.mark.parametrize("fault", WRONG)
 def test_faulty_kernel_is_wrong_and_has_no_time(bench_for, tmp_path, backend, fault):
     dtype, reason = WRONG[fault]
@@ -104,6 +109,7 @@ def test_build_error_has_the_compilers_words_with_the_file_and_line(bench_for, t
 
 @pytest.mark.parametrize("backend", POINTER_BACKENDS)
 @pytest.mark.parametrize(("fault", "status"), [("CRASHES", "crashed"), ("HANGS", "timeout")])
+@pytest.mark.slow
 def test_crash_or_hang_costs_one_row(bench_for, tmp_path, backend, fault, status):
     if backend == "opencl" and device_of(backend).kind != "cpu":
         pytest.skip("a desktop's driver may reset the whole GPU")

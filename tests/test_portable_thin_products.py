@@ -34,6 +34,7 @@ def passes_on_gpu(backend, shape, compute_units):
 
 
 @pytest.mark.parametrize("layout", ["rrr", "rcc", "crr", "ccr"])
+@pytest.mark.slow
 def test_unpacked_tiles_are_right_whole_and_in_shares(bench_for, backend, layout):
     bench = bench_for(backend)
     for splits, alpha, beta in ((1, 1, 0), (5, 2, 0), (40, -0.5, 3)):
@@ -43,12 +44,14 @@ def test_unpacked_tiles_are_right_whole_and_in_shares(bench_for, backend, layout
 
 
 @pytest.mark.parametrize("layout", ["rrr", "ccr", "rcc"])
+@pytest.mark.slow
 def test_product_with_a_vector_is_right_whole_and_in_shares(bench_for, backend, layout):
     for m, n, k, splits in ((301, 1, 7, 1), (1, 301, 333, 1), (37, 1, 4999, 3), (1, 3, 4999, 3)):
         case = make_case("gemm", "float32", m, n, k, layout=layout, alpha=-2, beta=0.5)
         assert checked_passes(bench_for(backend), case, SPLITS=splits) == ["matvec"] * min(splits, 2)
 
 
+@pytest.mark.slow
 def test_integers_wrap_across_shares_and_uneven_tiles(bench_for, backend):
     for m, n in ((33, 65), (1, 65)):
         case = make_case("gemm", "uint32", m, n, 999, values=Values("full"), alpha=3, beta=2**32 - 5)
@@ -56,12 +59,14 @@ def test_integers_wrap_across_shares_and_uneven_tiles(bench_for, backend):
         assert len(checked_passes(bench_for(backend), case, PACK=0, SPLITS=3, BK=2)) == 2
 
 
+@pytest.mark.slow
 def test_longest_sums_lose_no_term(bench_for, backend):
     for m, n in ((1, 1), (1, 17), (2, 2)):
         case = make_case("gemm", "float32", m, n, 262_000, values=Values("integers", 1, 1))
         checked_passes(bench_for(backend), case, SPLITS=1)
 
 
+@pytest.mark.slow
 def test_surplus_groups_of_a_folded_grid_do_nothing(backend):
     if backend == "opencl":
         pytest.skip("OpenCL has room for all groups along x")
@@ -72,6 +77,7 @@ def test_surplus_groups_of_a_folded_grid_do_nothing(backend):
                 checked_passes(bench, case, PACK=0, SPLITS=splits)
 
 
+@pytest.mark.slow
 def test_shares_give_the_same_bits_every_time(bench_for, backend, tmp_path):
     case, paths = make_case("gemm", "float32", 20, 20, 5000), [tmp_path / f"{run}.npy" for run in range(2)]
     for path in paths:
@@ -82,6 +88,7 @@ def test_shares_give_the_same_bits_every_time(bench_for, backend, tmp_path):
 
 @pytest.mark.parametrize("compute_units", [0, 20, 100])
 @pytest.mark.parametrize("shape", [(50, 70, 100_000), (3000, 40, 9000), (1, 500, 300_000), (9, 1, 10**7)])
+@pytest.mark.slow
 def test_thin_product_fills_a_gpu_without_packing(backend, shape, compute_units):
     passes = passes_on_gpu(backend, shape, compute_units)
     assert not any(each.source.stem.startswith("pack") for each in passes)
@@ -92,5 +99,6 @@ def test_thin_product_fills_a_gpu_without_packing(backend, shape, compute_units)
     ("shape", "expected"),
     [((100, 100, 100), ["warp_unpacked"]), ((3000, 3000, 3000), ["pack_panels"] * 2 + ["warp_tiled"])],
 )
+@pytest.mark.slow
 def test_short_sums_and_large_products_are_not_shared(backend, shape, expected):
     assert [each.source.stem for each in passes_on_gpu(backend, shape, 100)] == expected
