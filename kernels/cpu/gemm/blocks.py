@@ -17,14 +17,26 @@ def blocked(call: Call, source: str, chunk: int, a_bytes: int, b_bytes: int, **d
             (problem.n, params["NC"], b_bytes),
         )
     ]
-    own_bytes = 0
-    if problem.batch > 1 and problem.m * problem.n * problem.k <= _LEAST_SHARED_WORK:
-        own_bytes = max(sizes)
-        sizes = [call.threads * own_bytes] * 2
-    packed = [call.scratch(f"packed_{name}", size) for name, size in zip("ab", sizes, strict=True)]
+    is_alone = problem.batch > 1 and problem.m * problem.n * problem.k <= _LEAST_SHARED_WORK
+    copies = call.threads if is_alone else 2
+    packed = [call.scratch(f"packed_{name}", copies * size) for name, size in zip("ab", sizes, strict=True)]
     return call.kernel(
         source,
         "gemm",
-        args=["m", "n", "k", "alpha", "beta", "a", "b", "c", "batch", "modulus", *packed, own_bytes],
+        args=[
+            "m",
+            "n",
+            "k",
+            "alpha",
+            "beta",
+            "a",
+            "b",
+            "c",
+            "batch",
+            "modulus",
+            *packed,
+            *sizes,
+            int(is_alone),
+        ],
         defines={"CHUNK": chunk, "A_BYTES": a_bytes, "B_BYTES": b_bytes, **defines},
     )

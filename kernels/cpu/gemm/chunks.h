@@ -29,7 +29,6 @@ INLINE void read_chunk(Product p, Side side, int width, size_t first, int count,
 
 INLINE void pack(Product p, Side side, int width, size_t first, int count, size_t front, int depths, char* packed) {
     const int slivers = (count - 1) / width + 1, chunks = depths / CHUNK;
-#pragma omp for nowait
     for (int i = 0; i < slivers * chunks; i++) {
         // One chunk follows another along memory, so that the prefetcher can follow.
         const int line = (is_along_k(side) ? i / chunks : i % slivers) * width;

@@ -7,7 +7,6 @@ typedef T_SUM Lane;
 
 INLINE void pack(Product p, Side side, int width, size_t first, int count, size_t front, int depths, char* packed) {
     const int band = is_along_k(side) ? KC : 8;  // few rows at a time, so that the prefetcher can follow
-#pragma omp for collapse(2) nowait
     for (int start = 0; start < depths; start += band)
         for (int line = 0; line < count; line += width)
             for (int depth = start; depth < smaller(start + band, depths); depth++)

@@ -39,6 +39,9 @@ INLINE void add_products(Vector sums[MR][VECTORS], int count, const Lane* sliver
     // Not unrolled further: the compiler would then load ahead, and spill the sums to make room.
     for (int i = 0; i < count; i++, sliver_a += MR, sliver_b += NR) {
         __builtin_prefetch(sliver_a + next, 0, 2);  // from the shared cache
+#ifdef __AVX512F__  // four lines of B in each turn outrun the processor's own prefetcher
+        UNROLLED for (int v = 0; v < VECTORS; v++) __builtin_prefetch(sliver_b + 8 * NR + v * LANES);
+#endif
         EACH_VECTOR(row, v)
             sums[row][v] = MULTIPLY_ADD(sums[row][v], lane_of(sliver_a, row), ((const Vector*)sliver_b)[v]);
     }

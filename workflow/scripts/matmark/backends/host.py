@@ -30,9 +30,15 @@ def processor_name() -> str:
     return cpuinfo("model name") or f"{platform.machine()} {cpuinfo('CPU part')}".strip()
 
 
-def last_level_cache_bytes() -> int:
-    sizes = []
-    for entry in Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size"):
+def cache_bytes_by_level() -> dict[int, int]:
+    """Of the first core. Empty where the system does not say."""
+    sizes = {}
+    for cache in Path("/sys/devices/system/cpu/cpu0/cache").glob("index*"):
         with suppress(OSError, ValueError):
-            sizes.append(int(entry.read_text().strip().removesuffix("K")) << 10)
-    return max(sizes, default=_ASSUMED_CACHE_BYTES)
+            level, size = ((cache / name).read_text().strip() for name in ("level", "size"))
+            sizes[int(level)] = int(size.removesuffix("K")) << 10
+    return sizes
+
+
+def last_level_cache_bytes() -> int:
+    return max(cache_bytes_by_level().values(), default=_ASSUMED_CACHE_BYTES)

@@ -33,6 +33,7 @@ class Device:
     max_block_threads: int = 1
     max_grid: tuple[int, int, int] = (1, 1, 1)
     shared_bytes: int = 0  # the most that one block can have
+    core_cache_bytes: int = 0  # the L2 cache of one of the host's cores, where the system says
     subgroup_size: int = 1
     compute_capability: int = 0  # CUDA's, as 90 for 9.0
     max_loop_iterations: int = 2**31 - 1  # of all loops in one invocation; lavapipe silently stops there

@@ -29,6 +29,7 @@ RESERVED_VARIABLES = ("m", "n", "k", "element_bytes", "is_cpu", "has_matrix_frag
 VARIABLES = (
     *RESERVED_VARIABLES,
     "matrix_speedup",
+    "core_cache_bytes",
     "batch",
     "modulus",
     "is_integer",
@@ -173,5 +174,6 @@ def expression_variables(problem: Problem, device: Device) -> dict[str, int]:
         "is_cpu": device.kind == "cpu",
         "has_matrix_fragments": "matrix_fragments" in device.features,
         "matrix_speedup": matrix_speedup(device),
+        "core_cache_bytes": device.core_cache_bytes,
         **leading_dimensions(problem),
     } | {name: getattr(device, name) for name in _DEVICE_VARIABLES}

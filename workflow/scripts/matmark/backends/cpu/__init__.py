@@ -44,6 +44,7 @@ def list_devices() -> list[Device]:
             memory_bytes=memory_bytes,
             max_buffer_bytes=memory_bytes,
             cache_bytes=host.last_level_cache_bytes(),
+            core_cache_bytes=host.cache_bytes_by_level().get(2, 0),
             compute_units=os.cpu_count() or 1,
             features=frozenset(features),
             libraries=libraries,
