@@ -15,12 +15,11 @@ from matmark.catalog.descriptors import load_variant
 from matmark.catalog.recipe import Recipe
 from matmark.dtypes import as_bits
 from matmark.measure.audit import Audit, stale_inputs, steps_for
-from matmark.measure.audit_steps import DeviceSteps
+from matmark.measure.audit_steps import DeviceSteps, device_passes
 from matmark.measure.bench import Bench, Settings, Trial
 from matmark.measure.host_steps import CompiledSteps, NumpySteps, _pass_for, host_steps
 from matmark.measure.stopping import StoppingRule
-from matmark.measure.workspace import Workspace
-from matmark.paths import PACKAGE
+from matmark.measure.workspace import Workspace, first_difference
 from matmark.problems.case import Values
 from matmark.problems.generate import generate_inputs
 from matmark.problems.reference import compute_reference
@@ -124,6 +123,27 @@ def test_threads_that_share_long_lines_leave_out_no_element(monkeypatch, case):
     assert np.logical_or.reduce([each != first for each in bounds]).all()
 
 
+@pytest.mark.parametrize("places", [[0], [(9 << 20) + 5], [3 << 20, 8 << 20], []])
+def test_threads_find_the_first_changed_byte(places):
+    original = np.zeros((9 << 20) + 6, np.uint8)
+    changed = original.copy()
+    changed[places] = 1
+    assert first_difference(changed, original, threads=4) == min(places, default=None)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_passes_that_are_built_ahead_are_those_that_the_audit_binds(monkeypatch, name):
+    session, bound = session_of("opencl"), []
+    monkeypatch.setattr(
+        session,
+        "bind",
+        lambda passes, regions, bind=session.bind: bound.extend(passes) or bind(passes, regions),
+    )
+    audited("opencl", CASES[name], 2)
+    ahead = device_passes(CASES[name].problem, replace(device_of("opencl"), kind="discrete"))
+    assert {repr(each.defines) for each in ahead} == {repr(each.defines) for each in bound} != set()
+
+
 def test_case_is_audited_without_a_c_compiler(monkeypatch):
     problem = make_case("transpose", "uint32", 1024, 1024).problem
     assert type(host_steps(None, None, problem, 1)) is CompiledSteps
@@ -208,9 +228,10 @@ def test_suite_shows_such_a_fault_in_a_kernel_that_is_too_slow_for_twenty_sample
 
 @pytest.mark.parametrize("capability", [75, 90])
 def test_cudas_kernel_compiles_without_a_gpu(capability):
-    defines = {"BAND": 16, "CHANGE": 1, "FOLDS": 0, "WORD_BYTES": 2, "MANTISSA_BITS": 0}
-    source = PACKAGE / "backends" / "cuda" / "between_launches.cu"
-    assert " 0 bytes spill stores" in compile_kernel(source, "between_launches", defines, capability).log
+    gpu = replace(device_of("cpu"), backend="cuda", kind="discrete", max_block_threads=1024)
+    passes = device_passes(CASES["float16"].problem, gpu)
+    logs = [compile_kernel(each.source, each.entry, each.defines, capability).log for each in passes]
+    assert [" 0 bytes spill stores" in log for log in logs] == [True] * 3
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,12 @@ def test_hundred_small_cases_share_one_job_on_this_machine_too():
     config, _ = load_config({"experiments": [experiment("x", ["numpy"], [*range(29, 129), 4096, 4097])]})
     bundles = bundles_of(config, cores=16).values()
     assert [len(each.cases) for each in bundles] == [100, 1, 1]
-    assert [each.threads for each in bundles][1:] == [16, 16]
+    assert [each.threads for each in bundles][1:] == [8, 8]
+
+
+def test_case_that_is_most_of_the_work_gets_all_cores():
+    config, _ = load_config({"experiments": [experiment("x", ["numpy"], [64, 8192])]})
+    assert [each.threads for each in bundles_of(config, cores=16).values()] == [1, 16]
 
 
 def test_reference_of_more_limbs_gets_more_of_the_cores():

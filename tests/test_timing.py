@@ -141,17 +141,31 @@ def test_throttled_gpu_gets_its_whole_warm_up_and_no_pause_to_recover_in():
     assert min(map(len, timing.rounds)) > StoppingRule().longest_round
 
 
-def test_throttling_that_is_over_by_the_end_of_the_warm_up_keeps_no_buffer_in_place():
+def nvidia_monitor(first_throttle_bits):
     def monitor(device, threads):
-        found, answers = Monitor(device, threads), itertools.chain([0x4], itertools.repeat(0))
+        found, answers = Monitor(device, threads), itertools.chain([first_throttle_bits], itertools.repeat(0))
         nvml = Mock(NVMLError=LookupError, nvmlDeviceGetCurrentClocksThrottleReasons=lambda _: next(answers))
         nvml.nvmlDeviceGetClockInfo.return_value = 1980
         nvml.nvmlDeviceGetComputeRunningProcesses.return_value = []
         found._gpu = nvml, None
         return found
 
-    timing, sampler = run_loop(itertools.repeat(1e-3), 1.6, monitor=monitor)
+    return monitor
+
+
+def test_throttling_that_is_over_by_the_end_of_the_warm_up_keeps_no_buffer_in_place():
+    timing, sampler = run_loop(itertools.repeat(1e-3), 1.6, monitor=nvidia_monitor(0x4))
     assert sampler.relocations == len(timing.rounds) - 1 == 4
+
+
+@pytest.mark.parametrize(
+    ("monitor", "length"),
+    [(nvidia_monitor(0), 25), (nvidia_monitor(0x4), 40), (Monitor, 40)],
+    ids=["never throttled", "throttled in the warm-up", "cannot tell"],
+)
+def test_rounds_are_short_only_on_a_gpu_that_is_known_not_to_throttle(monitor, length):
+    timing, _ = run_loop(itertools.repeat(1e-3), 1.6, monitor=monitor)
+    assert list(map(len, timing.rounds)) == [length] * 5
 
 
 def test_device_that_never_settles_gets_a_figure_with_a_warning_in_bounded_time():

@@ -3,7 +3,8 @@
 //
 // A matrix is seen as it lies in memory: `lines` lines of `places` elements. An item takes one place in BAND lines.
 // It turns them from the disguise of seeds[from_at] into that of seeds[to_at]. Without FOLDS it stores them in
-// `target`. With FOLDS, `target` and `highest` keep the least and the greatest value that each element has had.
+// `target`. With FOLDS, `target` and `highest` keep the least and the greatest value that each element has had,
+// and seeds[DIFFERS_AT] is set once they part.
 
 #define FLIP_SIGN 1
 #define NEGATE 2
@@ -67,6 +68,7 @@ ENTRY {
         WIDE value = values[line];
         if (FOLDS == 0) FORGET_CACHE_HINT(target, at);
         if (((line_flips >> line) & 1u) == 1u) value = CHANGE == FLIP_SIGN ? value ^ SIGN : CHANGE == NEGATE ? ~value + ONE : value;
+        if (FOLDS == 1 && rank(value) != rank(lowest[line])) seeds[DIFFERS_AT] = 1u;
         if (FOLDS == 0 || rank(value) < rank(lowest[line])) target[at] = CAST(WORD, value);
         else if (rank(value) > rank(lowest[line]) && rank(value) > rank(CAST(WIDE, highest[at]))) highest[at] = CAST(WORD, value);
     }

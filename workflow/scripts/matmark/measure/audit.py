@@ -52,13 +52,17 @@ def rare_fault_warnings(checked_launches: int) -> list[str]:
     ]
 
 
+def helper_threads(device: Device, threads: int) -> int:
+    """On the CPU, further threads would push a kernel's own, which spin between launches, onto each other's cores."""
+    return 1 if device.is_host else threads
+
+
 def steps_for(
     session: Session, workspace: Workspace, problem: Problem, device: Device, threads: int
 ) -> AuditSteps:
-    if device.kind != "cpu" and DeviceSteps.can_run(workspace, problem, device):
+    if device.kind != "cpu" and not workspace.has_headers and DeviceSteps.can_run(problem, device):
         return DeviceSteps(session, workspace, problem, device)
-    # Further threads would push a kernel's own, which spin between launches, onto each other's cores.
-    return host_steps(session, workspace, problem, 1 if device.is_host else threads)
+    return host_steps(session, workspace, problem, helper_threads(device, threads))
 
 
 class Audit:
@@ -77,7 +81,7 @@ class Audit:
     def after_launch(self) -> None:
         self.launches += 1
         if self._first_output is None:
-            self._first_output = self._workspace.download_output()
+            self._first_output = self._workspace.download_output(into=self._workspace.host_output)
             self._steps.begin(self._first_output)
         else:
             self._steps.fold(self._seed)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -17,7 +18,8 @@ from matmark.paths import PACKAGE
 from matmark.problems.case import Operand, Problem
 
 _BAND = 16  # the lines that one item of the kernel takes
-_PLAIN_AT, _FROM_AT, _TO_AT = range(3)  # the places of the seeds on the device
+# The places of the seeds on the device, and of the word that tells whether any output was unlike the first.
+_PLAIN_AT, _FROM_AT, _TO_AT, _DIFFERS_AT = range(4)
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class AuditSteps(ABC):
         self._session, self._workspace, self._change = session, workspace, symmetry.change
         self._inputs = [Stack.of(problem.operands[name], axes) for name, axes in symmetry.inputs.items()]
         self._output = Stack.of(problem.output, symmetry.output)
-        self._rounds = problem.is_product and problem.output.element.kind not in "iu"
+        self._rounds = _rounds(problem)
 
     @abstractmethod
     def disguise(self, old_seed: int, seed: int) -> None:
@@ -73,19 +75,19 @@ class DeviceSteps(AuditSteps):
 
     def __init__(self, session: Session, workspace: Workspace, problem: Problem, device: Device) -> None:
         super().__init__(session, workspace, problem)
-        self._call = Call(problem, device, {}, {}, PACKAGE / "backends" / device.backend)
+        self._problem, self._device = problem, device
         self.moved_bytes = 2 * sum(each.operand.size_bytes for each in (*self._inputs, self._output))
         self._seeds = workspace.spare("seeds", 16)
         session.fill(self._seeds, 0)
         self._bounds = [workspace.spare(name, problem.output.size_bytes) for name in ("lowest", "highest")]
 
     @staticmethod
-    def can_run(workspace: Workspace, problem: Problem, device: Device) -> bool:
+    def can_run(problem: Problem, device: Device) -> bool:
         operands = problem.operands.values()
         has_kernel = any((PACKAGE / "backends" / device.backend).glob("between_launches.*"))
         has_words = "int64" in device.features or all(each.element.itemsize < 8 for each in operands)
         has_few_items = all(Stack.of(each, "mn").items < 2**31 for each in operands)
-        return has_kernel and has_words and has_few_items and not workspace.has_headers
+        return has_kernel and has_words and has_few_items
 
     def disguise(self, old_seed: int, seed: int) -> None:
         for at, word in ((_FROM_AT, old_seed), (_TO_AT, seed)):
@@ -112,26 +114,50 @@ class DeviceSteps(AuditSteps):
         self._start(self._output, (_TO_AT, _PLAIN_AT), (self._output.operand.name, "lowest", "highest"))
 
     def bounds_unlike(self, first_output: np.ndarray) -> Iterator[np.ndarray]:
+        differs = self._session.read(self._seeds).view(np.uint32)[_DIFFERS_AT]
         changed = (
-            each for each in self._bounds if self._workspace.first_change(each, first_output) is not None
+            each
+            for each in self._bounds
+            if differs and self._workspace.first_change(each, first_output) is not None
         )
         return map(self._session.read, changed)
 
     def _start(self, stack: Stack, seeds_at: tuple[int, int], buffers: tuple[str, str, str]) -> None:
-        self._workspace.extra_launch(buffers, lambda: self._pass(stack, seeds_at, buffers)).start()
+        plan = partial(_device_pass, self._problem, self._device, stack, seeds_at, buffers)
+        self._workspace.extra_launch(buffers, plan).start()
 
-    def _pass(self, stack: Stack, seeds_at: tuple[int, int], buffers: tuple[str, str, str]) -> Pass:
-        call, element, folds = self._call, stack.operand.element, seeds_at[1] == _PLAIN_AT
-        backend, threads = BACKENDS[call.device.backend], min(256, call.device.max_block_threads)
-        defines: dict[str, int | str] = {"BAND": _BAND, "BLOCK_X": threads, "CHANGE": int(self._change)}
-        defines |= {"FOLDS": int(folds), "WORD_BYTES": element.itemsize}
-        defines["MANTISSA_BITS"] = ml_dtypes.finfo(element).nmant if folds and self._rounds else 0
-        scalars = map(np.uint32, (*stack.shape[1:], stack.shape[0], *stack.axes, *seeds_at))
-        return Pass(
-            call.folder / f"between_launches{backend.suffixes[0]}",
-            "between_launches" if "entry" in backend.launch_keys else "main",
-            defines,
-            (*scalars, *(Buffer(name, 0) for name in ("seeds", *buffers))),
-            (threads, 1, 1),
-            (*call.flat_grid(ceil_div(stack.items, threads)), 1),
-        )
+
+def device_passes(problem: Problem, device: Device) -> list[Pass]:
+    """What DeviceSteps compiles for this problem, so that it can be built ahead."""
+    if device.kind == "cpu" or not DeviceSteps.can_run(problem, device):
+        return []
+    stacks = [(problem.operands[name], _TO_AT) for name in problem.inputs] + [(problem.output, _PLAIN_AT)]
+    return [
+        _device_pass(problem, device, Stack.of(operand, "mn"), (_FROM_AT, to_at), (operand.name,) * 3)
+        for operand, to_at in stacks
+    ]
+
+
+def _device_pass(
+    problem: Problem, device: Device, stack: Stack, seeds_at: tuple[int, int], buffers: tuple[str, str, str]
+) -> Pass:
+    call = Call(problem, device, {}, {}, PACKAGE / "backends" / device.backend)
+    element, folds = stack.operand.element, seeds_at[1] == _PLAIN_AT
+    backend, threads = BACKENDS[device.backend], min(256, device.max_block_threads)
+    defines: dict[str, int | str] = {"BAND": _BAND, "BLOCK_X": threads, "DIFFERS_AT": _DIFFERS_AT}
+    defines |= {"CHANGE": int(problem.operation.symmetry(problem).change), "FOLDS": int(folds)}
+    defines["WORD_BYTES"] = element.itemsize
+    defines["MANTISSA_BITS"] = ml_dtypes.finfo(element).nmant if folds and _rounds(problem) else 0
+    scalars = map(np.uint32, (*stack.shape[1:], stack.shape[0], *stack.axes, *seeds_at))
+    return Pass(
+        call.folder / f"between_launches{backend.suffixes[0]}",
+        "between_launches" if "entry" in backend.launch_keys else "main",
+        defines,
+        (*scalars, *(Buffer(name, 0) for name in ("seeds", *buffers))),
+        (threads, 1, 1),
+        (*call.flat_grid(ceil_div(stack.items, threads)), 1),
+    )
+
+
+def _rounds(problem: Problem) -> bool:
+    return problem.is_product and problem.output.element.kind not in "iu"

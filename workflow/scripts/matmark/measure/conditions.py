@@ -59,6 +59,10 @@ class Monitor:
                 self._has_throttled = any(bits & bit for bit in _THROTTLE_CAUSES)
         return self._has_throttled
 
+    def is_known_calm(self) -> bool:
+        """Whether this is a GPU that tells of throttling, and has told of none."""
+        return self._gpu is not None and not self.has_throttled()
+
     def forget_throttling(self) -> None:
         """The driver's word on it lags, so what a warm-up was told may have been of the row before."""
         self._has_throttled = False

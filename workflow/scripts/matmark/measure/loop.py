@@ -3,7 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from matmark.measure.conditions import Monitor
 from matmark.measure.energy import joules_per_launch
@@ -12,6 +12,7 @@ from matmark.measure.stopping import LEAST_FOR_AN_INTERVAL, StoppingRule, is_dri
 
 _WARM_UP_WINDOW_S = 0.02
 _LEAST_WARM_UP_LAUNCHES = 300  # where they keep the device busy: a power cap takes a while to take hold
+_CALM_ROUND_S = 0.025  # a GPU that has not throttled has no slow changes for a longer round to cover
 _SLOW_LAUNCH_S = 1.0  # beside this, what a cold start adds to one of our own kernels is lost in the noise
 _COPIES_MATTER_BELOW_S = 0.2
 
@@ -58,12 +59,14 @@ def time_variant(
         monitor.observe()
     else:
         _warm_up(sampler, rule, monitor)
+        if monitor.is_known_calm():
+            rule = replace(rule, longest_round_s=_CALM_ROUND_S)
         monitor.forget_throttling()
         rounds, settled, walls_s = _sample_rounds(sampler, rule, monitor)
     warnings = monitor.warnings() + [sampler.clock_fault] * bool(sampler.clock_fault)
 
     median_s = statistics.median(sample for each in rounds for sample in each)
-    if median_s < LATENCY_MATTERS_BELOW_S:
+    if needs_copies and median_s < LATENCY_MATTERS_BELOW_S:  # the host's own samples are by its clock already
         walls_s = _repeat(sampler.run, rule.share_of(9), min(0.03, rule.limit_s / 2))
     wall_s = statistics.median(walls_s)
     hand_over()
@@ -145,7 +148,7 @@ def _sample_rounds(
 
 
 def _end_to_end_samples_s(sampler: Sampler, rule: StoppingRule, wall_s: float) -> list[float]:
-    output = sampler.workspace.download_output()  # so that its pages are there
+    output = sampler.workspace.host_output  # the audit is done with it
     if wall_s < _COPIES_MATTER_BELOW_S:
         count = rule.share_of(LEAST_FOR_AN_INTERVAL)
         return _repeat(lambda: sampler.run_with_copies(output, wall_s), count, min(0.1, rule.limit_s / 2))

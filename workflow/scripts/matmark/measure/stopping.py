@@ -1,5 +1,6 @@
 """When to stop warming up, and when to stop sampling. These rules see only numbers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from matmark.measure.statistics import Rounds, estimate
 from matmark.rounding import ceil_div
 
 LEAST_FOR_AN_INTERVAL = 6  # samples
+_SHORT_ROUND = 4  # samples
 _STEADY_WINDOWS = 3
 _STEADY_SPREAD = 0.02
 
@@ -20,6 +22,7 @@ class StoppingRule:
     warm_up_s: float | None = None  # at most; by default half of limit_s
     least_samples: int = 1  # whatever the limit
     sittings: int = 1  # of which this is one
+    longest_round_s: float = math.inf  # unless it would have only a few samples
 
     def share_of(self, count: int) -> int:
         """This sitting's, of the launches that a row needs for one purpose."""
@@ -36,7 +39,8 @@ class StoppingRule:
         A throttled clock wanders over tenths of a second, so there the rounds are no shorter either.
         """
         fitting = max(1, int(self.limit_s / (2 * self.least_rounds * sample_cost_s)))
-        return fitting if is_throttled else min(self.longest_round, fitting)
+        brief = max(_SHORT_ROUND, self.longest_round_s / sample_cost_s)
+        return fitting if is_throttled else int(min(self.longest_round, brief, fitting))
 
 
 def is_settled(rounds: Rounds, rule: StoppingRule, resolution_s: float = 0.0) -> bool:

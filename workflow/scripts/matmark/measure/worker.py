@@ -18,7 +18,7 @@ from matmark.backends import load_backend
 from matmark.backends.base import Region, Session
 from matmark.catalog.device import Device
 from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported, WrongResult
-from matmark.measure.audit import LAUNCHES_FOR_A_RARE_FAULT, Audit, stale_inputs, steps_for
+from matmark.measure.audit import LAUNCHES_FOR_A_RARE_FAULT, Audit, helper_threads, stale_inputs, steps_for
 from matmark.measure.capacity import flush_bytes
 from matmark.measure.conditions import Monitor, wait_until_process_rests
 from matmark.measure.device_clock import Clock, check_clock
@@ -97,7 +97,8 @@ class Worker:
         self._last_pulse = 0.0
         if self._functions:
             self._functions.is_timing = request.rule is not None
-        with Workspace(session, recipe, inputs, self._functions) as workspace:
+        helpers = helper_threads(request.device, self._threads)
+        with Workspace(session, recipe, inputs, self._functions, helpers) as workspace:
             steps = steps_for(session, workspace, case.problem, request.device, self._threads)
             audit, damage = Audit(workspace, steps), ""
             sampler = Sampler(

@@ -1,12 +1,14 @@
 """A case's memory on a device: operands and scratch between guard zones, and the means to reset them."""
 
+import mmap
 from collections.abc import Callable, Hashable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session, with_parts
+from matmark.backends.shares import in_shares
 from matmark.catalog.launch import Pass
 from matmark.catalog.recipe import Recipe
 from matmark.measure.function_launch import Functions
@@ -34,14 +36,19 @@ def untouched_output(problem: Problem, reads_c: bool) -> np.ndarray:
     return problem.output.matrix_of(_pattern(0 if reads_c else _POISON_WORD, problem.output.size_bytes))
 
 
-def first_difference(one: np.ndarray, other: np.ndarray) -> int | None:
+def first_difference(one: np.ndarray, other: np.ndarray, threads: int = 1) -> int | None:
     """Of two flat arrays of bytes."""
-    for start in range(0, one.size, _COMPARED_BYTES):
-        ours, theirs = one[start : start + _COMPARED_BYTES], other[start : start + _COMPARED_BYTES]
-        words = np.uint8 if ours.size % 8 else np.uint64
-        if (ours.view(words) != theirs.view(words)).any():
-            return start + int((ours != theirs).argmax())
-    return None
+    starts = range(0, one.size, _COMPARED_BYTES)
+
+    def search(first: int, end: int) -> int | None:
+        for start in starts[first:end]:
+            ours, theirs = one[start : start + _COMPARED_BYTES], other[start : start + _COMPARED_BYTES]
+            words = np.uint8 if ours.size % 8 else np.uint64
+            if (ours.view(words) != theirs.view(words)).any():
+                return start + int((ours != theirs).argmax())
+        return None
+
+    return next((at for at in in_shares(search, len(starts), one.size, threads) if at is not None), None)
 
 
 class Workspace:
@@ -51,8 +58,10 @@ class Workspace:
         recipe: Recipe,
         inputs: Mapping[str, np.ndarray],
         functions: Functions | None = None,
+        threads: int = 1,
     ) -> None:
-        self._session, self._recipe, self._functions = session, recipe, functions
+        """`threads` are for the host's passes over whole buffers."""
+        self._session, self._recipe, self._functions, self._threads = session, recipe, functions, threads
         operands = recipe.problem.operands
         self._images = {name: operands[name].image_of(matrix) for name, matrix in inputs.items()}
         self._output = recipe.problem.output
@@ -148,6 +157,18 @@ class Workspace:
             self._session.copy(Region(old, 0, whole_bytes), Region(self._guarded[name], 0, whole_bytes))
             self._session.free(old)
 
+    @cached_property
+    def host_output(self) -> np.ndarray:
+        """Room for the output, with its pages in place. A download would take longer to fault them in than to copy."""
+        image = np.empty(self._output.size_bytes, np.uint8)
+        in_shares(
+            lambda start, end: image[start : end : mmap.PAGESIZE].fill(0),
+            image.size,
+            image.size,
+            self._threads,
+        )
+        return image
+
     def download_output(self, into: np.ndarray | None = None) -> np.ndarray:
         image = np.empty(self._output.size_bytes, np.uint8) if into is None else into
         self._session.download(self.region(self._output.name), image)
@@ -175,12 +196,10 @@ class Workspace:
         return ""
 
     def first_change(self, region: Region, original: np.ndarray) -> int | None:
-        buffer = np.empty(min(_CHUNK_BYTES, region.size_bytes), np.uint8)
         for start in range(0, region.size_bytes, _CHUNK_BYTES):
             expected = original[start : start + _CHUNK_BYTES]
-            found = buffer[: expected.size]
-            self._session.download(Region(region.memory, region.offset_bytes + start, found.size), found)
-            if (at := first_difference(found, expected)) is not None:
+            found = self._session.read(Region(region.memory, region.offset_bytes + start, expected.size))
+            if (at := first_difference(found, expected, self._threads)) is not None:
                 return start + at
         return None
 

@@ -15,6 +15,7 @@ from matmark.catalog.launch import Pass
 from matmark.catalog.recipe import make_recipe
 from matmark.catalog.variant import Variant
 from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported
+from matmark.measure.audit_steps import device_passes
 from matmark.measure.suite import suite_for
 from matmark.pipeline.launch_time import squares_for
 from matmark.pipeline.records import PlannedRow
@@ -24,7 +25,7 @@ from matmark.problems.case import Problem
 def build_ahead(
     rows: Iterable[PlannedRow], variants: Mapping[str, Variant], device: Device, threads: int, budget_s: float
 ) -> None:
-    """The built-in kernels of these rows, their awkward cases and their predictions.
+    """The built-in kernels of these rows, their audits, their awkward cases and their predictions.
 
     A user's is built where a hang is caught.
     """
@@ -82,6 +83,7 @@ def _passes(
     largest: dict[tuple[str, str], PlannedRow] = {}
     for row in sorted((row for row in rows if row.role != "user"), key=lambda row: row.case.problem.work):
         yield from passes_for(row, row.params, row.case.problem)
+        yield from device_passes(row.case.problem, device)
         if row.role != "probe" and not variants[row.descriptor].library:
             largest[row.experiment, f"{row.descriptor} {row.case.problem.dtypes} {row.swept_params}"] = row
             for case in suite_for(row.case.problem, partial(accepts, row)):

@@ -26,6 +26,7 @@ Item = TypeVar("Item")
 _CLUSTER_JOB_S = 1800  # worth a wait in the queue, and short enough to be fitted into its gaps
 _LOCAL_JOB_S = 6  # worth the start of a process
 _LOCAL_BUNDLES = 24  # enough to keep many cores busy
+_BUSY_THREADS = 8  # with more, a bundle takes as long over its files as over its products
 _JOB_BYTES = 2_000_000_000  # Snakemake, compilers and drivers
 _ROW_S = 8  # compiling, and the suite of awkward cases
 _SITTING_S = 0.5  # its share of starting a worker
@@ -114,7 +115,10 @@ def bundles_of(config: Config, cores: int = 1) -> dict[str, Bundle]:
     for number, group in enumerate(groups, 1):
         group_s, group_bytes = sum(seconds[name] for name in group), max(memory[name] for name in group)
         # With just its share, a bundle that starts last would take as long again as all the others.
-        share = min(1, max(4 * group_s / total_s, group_bytes / total_bytes))
+        by_work = 4 * group_s / total_s
+        if group_s < 2 / 3 * total_s:  # others can use the cores while this one writes its files
+            by_work = min(by_work, _BUSY_THREADS / cores)
+        share = min(1, max(by_work, group_bytes / total_bytes))
         bundles[f"bundle{number}"] = Bundle(
             {folder: cases[name] for name in group for folder in folders[name]},
             Demand(group_s, _JOB_BYTES + group_bytes),

@@ -4,9 +4,9 @@ Small ones are not synced. What a power cut would leave fails its hash, which is
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,8 @@ INPUTS_INDEX = "sha256.json"
 REFERENCE_INDEX = "reference.json"
 _SMALL_BYTES, _LARGE_BYTES = 1 << 18, 1 << 24
 
+Result = TypeVar("Result")
+
 
 def save_matrix(path: Path, matrix: np.ndarray) -> None:
     # The system would else write a large one out while kernels are timed.
@@ -31,26 +33,34 @@ def save_matrix(path: Path, matrix: np.ndarray) -> None:
 
 
 def save_inputs(case: Case, folder: Path) -> None:
-    problem, paths = case.problem, []
+    problem, matrices = case.problem, {}
     for name in problem.inputs:
         dtype = problem.operands[name].dtype
         if file := case.files.get(name):
             matrix = read_again(Path(file.path), dtype, file.options, file.values_sha256)
         else:
             matrix = generate_input(case, name)
-        path = folder / f"{name}.npy"
-        save_matrix(path, np.ascontiguousarray(matrix, DTYPES[dtype].stored))
-        paths.append(path)
-    write_json(
-        folder / INPUTS_INDEX, {path.name: each for path, each in sha256_of(paths).items()}, is_synced=False
+        matrices[folder / f"{name}.npy"] = np.ascontiguousarray(matrix, DTYPES[dtype].stored)
+    _save_all(matrices)
+    hashes = {path.name: each for path, each in sha256_of(list(matrices)).items()}
+    write_json(folder / INPUTS_INDEX, hashes, is_synced=False)
+
+
+def _save_all(matrices: Mapping[Path, np.ndarray]) -> None:
+    _each_file(
+        lambda path: save_matrix(path, matrices[path]),
+        list(matrices),
+        sum(each.nbytes for each in matrices.values()),
     )
+
+
+def _each_file(work: Callable[[Path], Result], files: Sequence[Path], size_bytes: int) -> list[Result]:
+    return in_parallel(work, files) if size_bytes > _LARGE_BYTES else list(map(work, files))
 
 
 def sha256_of(files: Sequence[Path]) -> dict[Path, str]:
-    is_large = sum(file.stat().st_size for file in files) > _LARGE_BYTES
-    return dict(
-        zip(files, in_parallel(file_sha256, files) if is_large else map(file_sha256, files), strict=True)
-    )
+    hashes = _each_file(file_sha256, files, sum(file.stat().st_size for file in files))
+    return dict(zip(files, hashes, strict=True))
 
 
 def load_inputs(case: Case, folder: Path) -> dict[str, np.ndarray]:
@@ -63,9 +73,8 @@ def load_inputs(case: Case, folder: Path) -> dict[str, np.ndarray]:
 
 
 def save_reference(reference: Reference, folder: Path) -> None:
-    save_matrix(folder / "expected.npy", reference.expected)
-    if reference.scale is not None:
-        save_matrix(folder / "scale.npy", reference.scale)
+    matrices = {"expected": reference.expected, "scale": reference.scale}
+    _save_all({folder / f"{name}.npy": each for name, each in matrices.items() if each is not None})
     write_json(
         folder / REFERENCE_INDEX,
         {

@@ -28,6 +28,6 @@ __device__ inline void forget_cache_hint(const void* address) {
 #define ITEM (blockIdx.x * blockDim.x + threadIdx.x)
 #define ENTRY                                                                                                    \
     __global__ void between_launches(uint lines, uint places, uint matrices, uint line_axis, uint place_axis,   \
-                                     uint from_at, uint to_at, const uint* seeds, const WORD* source, WORD* target, \
+                                     uint from_at, uint to_at, uint* seeds, const WORD* source, WORD* target,       \
                                      WORD* highest)
 #include "../between_launches.h"

@@ -19,6 +19,6 @@ typedef uint WIDE;
 #define ITEM get_global_id(0)
 #define ENTRY                                                                                                \
     __kernel void between_launches(uint lines, uint places, uint matrices, uint line_axis, uint place_axis, \
-                                   uint from_at, uint to_at, __global const uint* seeds,                    \
+                                   uint from_at, uint to_at, __global uint* seeds,                          \
                                    __global const WORD* source, __global WORD* target, __global WORD* highest)
 #include "../between_launches.h"

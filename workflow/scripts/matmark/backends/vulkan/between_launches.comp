@@ -20,7 +20,7 @@
 
 layout(local_size_x = BLOCK_X) in;
 layout(push_constant) uniform Scalars { uint lines, places, matrices, line_axis, place_axis, from_at, to_at; };
-layout(binding = 0) readonly buffer Seeds { uint seeds[]; };
+layout(binding = 0) buffer Seeds { uint seeds[]; };
 layout(binding = 1) readonly buffer Source { WORD source[]; };
 layout(binding = 2) buffer Target { WORD target[]; };
 layout(binding = 3) buffer Highest { WORD highest[]; };
