@@ -76,6 +76,8 @@ class Terminal:
             )
         if event == "job_info" and rule == "benchmark":
             self._progress.follow(details["wildcards"]["node"])
+        elif event == "job_info" and rule == "prepare":
+            self._progress.say_before_rows("Making the inputs and their references")
         elif event == "job_info" and rule == "tables":
             self._progress.stop()
         elif event == "job_error" and rule != "check" and (rule != "plan" or self._nodes != [LOCAL_NODE]):
