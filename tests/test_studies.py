@@ -204,6 +204,7 @@ HUNDRED = list(range(1, 101))
         ({"shapes": ["64x128"]}, "shapes[0]: '64x128' is not a shape of a product. Write MxNxK"),
         ({"shapes": ["4x0x4"]}, "shapes[0]: '4x0x4' is not a shape"),
         ({"shapes": ["none.csv"]}, "shapes[0]: 'none.csv' is neither a shape such as 64x128x256 nor a file"),
+        ({"shapes": ["deepbench"]}, "shapes[0]: 'deepbench' is a suite, and no file. Write {suite: deep"),
         ({"shapes": ["8x8x8", 8]}, "shapes[1]: 8×8×8 is listed twice"),
         ({"shapes": [{"from": 1, "to": 9}]}, "shapes[0]: a range has either `step` or `times`"),
         ({"shapes": [{"from": 9, "to": 1, "step": 1}]}, "shapes[0]: from 9 to 1 runs backwards"),

@@ -82,6 +82,8 @@ def _of_entry(entry: Any, op: Op, accounts: list[str]) -> list[Shape]:
         if _is_written_shape(entry):
             return [_written_shape(entry, op)]
         if not os.path.lexists(path := expand_home(entry)):
+            if entry in _suites():
+                raise InputError(f"{entry!r} is a suite, and no file. Write {{suite: {entry}}}")
             raise InputError(
                 f"{entry!r} is neither a shape such as {_example(op)} nor a file. Paths start at {Path.cwd()}"
             )
@@ -121,9 +123,12 @@ def _of_list(entry: dict[str, Any], op: Op, accounts: list[str]) -> list[Shape]:
     return [replace(shape, layout=layout or shape.layout) for shape in taken for layout in layouts]
 
 
+def _suites() -> dict[str, Path]:
+    return {path.stem: path for path in _SUITES.glob("*.csv")}
+
+
 def _suite(name: str) -> Path:
-    suites = {path.stem: path for path in _SUITES.glob("*.csv")}
-    if name not in suites:
+    if name not in (suites := _suites()):
         raise InputError(f"'{name}' is not a suite. {suggestion(name, suites)}")
     return suites[name]
 
