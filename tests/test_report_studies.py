@@ -7,7 +7,8 @@ import math
 import pytest
 
 from matmark.cli import main
-from matmark.report import overview, tables
+from matmark.report import overview, remarks, tables
+from matmark.report.charts import chart_csv
 from matmark.report.drawing import draw, drawing_style
 from matmark.report.figures import choose_figures
 from matmark.report.macros import macros_text
@@ -179,6 +180,27 @@ def test_case_without_the_baseline_is_left_out_of_its_mean(run_of):
     assert shown(run, "Speed-up", "Cases") == [("2.00× tiled", "1 of 2")]
 
 
+def test_baseline_that_was_never_timed_is_said(run_of):
+    said = "The baseline of product, tiled, was not timed."
+    assert said in summary_text(run_of(row("naive", 1.0), row("cublas", 2.0), config=BASELINE))
+    assert said not in summary_text(run_of(*pair(2.0), config=BASELINE))
+
+
+def test_doubt_of_the_second_integer_peer_marks_the_figure_that_shows_it(run_of):
+    exact = {"dtype": "uint32", "accuracy": "exact"}
+    limbs = row("cublas_limbs", 2.0, role="peer", engine="matrix", **exact)
+    run = run_of(row("tiled", 1.0, **exact), limbs, row("cupy", 9.0, margin=None, **exact))
+    assert shown(run, "Doubts") == [("1 wide",)]
+    assert "9.00× CuPy ~" in summary_text(run)
+
+
+def test_page_and_terminal_name_the_commonest_warning(run_of):
+    texts = ["the time drifted", *(f"throttled to {mhz} MHz" for mhz in (1965, 1400, 1500))]
+    run = run_of(*(row("tiled", 1.0, m=8 + at, warnings=text) for at, text in enumerate(texts)))
+    assert "4 came with a warning, such as: throttled to 1500 MHz." in remarks.trust(run)
+    assert "such as: throttled to 1500 MHz" in summary_text(run)
+
+
 def test_terminal_marks_and_counts_warnings_and_wide_intervals(run_of):
     rows = [
         *pair(2.0),
@@ -312,3 +334,46 @@ def test_joules_are_drawn_for_each_operation_and_only_where_they_were_measured(r
     assert marks[0].text == "250 (0.50 J a launch)"
     two = figure_of(run_of(*one, row("tiled", 0.001, m=500, joules=0.5)), kind="joules").chart
     assert (two.form, two.panels[0].marks[0].at, two.panels[0].marks[0].value) == ("scatter", 1e9, 500)
+
+
+def grid_rows(ratio_at_first, ratio_elsewhere):
+    sizes = [{"m": m, "n": n, "k": k} for m in (8, 16, 32) for n in (8, 16) for k in (8, 16)]
+    ratios = (ratio_at_first if each["m"] == 8 else ratio_elsewhere for each in sizes)
+    return [each for ratio, case in zip(ratios, sizes, strict=True) for each in pair(ratio, **case)]
+
+
+@pytest.mark.parametrize("kind", ["overview", "ratios", "heatmap"])
+def test_figure_of_means_describes_all_their_cases_and_not_the_largest(run_of, kind):
+    figure = figure_of(run_of(*grid_rows(2.0, 2.0)), kind=kind)
+    assert "12 shapes from 8×8×8 to 32×16×16" in figure.caption
+    assert {line["k"] for line in csv.DictReader(io.StringIO(chart_csv(figure.chart)))} == {""}
+
+
+@pytest.mark.parametrize("limits", [None, [0.5, 8], [0.1, 1.5]])
+def test_heat_map_shows_a_win_in_blue_and_a_loss_in_red_whatever_its_limits(run_of, limits):
+    options = {"value_axis": {"limits": limits}} if limits else {}
+    cells = axes_of(run_of(*grid_rows(0.8, 1.25)), kind="heatmap", **options).collections[0]
+    for ratio in (0.8, 1.25):
+        red, _, blue, _ = cells.to_rgba(ratio)
+        assert (blue > red) == (ratio > 1)
+
+
+def test_heat_maps_key_names_parity_however_far_it_reaches(run_of):
+    key = axes_of(run_of(*grid_rows(1 / 600, 600)), kind="heatmap").figure.axes[1]
+    assert "1" in tick_places(key.yaxis)
+
+
+@pytest.mark.parametrize("kind", ["shape_ratios", "heatmap"])
+def test_caption_does_not_call_autos_choice_the_fastest_kernel(run_of, kind):
+    rows = grid_rows(2.0, 2.0)
+    choice = '{"choice": "naive"}'
+    slower = [row("auto", 1.5, m=x["m"], n=x["n"], k=x["k"], params=choice) for x in rows[::2]]
+    assert "fastest kernel" in figure_of(run_of(*rows), kind=kind).caption
+    assert "fastest kernel" not in figure_of(run_of(*rows, *slower), kind=kind).caption
+
+
+def test_share_of_a_copy_is_not_coloured_as_a_loss(run_of):
+    move = {"op": "transpose", "k": "", "layout": "", "accuracy": "exact"}
+    figure = figure_of(run_of(row("tiled", 1.1, **move), row("copy", 1.0, **move)), kind="overview")
+    assert [mark.ink for mark in figure.chart.panels[0].marks] == ["limit"]
+    assert "Grey is neither a win nor a loss." in figure.caption

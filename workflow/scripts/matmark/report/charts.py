@@ -30,6 +30,11 @@ class Mark:
     ink: str = ""  # what its colour goes by, if not by the row's variant
     ceiling: float | None = None  # the most that a bar could reach
     at_height: float | None = None  # a cell's place on a grid's upright axis
+    averaged: tuple[Row, ...] = ()  # if its value is a mean; `row` is then just one of them
+
+    @property
+    def rows(self) -> tuple[Row, ...]:
+        return self.averaged or ((self.row,) if self.row else ())
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -73,7 +78,7 @@ class Chart:
 
     @property
     def rows(self) -> list[Row]:
-        return [mark.row for panel in self.panels for mark in panel.marks if mark.row]
+        return [row for panel in self.panels for mark in panel.marks for row in mark.rows]
 
     @property
     def has_bars(self) -> bool:
@@ -111,7 +116,8 @@ def chart_csv(chart: Chart) -> str:
         numbers = [mark.value, *(mark.interval or (None, None)), *(getattr(mark, name) for name in optional)]
         unit = chart.unit or next(each.row.unit for each in panel.marks if each.row)
         drawn = [panel.title, mark.series, mark.at, *(each and rounded(each) for each in numbers), unit]
-        return [*drawn, *(getattr(mark.row, column, "") for column in _ROW_COLUMNS)]
+        described = ({getattr(row, column) for row in mark.rows} for column in _ROW_COLUMNS)
+        return [*drawn, *(cells.pop() if len(cells) == 1 else "" for cells in described)]
 
     columns = ["panel", "series", "at", "value", "low", "high", *optional, "unit", *_ROW_COLUMNS]
     return csv_text(columns, (line(panel, mark) for panel, mark in marks))

@@ -66,7 +66,7 @@ def choose_figures(run: Run, requests: list[FigureRequest]) -> tuple[list[Figure
 def _usual_requests(run: Run) -> Iterator[FigureRequest]:
     is_one_panel = len({row.hardware_key for row in run.timed}) == 1  # which then fits a phone
     yield FigureRequest("overview", width=4.5 if is_one_panel else "page")
-    yield FigureRequest("ratios")
+    yield FigureRequest("ratios", width=4.5)  # its bars stand between two long texts
     # Experiments that differ in nothing but their values are a study of the kind of data.
     for alike in groups(
         run.experiments.values(), lambda rows: frozenset((x.op, x.dtypes, x.shape_text) for x in rows)

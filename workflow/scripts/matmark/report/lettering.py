@@ -69,7 +69,9 @@ def log_ticks(low: float, high: float, most: int) -> tuple[list[float], tuple[fl
             ticks = [max(t for t in grid if t < low), *ticks, min(t for t in grid if t > high)]
         if len(ticks) <= most:
             break
-    ticks = ticks[:: math.ceil(len(ticks) / most)]
+    stride = math.ceil(len(ticks) / most)
+    with_parity = ticks[ticks.index(1) % stride :: stride] if 1 in ticks else []
+    ticks = with_parity if len(with_parity) > 1 else ticks[::stride]
     return ticks, (min(low, ticks[0]), max(high, ticks[-1]))
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 import seaborn as sns
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
+from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap, LogNorm, Normalize
 
 from matmark.report.chart_units import shown_unit
 from matmark.report.charts import Chart, Mark, Panel
@@ -32,10 +33,11 @@ def draw_grid(axes: Axes, chart: Chart, marks: list[Mark]) -> None:
     cell_width, cell_height = length_in(axes, "x") / len(xs), length_in(axes, "y") / len(ys)
     texts = np.array([["" if np.isnan(value) else digits(value) for value in line] for line in cells])
     has_room = cell_height >= LINE and max(map(width, texts.flat)) * (1 - 1 / FONT_PT) + GAP / 2 <= cell_width
+    norm = (LogNorm if chart.values_are_log else Normalize)(low, high)
     sns.heatmap(
         cells,
-        norm=(LogNorm if chart.values_are_log else Normalize)(low, high),
-        cmap="RdBu" if chart.parity else "viridis",
+        norm=norm,
+        cmap=_white_at(float(norm(chart.parity))) if chart.parity else "viridis",
         annot=texts if has_room else False,
         fmt="",
         annot_kws={"size": FONT_PT - 1},
@@ -55,6 +57,12 @@ def draw_grid(axes: Axes, chart: Chart, marks: list[Mark]) -> None:
     key.set_yticks(ticks, list(map(number_text, ticks)))
     key.minorticks_off()
     key.set_ylabel(fit(chart.value_axis.label or f"{chart.quantity} ({unit})", length_in(axes, "y") + 0.3))
+
+
+def _white_at(parity: float) -> Colormap:
+    """Red below and blue above, wherever the limits put parity. It is a share of the way between them."""
+    beyond = (np.linspace(0, 1, 256) - parity) / max(parity, 1 - parity)
+    return ListedColormap(colormaps["RdBu"]((1 + beyond) / 2))
 
 
 def _colour_limits(chart: Chart, values: list[float]) -> tuple[float, float]:

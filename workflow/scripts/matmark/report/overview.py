@@ -57,7 +57,8 @@ def doubts(run: Run, finding: Finding) -> dict[str, int]:
     best = finding.best
     cases = [[row] for row in best.winners] if best else []
     if best and best.spreads:
-        cases = [[ratio.row, ratio.base] for ratio in best.spreads[0].ratios]
+        shown = (ratio for spread in best.spreads[:1] + best.companions for ratio in spread.ratios)
+        cases = by_case(row for ratio in shown for row in (ratio.row, ratio.base))
     return {
         "failed": len(by_case(row for row in finding.rows if row.has_failed)),
         "warned": sum(any(map(run.warnings, rows)) for rows in cases),

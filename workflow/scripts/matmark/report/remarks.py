@@ -1,12 +1,13 @@
 """What a reader must know before believing a run's figures."""
 
+import re
 from dataclasses import dataclass
 
 from matmark.report.wording import margin_text
 from matmark.results.ceilings import unit_text
 from matmark.results.grouping import distinct, groups
 from matmark.results.row import Row
-from matmark.results.run import Run, tally
+from matmark.results.run import Run, baselines_of, tally
 from matmark.text import counted, listing, shorten
 
 _ROUGH = 1.2  # a ceiling's interval: its upper end over its lower
@@ -34,17 +35,25 @@ def failures(run: Run) -> list[Failure]:
     return list(map(Failure, groups(failed, lambda x: (x.experiment, x.device_key, x.series, x.status))))
 
 
+def commonest_warning(run: Run) -> str:
+    """Of the kind that most rows have, one with middling numbers. Empty if there is none."""
+    texts = (text for row in run.timed for text in run.warnings(row))
+    alike = max(groups(texts, lambda text: re.sub(r"[\d.,]+", "", text)), key=len, default=[""])
+    return sorted(alike)[len(alike) // 2]
+
+
 def trust(run: Run) -> str:
     if not run.timed:
         return f"{tally(run.rows)}. Nothing was timed."
     settled = sum(row.stopped_by == "interval" for row in run.timed)
     bare = sum(row.margin is None for row in run.timed)
     warned = sum(bool(run.warnings(row)) for row in run.timed)
+    example = f", such as: {shorten(commonest_warning(run), 160)}" if warned else ""
     idle = [name for name, rows in run.experiments.items() if not any(row.is_ok for row in rows)]
     return (
         f"{tally(run.rows)}. Only a result that matched the CPU's reference has a time. "
         f"Of {counted(len(run.timed), 'median')}, {settled:,} settled to within 1%, "
-        f"{bare:,} had too few samples for an interval, and {warned:,} came with a warning."
+        f"{bare:,} had too few samples for an interval, and {warned:,} came with a warning{example}."
     ) + f" Nothing was timed in {listing(idle)}." * bool(idle)
 
 
@@ -59,6 +68,15 @@ def driver_caveats(run: Run) -> list[str]:
             *lines,
         ]
     return lines
+
+
+def missing_baselines(run: Run) -> list[str]:
+    without = {row.experiment for row in run.timed} - {row.experiment for row in run.timed if row.is_baseline}
+    return [
+        f"The baseline of {name}, {baseline}, was not timed. Its ratios are against the peers."
+        for name, baseline in baselines_of(run.manifest).items()
+        if name in without
+    ]
 
 
 def missing_backends(run: Run) -> list[str]:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 from matmark.report.overview import Finding, doubts, findings, leading_findings, overview_line
-from matmark.report.remarks import driver_caveats, failures
+from matmark.report.remarks import commonest_warning, driver_caveats, failures, missing_baselines
 from matmark.results.grouping import group_by
 from matmark.results.row import WIDE_MARGIN
 from matmark.results.run import Run, tally
@@ -23,7 +23,7 @@ def summary_text(run: Run, remarks: Sequence[str] = ()) -> str:
     models = group_by(run.devices, lambda row: row.device_name)
     devices = [f"{listing((row.place for row in same), 4)}: {name}" for name, same in models.items()]
     notes = _key_to_marks(run) + _at_most(devices, 4, "device")
-    notes += _at_most([*driver_caveats(run), *remarks], 3, "remark")
+    notes += _at_most([*missing_baselines(run), *driver_caveats(run), *remarks], 3, "remark")
     failed = failures(run)
     for failure in failed[:_FAILURES]:
         reason = re.sub(r"^/[^:\n]*/", "", failure.reasons[0])  # a compiler's folder would fill the line
@@ -58,7 +58,7 @@ def _heading(run: Run) -> str:
 
 def _key_to_marks(run: Run) -> list[str]:
     lines = []
-    if warning := next((text for row in run.timed for text in run.warnings(row)), None):
+    if warning := commonest_warning(run):
         lines += [
             f"! marks a warning, such as: {warning}",
             "To measure the rows that have one again: --config retry=warned",

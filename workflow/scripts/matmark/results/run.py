@@ -119,7 +119,7 @@ def load_run(folder: Path) -> Run:
 def related(rows: Iterable[Row], manifest: dict[str, Any]) -> list[Row]:
     """The same rows in the same order, each with what it has from its experiment."""
     rows = list(rows)
-    baselines = {str(each.get("name")): each.get("baseline") for each in _experiments(manifest)}
+    baselines = baselines_of(manifest)
     dtypes = Counter(experiment for experiment, _ in {(row.experiment, row.dtypes) for row in rows})
     return [
         replace(
@@ -129,6 +129,13 @@ def related(rows: Iterable[Row], manifest: dict[str, Any]) -> list[Row]:
         )
         for row in rows
     ]
+
+
+def baselines_of(manifest: dict[str, Any]) -> dict[str, str]:
+    """By experiment, for those that name one."""
+    return {
+        str(each.get("name")): each["baseline"] for each in _experiments(manifest) if each.get("baseline")
+    }
 
 
 def _experiments(manifest: dict[str, Any]) -> list[dict[str, Any]]:

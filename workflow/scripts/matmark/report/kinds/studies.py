@@ -35,8 +35,10 @@ def spread_marks(best: Standing, label: str, row: Row | None = None) -> list[Mar
 
     def mark(spread: Spread) -> Mark:
         reach = (spread.worst.value, spread.best.value) if len(spread.ratios) > 1 else None
-        text, ink = _judged(spread, spread.ratios[0].base), "" if row else spread.verdict
-        return Mark(row or best.row, label, spread.value, reach, text=text, ink=ink)
+        base, rows = spread.ratios[0].base, tuple(ratio.row for ratio in spread.ratios)
+        ink = "" if row else "limit" if base.role == "limit" else spread.verdict
+        text = _judged(spread, base)
+        return Mark(row or best.row, label, spread.value, reach, text=text, ink=ink, averaged=rows)
 
     return list(map(mark, best.spreads[:1] + best.companions))
 
@@ -51,7 +53,10 @@ def overview(chosen: Selection) -> Chart:
         Panel(chosen.title(same[0]), [mark for row in same for mark in marks[id(row)]])
         for same in by_device(x.row for x in found)
     ]
-    return ratio_chart("Speed-up in each experiment", _SPREADS, panels)
+    has_grey = any(mark.ink not in ("win", "loss") for panel in panels for mark in panel.marks)
+    return ratio_chart(
+        "Speed-up in each experiment", _SPREADS + " Grey is neither a win nor a loss." * has_grey, panels
+    )
 
 
 def ratios(chosen: Selection) -> Chart:
@@ -78,6 +83,13 @@ def _standings(chosen: Selection) -> list[Standing]:
     return found
 
 
+def _which_kernel(found: list[Standing]) -> str:
+    are_auto = {row.is_auto for best in found for row in best.winners}
+    if are_auto == {True}:
+        return "The kernel that auto chose in each case."
+    return "The fastest kernel of each case" + ", or auto's where that was timed" * (True in are_auto) + "."
+
+
 def shape_ratios(chosen: Selection) -> Chart:
     found = [best for best in _standings(chosen) if best.spreads and len(best.spreads[0].ratios) > 1]
     has_bars = all(len(best.spreads[0].ratios) <= _MOST_BARS for best in found)
@@ -98,7 +110,7 @@ def shape_ratios(chosen: Selection) -> Chart:
         return Panel(title, marks, corners=("", "") if has_bars else (f"Best {best}", f"Worst {worst}"))
 
     title, panels = "Speed-up in each case, sorted", list(map(panel, found))
-    caption = f"The fastest kernel of each case. Above 1 is a win. {WHISKERS}"
+    caption = f"{_which_kernel(found)} Above 1 is a win. {WHISKERS}"
     if has_bars:
         return ratio_chart(title, caption, panels)
     across, linear = "Cases, from the worst to the best", AxisOptions(scale="linear")
@@ -134,6 +146,15 @@ def _grid_for(rows: list[Row], axes: tuple[str, ...]) -> _Grid | None:
     return grid if axes else None
 
 
+def _cell(x: int, y: int, cases: list[tuple[Row, float]]) -> Mark:
+    rows, values = zip(*cases, strict=True)
+    return Mark(rows[0], "", statistics.geometric_mean(values), at=x, at_height=y, averaged=rows)
+
+
+def _has_gaps(marks: list[Mark]) -> bool:
+    return len(marks) < len({mark.at for mark in marks}) * len({mark.at_height for mark in marks})
+
+
 def heatmap(chosen: Selection) -> Chart:
     found, grid = _standings(chosen), _grid_for(chosen.timed, chosen.request.axes)
     if grid is None:
@@ -150,15 +171,12 @@ def heatmap(chosen: Selection) -> Chart:
             )
         cells = group_by(values, lambda each: grid.cell(each[0]))
         is_averaged = is_averaged or len(cells) < len(values)
-        marks = [
-            Mark(same[0][0], "", statistics.geometric_mean(value for _, value in same), at=x, at_height=y)
-            for (x, y), same in cells.items()
-            if x and y
-        ]
+        marks = [_cell(x, y, same) for (x, y), same in cells.items() if x and y]
         panels.append(
             Panel(chosen.title(best.row, f"{chosen.which_study(best.row)} {against}".strip()), marks)
         )
-    caption = "The fastest kernel of each case." + " Blue is a win, and red a loss." * has_ratios
+    caption = _which_kernel(found) + " Blue is a win, and red a loss." * has_ratios
+    caption += " A grey cell has no case." * any(_has_gaps(panel.marks) for panel in panels)
     caption += " Sizes are rounded to the nearest power of two." * grid.is_coarse
     caption += " A cell is the geometric mean of its cases." * is_averaged
     chart = Chart("grid", f"Throughput over {grid.across} and {grid.upright}", caption, panels)
