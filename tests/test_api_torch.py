@@ -185,6 +185,24 @@ def test_transforms_and_forward_mode_give_what_they_do_for_pytorchs_own_product(
     torch.testing.assert_close(list(derivatives(matmark.matmul)), list(derivatives(torch.matmul)))
 
 
+def test_transforms_keep_their_derivatives_inside_a_compiled_function():
+    def derivatives(multiply, x):
+        tangent = torch.func.jvp(lambda y: multiply(y, x), (x,), (x + 1,))[1]
+        return tangent, torch.vmap(torch.func.grad(lambda row: multiply(row, x).square().sum()))(x)
+
+    a, compiled = (
+        tensor("cpu", "float64", 4, 4),
+        torch.compile(derivatives, fullgraph=True, backend="aot_eager"),
+    )
+    torch.testing.assert_close(compiled(matmark.matmul, a), derivatives(torch.matmul, a))
+
+
+@anywhere
+def test_transpose_keeps_the_signs_of_a_conjugated_view(device):
+    view = torch.complex(*tensor(device, "float32", 2, 5, 7)).conj()
+    assert matmark.transpose(view).tolist() == view.T.tolist()
+
+
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float8_e4m3fn], ids=str)
 def test_gemm_and_transpose_take_the_floats_that_numpy_lacks(dtype):
     a = torch.arange(12.0).reshape(3, 4)
@@ -205,6 +223,8 @@ def test_autograd_learns_of_a_write_and_no_gradient_is_dropped_in_silence():
         loss.backward()
     with pytest.raises(TypeError, match="requires a gradient"):
         matmark.gemm(weight, x, c=x)
+    with pytest.raises(TypeError, match="requires a gradient"):
+        matmark.gemm(weight, x)
 
 
 def test_gemm_and_transpose_give_numpy_arrays_for_tensors_on_the_cpu():

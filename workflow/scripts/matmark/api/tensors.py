@@ -28,9 +28,10 @@ def numpy_dtype(dtype: Any) -> np.dtype:
 
 def as_numpy(tensor: Any) -> np.ndarray:
     """A view of a tensor on the CPU. PyTorch's own has neither bfloat16 nor float8."""
+    tensor = PYTORCH.readable(tensor).resolve_conj().resolve_neg()
     if tensor.dtype not in _NUMPY_DTYPES or tensor.itemsize > 2:
         return np.asarray(tensor)
-    bits = PYTORCH.readable(tensor).resolve_neg().view(torch.int16 if tensor.itemsize == 2 else torch.int8)
+    bits = tensor.view(torch.int16 if tensor.itemsize == 2 else torch.int8)
     return np.asarray(bits).view(_NUMPY_DTYPES[tensor.dtype])
 
 
@@ -58,8 +59,9 @@ class PyTorch(Library):
             is_aligned = array.data_ptr() % (CUDA_ALIGNMENT_BYTES if array.is_cuda else array.itemsize) == 0
         except RuntimeError:
             raise TypeError(f"a tensor of {array.layout} has no plain memory. Make it dense") from None
-        # A lazily negated view holds the wrong signs, so it needs a copy as well.
-        return array.shape, array.stride(), array.dtype, array.device, is_aligned and not array.is_neg()
+        # A lazily negated or conjugated view holds the wrong signs, so it needs a copy as well.
+        is_usable = is_aligned and not (array.is_neg() or array.is_conj())
+        return array.shape, array.stride(), array.dtype, array.device, is_usable
 
     def form(self, key: tuple[Any, ...]) -> Form:
         shape, strides, dtype, device, is_aligned = key

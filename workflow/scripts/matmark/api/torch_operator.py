@@ -54,7 +54,13 @@ def _is_transformed() -> bool:
 
 
 def _differentiable(a: Any, b: Any, *options: Any) -> Any:
-    return (_Transformable.apply if _is_transformed() else _operator)(a, b, *options)
+    return (_transformable if _is_transformed() else _operator)(a, b, *options)
+
+
+@torch.compiler.allow_in_graph
+def _transformable(*arguments: Any) -> Any:
+    """Kept whole, since torch.compile would inline `forward` alone, and every tangent would be zero."""
+    return _Transformable.apply(*arguments)
 
 
 def _product(a: Any, b: Any, out: Any, modulus: int | None, accuracy: str | None, device: str) -> Any:
