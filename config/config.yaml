@@ -42,6 +42,7 @@ experiments:
     shapes: [1024]
     values: full
     seeds: 17
+    variants: [naive, tiled, vectorized, auto, numpy, cupy, copy]
     sample_s: 0.25
 
   - name: sgemm
@@ -67,7 +68,7 @@ experiments:
     op: gemm
     dtype: float32
     shapes: [{batch: 32, m: 128, n: 128, k: 64}]
-    variants: [register_tiled, packed, cublas, clblast, numpy]
+    variants: [register_tiled, packed, auto, cublas, clblast, numpy]
     sample_s: 0.25
 
   - name: block_sizes

@@ -1,6 +1,6 @@
 # What `matmark.matmul` runs on a GPU, on the shapes and data of real workloads. Its matrices take 38 GB of disk.
 run: library
-sample_s: 0.15
+sample_s: 0.1
 
 experiments:
   - &float32

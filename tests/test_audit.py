@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from matmark.backends import load_backend
+from matmark.backends.base import Region
 from matmark.backends.cuda.compiler import compile_kernel
 from matmark.catalog.descriptors import load_variant
 from matmark.catalog.recipe import Recipe
@@ -269,3 +270,18 @@ def test_cpu_prepares_large_matrices_without_further_threads():
             session.evict([workspace.region("b")])
             audit.after_launch()
     assert set(threading.enumerate()) <= set(before)
+
+
+def test_cpu_rests_before_a_launch_whose_very_large_matrices_its_threads_have_prepared(monkeypatch):
+    rests = []
+    monkeypatch.setattr("matmark.backends.shares._OUTLASTS_SPINNING_BYTES", 16 << 20)
+    monkeypatch.setattr("matmark.backends.shares.wait_until_process_rests", lambda: rests.append(1))
+    session = load_backend("cpu").open_session(device_of("cpu"), 4)
+    session.finish()  # after the tests before
+    for size_bytes, expected in ((8 << 20, 0), (16 << 20, 1)):
+        region = Region(session.allocate(size_bytes), 0, size_bytes)
+        rests.clear()
+        session.fill(region, 0x07070707)
+        session.finish()
+        session.finish()
+        assert (len(rests), set(session.read(region)[::4093].tolist())) == (expected, {7})

@@ -9,8 +9,9 @@ import pytest
 from scipy import stats
 
 from matmark.backends import load_backend
+from matmark.backends.shares import wait_until_process_rests
 from matmark.catalog.recipe import Recipe
-from matmark.measure.conditions import Monitor, gpu_warnings, wait_until_process_rests
+from matmark.measure.conditions import Monitor, gpu_warnings
 from matmark.measure.device_clock import Clock
 from matmark.measure.loop import time_variant
 from matmark.measure.sampler import Sampler
@@ -145,7 +146,7 @@ def nvidia_monitor(first_throttle_bits):
     def monitor(device, threads):
         found, answers = Monitor(device, threads), itertools.chain([first_throttle_bits], itertools.repeat(0))
         nvml = Mock(NVMLError=LookupError, nvmlDeviceGetCurrentClocksThrottleReasons=lambda _: next(answers))
-        nvml.nvmlDeviceGetClockInfo.return_value = 1980
+        nvml.nvmlDeviceGetClockInfo.return_value = nvml.nvmlDeviceGetMaxClockInfo.return_value = 1980
         nvml.nvmlDeviceGetComputeRunningProcesses.return_value = []
         found._gpu = nvml, None
         return found
@@ -166,6 +167,16 @@ def test_throttling_that_is_over_by_the_end_of_the_warm_up_keeps_no_buffer_in_pl
 def test_rounds_are_short_only_on_a_gpu_that_is_known_not_to_throttle(monitor, length):
     timing, _ = run_loop(itertools.repeat(1e-3), 1.6, monitor=monitor)
     assert list(map(len, timing.rounds)) == [length] * 5
+
+
+def test_slow_launches_end_their_warm_up_early_only_on_a_gpu_that_is_known_not_to_throttle(monkeypatch):
+    def warm_up_launches(monitor):
+        launches = itertools.count()
+        timing, _ = run_loop((5e-3 for _ in launches), 20, monitor=monitor)
+        return next(launches) - sum(map(len, timing.rounds))
+
+    monkeypatch.setattr(ScriptedSampler, "cost_s", 5e-3)
+    assert warm_up_launches(nvidia_monitor(0)) < 100 < 300 < warm_up_launches(Monitor)
 
 
 def test_device_that_never_settles_gets_a_figure_with_a_warning_in_bounded_time():
@@ -296,11 +307,11 @@ def test_own_workers_are_no_company(own, warned):
 
 
 def test_throttling_moving_clocks_and_company_are_named():
-    assert gpu_warnings([1980, 1980], 0x1, 0) == []
-    assert gpu_warnings([1980, 1410], 0x4 | 0x20, 0) == [
+    assert gpu_warnings([1980, 1980], 0x1, 0, 1980) == gpu_warnings([1980, 1965], 0x4, 0, 1980) == []
+    assert gpu_warnings([1980, 1410], 0x4 | 0x20, 0, 1980) == [
         "the GPU throttled (power cap, heat) to as low as 1410 MHz"
     ]
-    assert gpu_warnings([345, 1980], 0, 2) == [
+    assert gpu_warnings([345, 1980], 0, 2, 1980) == [
         "the GPU's clock moved between 345 and 1980 MHz",
         "2 other process(es) used the GPU",
     ]

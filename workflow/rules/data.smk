@@ -8,6 +8,7 @@ rule prepare:
         "results/{run}/logs/prepare/{bundle}.log",
     wildcard_constraints:
         **WILDCARDS,
+    priority: RUN.priority
     conda:
         ENVIRONMENT
     threads: RUN.threads

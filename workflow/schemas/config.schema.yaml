@@ -222,7 +222,8 @@ $defs:
             gaussian_kernel: {type: number, minimum: 1.0e-6, maximum: 1.0e+6, title: "a width. Use a number above 0, such as 0.1"}
             sparse: {type: number, exclusiveMinimum: 0, maximum: 1, title: "a share of non-zeros. Use a number above 0 and up to 1, such as 0.01"}
         else:
-          enum: [normal, full]
+          type: string
+          pattern: ^(normal|full)$  # an enum would offer `normal` for `lognormal`
           title: "a kind of values (normal, full, {uniform: [-1, 1]}, {integers: [0, 9]}, {lognormal: 3}, {softmax: 3}, {gaussian_kernel: 0.1} or {sparse: 0.01})"
       inputs:
         title: "a mapping such as {a: a.npy, b: b.npy}"

@@ -1,9 +1,9 @@
 // The loops around a tile, after Goto and van de Geijn. A and B are copied into slivers of MR rows and of NR
 // columns, in the very order in which the tile reads them.
 //
-//            NR  NR  NR                 One step multiplies MC×KC of A by KC×NC of B. All threads pack
-//          +---+---+---+                both, then share out the blocks of C. Within a block, a sliver
-//       KC | B |   |   |  in L2         of A stays in L1 while the slivers of B stream past from L2.
+//            NR  NR  NR                 One step multiplies MC×KC of A by KC×NC of B. Each thread packs
+//          +---+---+---+                a share of both, and then takes blocks of C. Within a block, a
+//       KC | B |   |   |  in L2         sliver of A stays in L1 while those of B stream past from L2.
 //   +------+---+---+---+
 // MR| A in L1  | C in registers
 //   +------+---+

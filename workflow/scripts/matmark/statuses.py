@@ -1,4 +1,4 @@
-"""What can become of a row. docs/method.md explains each status."""
+"""What can become of a row. docs/workflow.md lists the statuses."""
 
 from typing import Literal
 

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "config",
         nargs="*",
-        help=f"a config file, or one of matmark's own ({shipped}); by default the founding experiments",
+        help=f"a config file, or one of matmark's own ({shipped}); by default `config`",
     )
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from matmark.backends.base import Session
+from matmark.backends.shares import threads_beside_kernels
 from matmark.catalog.device import Device
 from matmark.measure.audit_steps import AuditSteps, DeviceSteps
 from matmark.measure.host_steps import host_steps
@@ -52,9 +53,10 @@ def rare_fault_warnings(checked_launches: int) -> list[str]:
     ]
 
 
-def helper_threads(device: Device, threads: int) -> int:
-    """On the CPU, further threads would push a kernel's own, which spin between launches, onto each other's cores."""
-    return 1 if device.is_host else threads
+def helper_threads(problem: Problem, device: Device, threads: int) -> int:
+    """For the host's passes over the operands."""
+    largest_bytes = max(each.size_bytes for each in problem.operands.values())
+    return threads_beside_kernels(threads, largest_bytes) if device.is_host else threads
 
 
 def steps_for(
@@ -62,7 +64,7 @@ def steps_for(
 ) -> AuditSteps:
     if device.kind != "cpu" and not workspace.has_headers and DeviceSteps.can_run(problem, device):
         return DeviceSteps(session, workspace, problem, device)
-    return host_steps(session, workspace, problem, helper_threads(device, threads))
+    return host_steps(session, workspace, problem, helper_threads(problem, device, threads))
 
 
 class Audit:

@@ -32,7 +32,7 @@ class Monitor:
         self._device, self._threads, self._own_processes = device, threads, own_processes
         self._gpu = _nvml_device(device.uuid)
         self._clocks_mhz: list[int] = []
-        self._throttle_bits = 0
+        self._throttle_bits = self._top_mhz = 0
         self._has_throttled = False
         self._other_gpu_processes = 0
         self._started = (time.perf_counter(), _others_processor_time_s())
@@ -44,6 +44,7 @@ class Monitor:
         try:
             self._clocks_mhz.append(nvml.nvmlDeviceGetClockInfo(handle, nvml.NVML_CLOCK_SM))
             self._throttle_bits |= nvml.nvmlDeviceGetCurrentClocksThrottleReasons(handle)
+            self._top_mhz = self._top_mhz or nvml.nvmlDeviceGetMaxClockInfo(handle, nvml.NVML_CLOCK_SM)
             # Ids are not comparable across containers, so count them, and take some to be our own.
             processes = {process.pid for process in nvml.nvmlDeviceGetComputeRunningProcesses(handle)}
             self._other_gpu_processes = max(self._other_gpu_processes, len(processes) - self._own_processes)
@@ -80,7 +81,7 @@ class Monitor:
         return statistics.median_low(self._clocks_mhz) if self._clocks_mhz else None
 
     def warnings(self) -> list[str]:
-        found = gpu_warnings(self._clocks_mhz, self._throttle_bits, self._other_gpu_processes)
+        found = gpu_warnings(self._clocks_mhz, self._throttle_bits, self._other_gpu_processes, self._top_mhz)
         elapsed_s = time.perf_counter() - self._started[0]
         others_s = _others_processor_time_s() - self._started[1]
         spare_cores = usable_cores() - (self._threads if self._device.kind == "cpu" else 1)
@@ -89,19 +90,10 @@ class Monitor:
         return found
 
 
-def wait_until_process_rests(limit_s: float = 0.5) -> None:
-    """Until none of this process's other threads runs."""
-    deadline = time.perf_counter() + limit_s
-    while time.perf_counter() < deadline:
-        busy_s = time.process_time()
-        time.sleep(_TICK_S)
-        if time.process_time() - busy_s < _TICK_S / 4:
-            return
-
-
-def gpu_warnings(clocks_mhz: list[int], throttle_bits: int, other_processes: int) -> list[str]:
+def gpu_warnings(clocks_mhz: list[int], throttle_bits: int, other_processes: int, top_mhz: int) -> list[str]:
     found = []
-    if causes := dict.fromkeys(cause for bit, cause in _THROTTLE_CAUSES.items() if throttle_bits & bit):
+    causes = dict.fromkeys(cause for bit, cause in _THROTTLE_CAUSES.items() if throttle_bits & bit)
+    if causes and min(clocks_mhz) < 0.98 * top_mhz:  # the driver also tells of a cap that has cost nothing
         found.append(f"the GPU throttled ({', '.join(causes)}) to as low as {min(clocks_mhz)} MHz")
     elif clocks_mhz and min(clocks_mhz) < 0.95 * max(clocks_mhz):
         found.append(f"the GPU's clock moved between {min(clocks_mhz)} and {max(clocks_mhz)} MHz")

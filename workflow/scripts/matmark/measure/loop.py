@@ -12,6 +12,7 @@ from matmark.measure.stopping import LEAST_FOR_AN_INTERVAL, StoppingRule, is_dri
 
 _WARM_UP_WINDOW_S = 0.02
 _LEAST_WARM_UP_LAUNCHES = 300  # where they keep the device busy: a power cap takes a while to take hold
+_CALM_WARM_UP_S = 0.2  # by then, a GPU that tells of its power cap has told
 _CALM_ROUND_S = 0.025  # a GPU that has not throttled has no slow changes for a longer round to cover
 _SLOW_LAUNCH_S = 1.0  # beside this, what a cold start adds to one of our own kernels is lost in the noise
 _COPIES_MATTER_BELOW_S = 0.2
@@ -94,11 +95,13 @@ def time_variant(
 
 def _warm_up(sampler: Sampler, rule: StoppingRule, monitor: Monitor) -> None:
     """Until the time is steady, or the rule's time for it is up. A GPU that throttles gets all of that."""
-    deadline = time.perf_counter() + (rule.warm_up_s or rule.limit_s / 2)
+    start = time.perf_counter()
+    deadline = start + (rule.warm_up_s or rule.limit_s / 2)
     medians_s: list[float] = []
     launches, is_light = 0, False
     while time.perf_counter() + sampler.cost_s < deadline:
-        is_done = is_light or (launches >= _LEAST_WARM_UP_LAUNCHES and not monitor.has_throttled())
+        is_calm = time.perf_counter() - start >= _CALM_WARM_UP_S and monitor.is_known_calm()
+        is_done = is_light or is_calm or (launches >= _LEAST_WARM_UP_LAUNCHES and not monitor.has_throttled())
         if is_done and is_steady(medians_s):
             break
         window_end = min(time.perf_counter() + _WARM_UP_WINDOW_S, deadline)

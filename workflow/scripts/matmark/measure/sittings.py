@@ -17,6 +17,7 @@ from matmark.measure.outcome import Outcome
 from matmark.measure.stopping import LEAST_FOR_AN_INTERVAL, StoppingRule, is_settled
 
 _ACROSS_SITTINGS = StoppingRule(least_rounds=4)
+_LONGEST_CPU_WARM_UP_S = 0.1  # its clock settles in milliseconds, and what changes later is noise
 
 
 def sittings_on(device: Device, wanted: int | None) -> int:
@@ -38,7 +39,9 @@ class Schedule:
             return StoppingRule(self.sample_s)
         # Each uses up its share, since the one with the fewest samples sets their number.
         # A GPU needs its whole warm-up every time.
-        warm_up_s = None if device.kind == "cpu" else self.sample_s / 2
+        warm_up_s = self.sample_s / 2
+        if device.kind == "cpu":
+            warm_up_s = min(warm_up_s / self.sittings, _LONGEST_CPU_WARM_UP_S)
         least = math.ceil(LEAST_FOR_AN_INTERVAL / self.sittings)
         return StoppingRule(
             self.sample_s / self.sittings,

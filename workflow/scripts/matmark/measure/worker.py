@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -16,11 +17,12 @@ import numpy as np
 
 from matmark.backends import load_backend
 from matmark.backends.base import Region, Session
+from matmark.backends.shares import wait_until_process_rests
 from matmark.catalog.device import Device
 from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported, WrongResult
 from matmark.measure.audit import LAUNCHES_FOR_A_RARE_FAULT, Audit, helper_threads, stale_inputs, steps_for
 from matmark.measure.capacity import flush_bytes
-from matmark.measure.conditions import Monitor, wait_until_process_rests
+from matmark.measure.conditions import Monitor
 from matmark.measure.device_clock import Clock, check_clock
 from matmark.measure.function_launch import Functions
 from matmark.measure.gpu_frequency import hold_clocks
@@ -97,7 +99,7 @@ class Worker:
         self._last_pulse = 0.0
         if self._functions:
             self._functions.is_timing = request.rule is not None
-        helpers = helper_threads(request.device, self._threads)
+        helpers = helper_threads(case.problem, request.device, self._threads)
         with Workspace(session, recipe, inputs, self._functions, helpers) as workspace:
             steps = steps_for(session, workspace, case.problem, request.device, self._threads)
             audit, damage = Audit(workspace, steps), ""
@@ -114,8 +116,11 @@ class Worker:
                 nonlocal damage
                 if request.rule and request.repeat_s:
                     sampler.complete(LAUNCHES_FOR_A_RARE_FAULT, request.repeat_s)
-                self._hand_over(audit.finish())
-                damage = workspace.damage()  # now, before the loop uploads the inputs again
+                self._connection.send(PREPARING)
+                with ThreadPoolExecutor(1) as writer:
+                    written = writer.submit(self._hand_over, list(audit.finish()))
+                    damage = workspace.damage()  # now, before the loop uploads the inputs again
+                    written.result()
 
             if request.rule is None:
                 sampler.run()
@@ -169,7 +174,6 @@ class Worker:
             self._connection.send(LAUNCHING)
 
     def _hand_over(self, outputs: Iterable[np.ndarray]) -> None:
-        self._connection.send(PREPARING)
         self._last_pulse, self._output_count = 0.0, 0
         self._outputs.seek(0)
         for output in outputs:

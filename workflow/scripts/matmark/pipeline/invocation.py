@@ -73,6 +73,10 @@ class Invocation:
         is_shared = wildcards.get("bundle") and not self._cluster
         return self._bundles[wildcards.bundle].threads if is_shared else self._cores
 
+    def priority(self, wildcards: Any) -> float:
+        """Of a bundle. The longest start first, so that none is left to run alone at the end."""
+        return self._bundles[wildcards.bundle].demand.seconds
+
     def plan(self, node: str) -> Plan | None:
         path = self.folder.plan(node)
         return _read_plan(path, path.stat().st_mtime_ns) if path.is_file() else None

@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -50,7 +51,7 @@ class Planner:
         config, node = self._config, self._node
         earlier = latest_plan(self._node_class, self._folder) or Plan(self._node_class, node, [], {})
         carried = self._carried_over(earlier)
-        rows = self._hold_to_disk([row for device in node.devices for row in self._rows_on(device)])
+        rows = self._hold_to_disk(self._predicted_rows())
         order = [entry["name"] for entry in config.document["experiments"]]
         all_rows = sorted([*carried, *rows], key=lambda row: order.index(row.experiment))
 
@@ -60,9 +61,6 @@ class Planner:
         self._forget_unwanted(probes)
         probes = self._hold_to_disk(probes)
         pending, pending_probes = (list(filter(self._is_pending, each)) for each in (rows, probes))
-        for device in node.devices:
-            its_probes = [row for row in pending_probes if row.device_id == device.id]
-            build_ahead(its_probes, self._variants, device, node.threads, config.budget_s)
         settled = sum(row.settled is not None for row in rows)
         print(
             f"{len(pending)} rows to measure, {len(rows) - len(pending) - settled} kept, {settled} that will not run"
@@ -129,19 +127,44 @@ class Planner:
             print(f"The hardware has changed, so its rows are measured again: {change}")
         return rows
 
-    def _rows_on(self, device: Device) -> list[PlannedRow]:
-        config, threads, decided = self._config, self._node.threads, dict[str, PlannedRow]()
-        planned = [self._rows_of(experiment, device) for experiment in config.experiments]
-        self._forget_unwanted(row for each in planned for row in each)
-        pending = [list(filter(self._is_pending, each)) for each in planned]
-        build_ahead(
-            (row for each in pending for row in each), self._variants, device, threads, config.budget_s
+    def _predicted_rows(self) -> list[PlannedRow]:
+        """Builds each device's kernels, and then times them on small squares.
+
+        A discrete GPU's clock does not see the host's load, so it is timed while the next device's are built.
+        """
+        config, devices = self._config, self._node.devices
+        planned = {each.id: [self._rows_of(x, each) for x in config.experiments] for each in devices}
+        rows = [row for of_device in planned.values() for each in of_device for row in each]
+        self._forget_unwanted(rows)
+        pending, decided = (
+            list(filter(self._is_pending, rows + self._probes_for(rows))),
+            dict[str, PlannedRow](),
         )
+        to_build = {each.id: [row for row in pending if row.device_id == each.id] for each in devices}
+        in_order = sorted(devices, key=lambda each: (each.kind != "discrete", len(to_build[each.id])))
+        builder = ThreadPoolExecutor(1)
+        try:
+            builds = [
+                builder.submit(
+                    build_ahead, to_build[each.id], self._variants, each, self._node.threads, config.budget_s
+                )
+                for each in in_order
+            ]
+            for device, build in zip(in_order, builds, strict=True):
+                for awaited in [build] if device.kind == "discrete" else builds:
+                    awaited.result()
+                decided |= self._predictions_on(device, planned[device.id])
+        finally:
+            builder.shutdown(cancel_futures=True)
+        return [decided.get(row.id, row) for row in rows]
+
+    def _predictions_on(self, device: Device, by_experiment: list[list[PlannedRow]]) -> dict[str, PlannedRow]:
+        config, threads, decided = self._config, self._node.threads, dict[str, PlannedRow]()
         with Bench(device, config.settings, threads) as many, Bench(device, config.settings) as one:
             predictor = Predictor(self._variants, self._folder, {1: one, threads: many}, config.budget_s)
-            for experiment, its_rows in zip(config.experiments, pending, strict=True):
-                decided |= predictor.hold_to_budget(experiment, its_rows)
-        return [decided.get(row.id, row) for each in planned for row in each]
+            for experiment, rows in zip(config.experiments, by_experiment, strict=True):
+                decided |= predictor.hold_to_budget(experiment, filter(self._is_pending, rows))
+        return decided
 
     def _rows_of(self, experiment: Experiment, device: Device) -> list[PlannedRow]:
         return list(

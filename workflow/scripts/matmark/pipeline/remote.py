@@ -30,3 +30,6 @@ class RemoteJob:
 
     def threads(self, wildcards: Any) -> int:
         return 1
+
+    def priority(self, wildcards: Any) -> float:
+        return 0

@@ -14,6 +14,7 @@ from matmark.backends.cpp_entry import c_arguments
 from matmark.backends.cpu.compiler import build_entry
 from matmark.backends.cpu.eviction import evict
 from matmark.backends.cpu.peers import PEERS
+from matmark.backends.shares import copy_in_shares, in_shares, rest_after_sharing, threads_beside_kernels
 from matmark.catalog.launch import Pass
 from matmark.errors import BuildError, DeviceError
 from matmark.problems.case import Problem
@@ -52,25 +53,29 @@ class CpuSession(Session):
         """NumPy does, with the last reference."""
 
     def upload(self, region: Region, host: np.ndarray) -> None:
-        np.copyto(_bytes_of(region), host)
+        self._copy(host, _bytes_of(region))
 
     def download(self, region: Region, host: np.ndarray) -> None:
-        np.copyto(host, _bytes_of(region))
+        self._copy(_bytes_of(region), host)
 
     def read(self, region: Region) -> np.ndarray:
         return _bytes_of(region)
 
     def fill(self, region: Region, word: int) -> None:
-        _bytes_of(region).view(np.uint32).fill(word)
+        words, threads = (
+            _bytes_of(region).view(np.uint32),
+            threads_beside_kernels(self._threads, region.size_bytes),
+        )
+        in_shares(lambda start, end: words[start:end].fill(word), words.size, words.nbytes, threads)
 
     def copy(self, source: Region, target: Region) -> None:
-        np.copyto(_bytes_of(target), _bytes_of(source))
+        self._copy(_bytes_of(source), _bytes_of(target))
 
     def evict(self, regions: Sequence[Region]) -> bool:
         return all(evict(_bytes_of(region)) for region in regions)
 
     def finish(self) -> None:
-        """Nothing is ever queued."""
+        rest_after_sharing()
 
     def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> Launch:
         addresses = {name: _bytes_of(region).ctypes.data for name, region in regions.items()}
@@ -86,6 +91,9 @@ class CpuSession(Session):
     def close(self) -> None:
         if self._blas_limit:
             self._blas_limit.restore_original_limits()
+
+    def _copy(self, source: np.ndarray, target: np.ndarray) -> None:
+        copy_in_shares(source, target, threads_beside_kernels(self._threads, target.size))
 
     def _function(self, kernel: Pass) -> Any:
         key = repr((kernel.source, kernel.entry, kernel.defines, kernel.build, *map(type, kernel.args)))
