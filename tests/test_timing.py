@@ -296,14 +296,19 @@ def test_untimed_launches_make_up_for_the_audits_pause_and_never_see_a_samples_i
 @pytest.mark.parametrize(("own", "warned"), [(3, False), (2, True)])
 def test_own_workers_are_no_company(own, warned):
     monitor, nvml = Monitor(device_of("cpu"), 1, own), Mock(NVMLError=LookupError)
-    nvml.nvmlDeviceGetClockInfo.return_value, nvml.nvmlDeviceGetCurrentClocksThrottleReasons.return_value = (
-        1980,
-        0,
-    )
+    nvml.nvmlDeviceGetClockInfo.return_value = nvml.nvmlDeviceGetMaxClockInfo.return_value = 1980
+    nvml.nvmlDeviceGetCurrentClocksThrottleReasons.return_value = 0
     nvml.nvmlDeviceGetComputeRunningProcesses.return_value = [Mock(pid=pid) for pid in range(3)]
     monitor._gpu = nvml, None
     monitor.observe()
     assert ("1 other process(es) used the GPU" in monitor.warnings()) == warned
+
+
+def test_gpu_that_does_not_tell_its_top_clock_is_still_watched():
+    monitor = nvidia_monitor(0x4)(device_of("cpu"), 1)
+    monitor._gpu[0].nvmlDeviceGetMaxClockInfo.side_effect = LookupError
+    monitor.observe()
+    assert "the GPU throttled (power cap) to as low as 1980 MHz" in monitor.warnings()
 
 
 def test_throttling_moving_clocks_and_company_are_named():

@@ -32,7 +32,7 @@ class Monitor:
         self._device, self._threads, self._own_processes = device, threads, own_processes
         self._gpu = _nvml_device(device.uuid)
         self._clocks_mhz: list[int] = []
-        self._throttle_bits = self._top_mhz = 0
+        self._throttle_bits = 0
         self._has_throttled = False
         self._other_gpu_processes = 0
         self._started = (time.perf_counter(), _others_processor_time_s())
@@ -44,7 +44,6 @@ class Monitor:
         try:
             self._clocks_mhz.append(nvml.nvmlDeviceGetClockInfo(handle, nvml.NVML_CLOCK_SM))
             self._throttle_bits |= nvml.nvmlDeviceGetCurrentClocksThrottleReasons(handle)
-            self._top_mhz = self._top_mhz or nvml.nvmlDeviceGetMaxClockInfo(handle, nvml.NVML_CLOCK_SM)
             # Ids are not comparable across containers, so count them, and take some to be our own.
             processes = {process.pid for process in nvml.nvmlDeviceGetComputeRunningProcesses(handle)}
             self._other_gpu_processes = max(self._other_gpu_processes, len(processes) - self._own_processes)
@@ -81,7 +80,9 @@ class Monitor:
         return statistics.median_low(self._clocks_mhz) if self._clocks_mhz else None
 
     def warnings(self) -> list[str]:
-        found = gpu_warnings(self._clocks_mhz, self._throttle_bits, self._other_gpu_processes, self._top_mhz)
+        found = gpu_warnings(
+            self._clocks_mhz, self._throttle_bits, self._other_gpu_processes, self._top_mhz()
+        )
         elapsed_s = time.perf_counter() - self._started[0]
         others_s = _others_processor_time_s() - self._started[1]
         spare_cores = usable_cores() - (self._threads if self._device.kind == "cpu" else 1)
@@ -89,8 +90,18 @@ class Monitor:
             found.append(f"other programs kept {others_s / elapsed_s:.1f} of {usable_cores()} cores busy")
         return found
 
+    def _top_mhz(self) -> float:
+        """Infinite where the GPU does not tell, so that any throttling is warned of."""
+        if self._gpu is not None:
+            nvml, handle = self._gpu
+            with suppress(nvml.NVMLError):
+                return float(nvml.nvmlDeviceGetMaxClockInfo(handle, nvml.NVML_CLOCK_SM))
+        return math.inf
 
-def gpu_warnings(clocks_mhz: list[int], throttle_bits: int, other_processes: int, top_mhz: int) -> list[str]:
+
+def gpu_warnings(
+    clocks_mhz: list[int], throttle_bits: int, other_processes: int, top_mhz: float
+) -> list[str]:
     found = []
     causes = dict.fromkeys(cause for bit, cause in _THROTTLE_CAUSES.items() if throttle_bits & bit)
     if causes and min(clocks_mhz) < 0.98 * top_mhz:  # the driver also tells of a cap that has cost nothing
