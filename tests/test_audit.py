@@ -272,7 +272,7 @@ def test_cpu_prepares_large_matrices_without_further_threads():
     assert set(threading.enumerate()) <= set(before)
 
 
-def test_cpu_rests_before_a_launch_whose_very_large_matrices_its_threads_have_prepared(monkeypatch):
+def test_cpu_rests_before_and_after_its_threads_prepare_a_very_large_matrix(monkeypatch):
     rests = []
     monkeypatch.setattr("matmark.backends.shares._OUTLASTS_SPINNING_BYTES", 16 << 20)
     monkeypatch.setattr("matmark.backends.shares.wait_until_process_rests", lambda: rests.append(1))
@@ -281,7 +281,9 @@ def test_cpu_rests_before_a_launch_whose_very_large_matrices_its_threads_have_pr
     for size_bytes, expected in ((8 << 20, 0), (16 << 20, 1)):
         region = Region(session.allocate(size_bytes), 0, size_bytes)
         rests.clear()
-        session.fill(region, 0x07070707)
+        for _ in range(2):
+            session.fill(region, 0x07070707)
+        assert len(rests) == expected
         session.finish()
         session.finish()
-        assert (len(rests), set(session.read(region)[::4093].tolist())) == (expected, {7})
+        assert (len(rests), set(session.read(region)[::4093].tolist())) == (2 * expected, {7})

@@ -22,7 +22,10 @@ def in_shares(work: Callable[[int, int], Result], count: int, size_bytes: int, t
     """Calls `work` with the start and the end of each share of `count` items."""
     global _has_shared
     shares = max(1, min(threads, size_bytes // _LEAST_SHARE_BYTES))
-    _has_shared |= shares > 1
+    if shares > 1 and not _has_shared:
+        # Or these threads would push a kernel's own, while they spin, onto each other's cores.
+        wait_until_process_rests()
+        _has_shared = True
     ends = [count * share // shares for share in range(shares + 1)]
     return list((map if shares == 1 else _pool(threads).map)(work, ends, ends[1:]))
 
@@ -37,7 +40,7 @@ def copy_in_shares(source: np.ndarray, target: np.ndarray, threads: int) -> None
 
 
 def threads_beside_kernels(threads: int, size_bytes: int) -> int:
-    """For a pass on the CPU. Further threads would push a kernel's own, while they spin, onto each other's cores."""
+    """For a pass on the CPU. Sharing it puts a kernel's threads to sleep, so it is for those that would do so anyway."""
     return threads if size_bytes >= _OUTLASTS_SPINNING_BYTES else 1
 
 
