@@ -197,6 +197,19 @@ def test_transforms_keep_their_derivatives_inside_a_compiled_function():
     torch.testing.assert_close(compiled(matmark.matmul, a), derivatives(torch.matmul, a))
 
 
+def test_a_compiled_function_does_not_lose_a_dual_tensors_tangent_in_silence():
+    a, compiled = tensor("cpu", "float64", 4, 4), torch.compile(matmark.matmul, backend="aot_eager")
+    with torch.autograd.forward_ad.dual_level():
+        assert torch.equal(compiled(a, a), a @ a)
+        with pytest.raises(NotImplementedError, match="takes no dual tensors"):
+            compiled(a, torch.autograd.forward_ad.make_dual(a, a + 1))
+
+
+def test_meta_tensors_give_the_products_shape_and_dtype():
+    c = matmark.matmul(torch.empty(7, 4, 5, device="meta"), torch.empty(5, 3, device="meta").double())
+    assert (c.is_meta, c.shape, c.dtype) == (True, (7, 4, 3), torch.float64)
+
+
 @anywhere
 def test_transpose_keeps_the_signs_of_a_conjugated_view(device):
     view = torch.complex(*tensor(device, "float32", 2, 5, 7)).conj()

@@ -36,11 +36,12 @@ def multiply(a: Any, b: Any, out: Any, modulus: int | None, accuracy: str | None
 
 
 def _is_watched(a: Any, b: Any) -> bool:
-    """Whether autograd, a compiler, a tracer or a transform has to see the call."""
+    """Whether autograd, a compiler, a tracer or a transform has to see the call, or only shapes are wanted."""
     return bool(
         torch.compiler.is_compiling()
         or type(a) not in _PLAIN
         or type(b) not in _PLAIN
+        or a.is_meta
         or ((a.requires_grad or b.requires_grad) and torch.is_grad_enabled())
         or _is_transformed()
         or torch._C._len_torch_dispatch_stack()
@@ -74,6 +75,9 @@ def _product(a: Any, b: Any, out: Any, modulus: int | None, accuracy: str | None
 def _operator(
     a: torch.Tensor, b: torch.Tensor, words: Sequence[int] | None, accuracy: str | None, device: str
 ) -> torch.Tensor:
+    if any(forward_ad.unpack_dual(x).tangent is not None for x in (a, b)):
+        # torch.compile has traced the call on tensors without tangents, so these would be lost.
+        raise NotImplementedError("a compiled function takes no dual tensors. Use torch.func.jvp inside it")
     return _product(a, b, None, None if words is None else words[0] * _WORD + words[1], accuracy, device)
 
 
