@@ -228,6 +228,7 @@ def test_request_without_rows_is_reported_and_not_drawn(default_run, kind):
     ("change", "message"),
     [
         ({"kind": "lader"}, r"figures\[0\].kind: 'lader' is not a kind of figure. Did you mean 'ladder'"),
+        ({"ylabel": "Speed"}, r"figures\[0\].ylabel: 'Speed' belongs under value_axis or other_axis"),
         ({"variant": ["x"]}, r"figures\[0\].variant: unknown key. Did you mean 'variants'"),
         ({"experiment": None}, r"figures\[0\].experiment: this key is missing"),
         ({"experiment": "sgem"}, "'sgem' is not an experiment. Did you mean 'sgemm'"),

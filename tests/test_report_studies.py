@@ -358,6 +358,13 @@ def test_heat_map_shows_a_win_in_blue_and_a_loss_in_red_whatever_its_limits(run_
         assert (blue > red) == (ratio > 1)
 
 
+def test_one_outlier_does_not_pale_a_heat_maps_other_cells(run_of):
+    sizes = [{"m": m, "n": n, "k": 8} for m in (8, 16, 32, 64) for n in (8, 16, 32, 64)]
+    rows = [each for at, case in enumerate(sizes) for each in pair(2.0 if at else 500.0, **case)]
+    cells = axes_of(run_of(*rows), kind="heatmap").collections[0]
+    assert (cells.norm.vmax, cells.colorbar.extend) == (pytest.approx(4), "max")
+
+
 def test_heat_maps_key_names_parity_however_far_it_reaches(run_of):
     key = axes_of(run_of(*grid_rows(1 / 600, 600)), kind="heatmap").figure.axes[1]
     assert "1" in tick_places(key.yaxis)

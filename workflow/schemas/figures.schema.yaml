@@ -12,6 +12,10 @@ properties:
       type: object
       additionalProperties: false
       required: [kind]
+      patternProperties:
+        "^[xy]_?(label|lim|scale|axis)":
+          not: {}
+          refusal: "belongs under value_axis or other_axis, as in value_axis: {label: Speed, scale: log, limits: [1, 60]}"
       properties:
         kind:
           title: a kind of figure

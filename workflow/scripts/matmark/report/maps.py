@@ -16,6 +16,7 @@ from matmark.results.ratios import digits
 _KEY_ROOM = 0.45  # for the colour bar, its numbers and its name
 _KEY_WIDTH = 0.07
 _LEAST_REACH = 1.25  # of the colours from parity, or a gain of 2% would be deep blue
+_POINTED_ENDS = {(False, False): "neither", (True, False): "min", (False, True): "max", (True, True): "both"}
 
 
 def draw_grid(axes: Axes, chart: Chart, marks: list[Mark]) -> None:
@@ -45,6 +46,7 @@ def draw_grid(axes: Axes, chart: Chart, marks: list[Mark]) -> None:
         yticklabels=False,
         ax=axes,
         cbar_ax=key,
+        cbar_kws={"extend": _POINTED_ENDS[np.nanmin(cells) < low / 1.001, np.nanmax(cells) > high * 1.001]},
     )
     axes.invert_yaxis()
     axes.set_facecolor("#DDDDDD")  # a case that was not run must not look like a tie
@@ -72,7 +74,9 @@ def _colour_limits(chart: Chart, values: list[float]) -> tuple[float, float]:
         return (low or min(*values, high / 2) if chart.values_are_log else low), high
     if not chart.parity:
         return min(values) / 1.01, max(values) * 1.01
-    reach = max(_LEAST_REACH, max(values), 1 / min(values))
+    reaches = [max(value, 1 / value) for value in values]
+    # A few outliers would leave all other cells nearly white.
+    reach = max(_LEAST_REACH, min(max(reaches), float(np.quantile(reaches, 0.9, method="lower")) ** 2))
     return (1 / reach if chart.values_are_log else 2 - reach), reach
 
 
