@@ -40,7 +40,7 @@ def copy_in_shares(source: np.ndarray, target: np.ndarray, threads: int) -> None
 
 
 def threads_beside_kernels(threads: int, size_bytes: int) -> int:
-    """For a pass on the CPU. Sharing it puts a kernel's threads to sleep, so it is for those that would do so anyway."""
+    """For a pass on the CPU. Sharing lets a kernel's threads fall asleep, which a long pass does anyway."""
     return threads if size_bytes >= _OUTLASTS_SPINNING_BYTES else 1
 
 

@@ -38,23 +38,24 @@ def build_ahead(
     if getattr(load_backend(device.backend), "COMPILES_IN_PROCESS", False):  # such compilers take a lock
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([__name__])
-        pool = ProcessPoolExecutor(threads, context, _end_with_parent)
+        pool = ProcessPoolExecutor(threads, context, _start_builder)
     else:
         pool = ThreadPoolExecutor(threads)
     with pool, suppress(BrokenExecutor):  # the row whose compiler has crashed will say so
         list(pool.map(partial(_try_building, device), passes.values()))
 
 
+def _start_builder() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # drivers count their warnings there, and name no kernel
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
 def _end_with_parent() -> None:
     """A pool whose owner was killed would wait for ever."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=watch, daemon=True).start()
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _try_building(device: Device, launch: Pass) -> None:
