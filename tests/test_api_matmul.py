@@ -195,6 +195,20 @@ def test_thin_floats_are_ours_where_the_sum_is_long_or_an_operand_is_large(bound
     assert (b.ctypes.data in bound_addresses) == is_ours
 
 
+@pytest.mark.parametrize(("batch", "side", "is_ours"), [(70, 64, True), (50, 64, False), (4, 256, False)])
+def test_a_long_stack_of_small_floats_is_ours(bound_addresses, batch, side, is_ours):
+    a = np.ones((batch, side, side), "float32")
+    assert (matmark.matmul(a, a, device="cpu") == side).all()
+    assert (a.ctypes.data in bound_addresses) == is_ours
+
+
+@pytest.mark.parametrize(("rows", "is_ours"), [(1, False), (200, True)])
+def test_a_view_is_not_copied_for_a_thin_product_of_floats(bound_addresses, rows, is_ours):
+    a, b = np.ones((300, rows, 128), "float32"), np.ones((300, 128, 600), "float32")[..., :500]
+    assert (matmark.matmul(a, b, device="cpu") == 128).all()
+    assert bool(bound_addresses) == is_ours
+
+
 def test_numpy_applies_alpha_and_beta_to_the_floats_that_it_is_handed():
     a, b, c = (bits("float64", *shape) for shape in [(2, 5, 7), (2, 7, 3), (2, 5, 3)])
     assert (matmark.gemm(a, b, 0.5, -2, c.copy()) == 0.5 * (a @ b) - 2 * c).all()

@@ -125,14 +125,15 @@ def product_plan(
     runners = runners_for(device, shared_gpu(a, b, c), problem)
     if 0 in (batch, m, n) or (beta == 0 and 0 in (k, alpha)):
         return ProductPlan(library, c).run
-    is_plain = is_matmul and library is NUMPY and (dtype == sums or types.is_integer(dtype))
-    if is_plain and runners[0].device.is_host and numpy_is_faster(problem):
-        return np.matmul
     pairs = types.kernel_dtypes(a.dtype, b.dtype, bool(modulus))
     typed = [replace(problem, dtype=first, dtype_b=second * (first != second)) for first, second in pairs]
     if is_narrow and len(typed) > 1:
         typed.insert(0, replace(typed[0], narrow_c=c.dtype.name))
     choices = [_arranged(each, (a, b, c), roles) for each in typed]
+    is_plain = is_matmul and library is NUMPY and (dtype == sums or types.is_integer(dtype))
+    needs_copy = not all(each.is_direct for each in choices[-1][1][:2])
+    if is_plain and runners[0].device.is_host and numpy_is_faster(problem, needs_copy):
+        return np.matmul
     index, launch = prepare(runners, [each for each, _ in choices], accuracy)
     of_a, of_b, of_c = choices[index][1]
     if c_key is None and all(each.is_direct for each in (of_a, of_b, of_c)):

@@ -22,6 +22,7 @@ _SMALLEST_FLOAT_SIDE = 1024
 _WIDEST_THIN_SIDE = 128  # up to which each of our threads takes a part of the product alone
 _LONG_SUM = 16  # times the longer side of C
 _TERMS_THAT_REPAY_A_CALL = 2**24  # about 0.4 ms on one core
+_LONG_STACK = 8  # matrices
 _UNCACHED_BYTES = 32 << 20
 _FEWEST_INTEGER_OPERATIONS = 2 * 48**3  # NumPy's plain loop ends these before a kernel has begun
 _SMALLEST_SIDE_TO_WIDEN = 128  # a thinner product takes no longer than the wider copies would
@@ -35,15 +36,21 @@ def recipe_of(variant: Variant, problem: Problem, device: Device, threads: int =
     return make_recipe(variant, problem, device, variant.default_params(problem, device), threads)
 
 
-def numpy_is_faster(problem: Problem) -> bool:
-    """Than our kernels on the CPU."""
+def numpy_is_faster(problem: Problem, needs_copy: bool = False) -> bool:
+    """Than our kernels on the CPU. `needs_copy` tells of a view that NumPy can read and they cannot."""
     if not problem.is_product or problem.modulus:
         return False
     if not DTYPES[problem.dtype].is_integer:
-        return min(problem.m, problem.n, problem.k) < _SMALLEST_FLOAT_SIDE and not _is_awkward_for_blas(
-            problem
-        )
+        if needs_copy and min(problem.m, problem.n) <= _WIDEST_THIN_SIDE:  # it would outlast the product
+            return True
+        is_small = min(problem.m, problem.n, problem.k) < _SMALLEST_FLOAT_SIDE
+        return is_small and not (_is_awkward_for_blas(problem) or _is_long_stack(problem))
     return problem.work < _FEWEST_INTEGER_OPERATIONS
+
+
+def _is_long_stack(problem: Problem) -> bool:
+    """NumPy calls BLAS for one matrix after another, while each of our threads takes whole matrices."""
+    return problem.batch >= _LONG_STACK and problem.work >= 2 * _TERMS_THAT_REPAY_A_CALL
 
 
 def _is_awkward_for_blas(problem: Problem) -> bool:
