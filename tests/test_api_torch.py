@@ -185,6 +185,21 @@ def test_transforms_and_forward_mode_give_what_they_do_for_pytorchs_own_product(
     torch.testing.assert_close(list(derivatives(matmark.matmul)), list(derivatives(torch.matmul)))
 
 
+def test_forward_mode_nests():
+    def curvature(multiply):
+        return torch.func.jacfwd(torch.func.jacfwd(lambda x: multiply(x, x).sum()))
+
+    a = tensor("cpu", "float64", 3, 3)
+    torch.testing.assert_close(curvature(matmark.matmul)(a), curvature(torch.matmul)(a))
+
+
+@pytest.mark.filterwarnings("ignore:Attempted to insert a get_attr Node")
+def test_forward_mode_works_under_a_tracer():
+    a, b = tensor("cpu", "float64", 3, 3), tensor("cpu", "float64", 3, 3, seed=1)
+    _, tangent_of = torch.func.linearize(lambda x: matmark.matmul(x, x), a)
+    torch.testing.assert_close(tangent_of(b), a @ b + b @ a)
+
+
 def test_transforms_keep_their_derivatives_inside_a_compiled_function():
     def derivatives(multiply, x):
         tangent = torch.func.jvp(lambda y: multiply(y, x), (x,), (x + 1,))[1]

@@ -71,11 +71,17 @@ def _product(a: Any, b: Any, out: Any, modulus: int | None, accuracy: str | None
     )(a, b, out)
 
 
+def _is_dual(x: Any) -> bool:
+    """Unpacking makes a view, by a dispatch key that a dispatch mode has turned off."""
+    with torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.ADInplaceOrView, False):
+        return forward_ad.unpack_dual(x).tangent is not None
+
+
 @torch.library.custom_op("matmark::matmul", mutates_args=())
 def _operator(
     a: torch.Tensor, b: torch.Tensor, words: Sequence[int] | None, accuracy: str | None, device: str
 ) -> torch.Tensor:
-    if any(forward_ad.unpack_dual(x).tangent is not None for x in (a, b)):
+    if forward_ad._current_level >= 0 and (_is_dual(a) or _is_dual(b)):
         # torch.compile has traced the call on tensors without tangents, so these would be lost.
         raise NotImplementedError("a compiled function takes no dual tensors. Use torch.func.jvp inside it")
     return _product(a, b, None, None if words is None else words[0] * _WORD + words[1], accuracy, device)
@@ -143,9 +149,11 @@ class _Transformable(torch.autograd.Function):
 
     @staticmethod
     def jvp(ctx: Any, of_a: Any, of_b: Any, *_: None) -> Any:
-        a, b = ctx.saved_tensors
+        # There is only level 0, which a compiled graph enters without telling `forward_ad`.
+        a, b = (forward_ad.unpack_dual(x, level=0).primal for x in ctx.saved_tensors)
         pairs = [(x, y) for x, y in ((of_a, b), (a, of_b)) if x is not None and y is not None]
-        return sum(_differentiable(*pair, *ctx.options) for pair in pairs)  # integers have no tangent
+        with forward_ad._set_fwd_grad_enabled(True):  # or an outer jvp would find zeros
+            return sum(_differentiable(*pair, *ctx.options) for pair in pairs)  # integers have no tangent
 
     @staticmethod
     def vmap(info: Any, axes: tuple[int | None, ...], a: Any, b: Any, *options: Any) -> tuple[Any, int]:
