@@ -365,6 +365,11 @@ def test_one_outlier_does_not_pale_a_heat_maps_other_cells(run_of):
     assert (cells.norm.vmax, cells.colorbar.extend) == (pytest.approx(4), "max")
 
 
+def test_linear_heat_maps_key_has_even_steps_and_no_negative_ratio(run_of):
+    key = axes_of(run_of(*grid_rows(0.8, 4.0)), kind="heatmap", value_axis={"scale": "linear"}).figure.axes[1]
+    assert (key.get_ylim()[0], list(tick_places(key.yaxis))[:4]) == (0, ["0", "1", "2", "3"])
+
+
 def test_heat_maps_key_names_parity_however_far_it_reaches(run_of):
     key = axes_of(run_of(*grid_rows(1 / 600, 600)), kind="heatmap").figure.axes[1]
     assert "1" in tick_places(key.yaxis)

@@ -5,6 +5,7 @@ import seaborn as sns
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap, LogNorm, Normalize
+from matplotlib.ticker import MaxNLocator
 
 from matmark.report.chart_units import shown_unit
 from matmark.report.charts import Chart, Mark, Panel
@@ -55,7 +56,9 @@ def draw_grid(axes: Axes, chart: Chart, marks: list[Mark]) -> None:
     step = int(LINE / cell_height) + 1
     axes.set_yticks(np.arange(len(ys))[::step] + 0.5, [f"{y:.0f}" for y in ys[::step]])
     axes.set(xlabel=chart.other_axis.label or chart.across, ylabel=chart.upright)
-    ticks = [tick for tick in log_ticks(low or high / 100, high, 6)[0] if low <= tick <= high]
+    evenly = MaxNLocator(6, steps=[1, 2, 5, 10])
+    steps = log_ticks(low, high, 6)[0] if chart.values_are_log else list(evenly.tick_values(low, high))
+    ticks = [tick for tick in steps if low <= tick <= high]
     key.set_yticks(ticks, list(map(number_text, ticks)))
     key.minorticks_off()
     key.set_ylabel(fit(chart.value_axis.label or f"{chart.quantity} ({unit})", length_in(axes, "y") + 0.3))
@@ -77,7 +80,7 @@ def _colour_limits(chart: Chart, values: list[float]) -> tuple[float, float]:
     reaches = [max(value, 1 / value) for value in values]
     # A few outliers would leave all other cells nearly white.
     reach = max(_LEAST_REACH, min(max(reaches), float(np.quantile(reaches, 0.9, method="lower")) ** 2))
-    return (1 / reach if chart.values_are_log else 2 - reach), reach
+    return (1 / reach if chart.values_are_log else max(0, 2 - reach)), reach
 
 
 def draw_error_map(axes: Axes, panel: Panel) -> None:
