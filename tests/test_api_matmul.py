@@ -209,6 +209,12 @@ def test_a_view_is_not_copied_for_a_thin_product_of_floats(bound_addresses, rows
     assert bool(bound_addresses) == is_ours
 
 
+def test_a_view_that_is_the_small_operand_is_copied(bound_addresses):
+    a, b = np.ones((3, 4000), "float32")[:, :3000], np.ones((3000, 3000), "float32")
+    assert (matmark.matmul(a, b, device="cpu") == 3000).all()
+    assert b.ctypes.data in bound_addresses
+
+
 def test_numpy_applies_alpha_and_beta_to_the_floats_that_it_is_handed():
     a, b, c = (bits("float64", *shape) for shape in [(2, 5, 7), (2, 7, 3), (2, 5, 3)])
     assert (matmark.gemm(a, b, 0.5, -2, c.copy()) == 0.5 * (a @ b) - 2 * c).all()

@@ -131,7 +131,8 @@ def product_plan(
         typed.insert(0, replace(typed[0], narrow_c=c.dtype.name))
     choices = [_arranged(each, (a, b, c), roles) for each in typed]
     is_plain = is_matmul and library is NUMPY and (dtype == sums or types.is_integer(dtype))
-    needs_copy = not all(each.is_direct for each in choices[-1][1][:2])
+    of_a, of_b, _ = choices[-1][1]
+    needs_copy = (m >= n and not of_a.is_direct) or (n >= m and not of_b.is_direct)
     if is_plain and runners[0].device.is_host and numpy_is_faster(problem, needs_copy):
         return np.matmul
     index, launch = prepare(runners, [each for each, _ in choices], accuracy)

@@ -37,7 +37,7 @@ def recipe_of(variant: Variant, problem: Problem, device: Device, threads: int =
 
 
 def numpy_is_faster(problem: Problem, needs_copy: bool = False) -> bool:
-    """Than our kernels on the CPU. `needs_copy` tells of a view that NumPy can read and they cannot."""
+    """Than our kernels on the CPU. With `needs_copy`, the larger operand is a view that only NumPy can read."""
     if not problem.is_product or problem.modulus:
         return False
     if not DTYPES[problem.dtype].is_integer:
