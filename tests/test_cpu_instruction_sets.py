@@ -257,3 +257,44 @@ def test_parts_meet_without_gaps_on_any_number_of_threads(threads, layout):
     for shape in shapes:
         case = make_case("gemm", "float32", *shape, layout=layout, alpha=2, beta=3)
         assert_right(session.CpuSession(threads), builtin("cpu", "gemm", "packed"), case, threads=threads)
+
+
+def assert_few_lines_are_right(opened, dtype, dtype_b=""):
+    """Ragged, on either side, in more than one step of lines, and with k cut among the threads or not."""
+    packed, is_float = builtin("cpu", "gemm", "packed"), "float" in dtype
+    for layout, (m, n, k), threads, options in [
+        ("rrr", (3, 131, 1999), 6, {"alpha": 2, "beta": 3}),
+        ("crr", (31, 4500, 7), 1, {}),
+        ("ccc", (1100, 5, 45), 2, {"batch": 3, "values": Values("non_finite") if is_float else None}),
+        ("crr", (2301, 61, 19), 2, {"alpha": 2, "beta": 3, "batch": 2}),
+        ("ccr", (47, 2, 9001), 16, {}),
+    ]:
+        case = make_case("gemm", dtype, m, n, k, layout=layout, dtype_b=dtype_b, **options)
+        assert recipe_for(packed, case, threads).passes[0].source.name == "few_lines.c"
+        assert_right(opened, packed, case, threads=threads)
+
+
+@pytest.mark.parametrize(
+    "dtypes",
+    [
+        "float32",
+        *map(slowly, ["float64", "float16", "bfloat16", "int8", "uint64", "uint8 uint32", "uint32 uint8"]),
+    ],
+)
+def test_a_few_lines_times_a_large_matrix_are_right(dtypes):
+    assert_few_lines_are_right(session.CpuSession(2), *dtypes.split())
+
+
+@pytest.mark.slow
+def test_a_few_lines_times_a_large_matrix_are_right_on_arm(arm):
+    assert_few_lines_are_right(arm, "float32")
+
+
+@pytest.mark.slow
+def test_a_few_lines_times_a_large_matrix_are_right_in_the_widest_vectors(monkeypatch):
+    """The compiler makes AVX-512's vectors of narrower ones, where the processor lacks it."""
+    native = compiler.find_compiler()
+    monkeypatch.setattr(
+        compiler, "find_compiler", lambda: replace(native, command=(*native.command, "-D__AVX512F__"))
+    )
+    assert_few_lines_are_right(session.CpuSession(2), "float32")

@@ -7,6 +7,8 @@ from matmark.catalog.launch import Call, Pass, ceil_div, round_up
 
 _WIDEST_SLIVER, _STRIP_ROWS = 64, 48
 _PANEL_BYTES = 256 << 10  # stays in L2
+# The most that few_lines.c takes. More columns pay, since thin.c would have to turn a column-major A round.
+_FEW_ROWS, _FEW_COLUMNS = 32, 64
 _MATVEC_LINES = 4096  # whose sums stay in L1
 # Costs, in the time of one multiply-add on vectors: of moving an element from memory, of starting on another
 # row there, and of waking the threads or waiting for them.
@@ -30,6 +32,26 @@ def thin(call: Call) -> Pass:
     panel = min(most, step * round_up(part.columns, _WIDEST_SLIVER))
     own = panel + _STRIP_ROWS * (step + _WIDEST_SLIVER)
     return _launch(call, "thin.c", part, step, own, {"PANEL": most, "STRIP": _STRIP_ROWS})
+
+
+def streamed_side(call: Call) -> str | None:
+    """The side whose matrix few_lines.c would stream, if its runs in memory are long enough for that to pay."""
+    problem = call.problem
+    if not problem.operands["b"].column_major and problem.m <= min(_FEW_ROWS, problem.n // 32):
+        return "OF_B"
+    if problem.operands["a"].column_major and problem.n <= min(_FEW_COLUMNS, problem.m // 8):
+        return "OF_A"
+    return None
+
+
+def few_lines(call: Call, side: str) -> Pass:
+    problem = call.problem
+    few = problem.n if side == "OF_A" else problem.m
+    part = _cut(call, Part(32, few, 16) if side == "OF_A" else Part(few, 32, 16))
+    most = _PANEL_BYTES // problem.output.element.itemsize // few
+    step = round_up(min(most, part.rows if side == "OF_A" else part.columns), _WIDEST_SLIVER)
+    defines: dict[str, int | str] = {"MATRIX": side, "MOST_FEW": max(_FEW_ROWS, _FEW_COLUMNS)}
+    return _launch(call, "few_lines.c", part, step, few * step, defines)
 
 
 def matvec(call: Call) -> Pass:
