@@ -51,16 +51,15 @@ __attribute__((noinline)) static void multiply_any_tile(int height, int depths, 
     TRY(LOW_TILE, 1);
 }
 
-// Of a B whose columns run along k: four of them at four depths, which go to rows of a whole sliver.
-INLINE void turn_square(const Product p, size_t left, size_t front, T_SUM* target) {
+// Transposes four lines at four depths into four rows of `target`, which lie `pitch` apart.
+INLINE void turn_square(const Product p, Side side, size_t line, size_t front, T_SUM* target, size_t pitch) {
     typedef T_SUM Four __attribute__((vector_size(4 * sizeof(T_SUM)), aligned(sizeof(T_SUM)), may_alias));
-    Four lines[4];
-    UNROLLED for (int i = 0; i < 4; i++)
-        lines[i] = (Four){element(p, OF_B, left + i, front), element(p, OF_B, left + i, front + 1),
-                          element(p, OF_B, left + i, front + 2), element(p, OF_B, left + i, front + 3)};
-#define LINE(i) lines[i]
-#define DEPTH(i) *(Four*)(target + (i) * NR)
-    TURN_FOUR(Four, LINE, DEPTH);
+#define READ(i, j) (is_along_k(side) ? element(p, side, line + i, front + j) : element(p, side, line + j, front + i))
+    Four runs[4];
+    UNROLLED for (int i = 0; i < 4; i++) runs[i] = (Four){READ(i, 0), READ(i, 1), READ(i, 2), READ(i, 3)};
+#define RUN(i) runs[i]
+#define ROW(i) *(Four*)(target + (i) * pitch)
+    TURN_FOUR(Four, RUN, ROW);
 }
 
 static void pack_panel(const Product p, size_t left, int columns, size_t front, int depths, T_SUM* panel) {
@@ -70,7 +69,7 @@ static void pack_panel(const Product p, size_t left, int columns, size_t front, 
             const int turned = is_along_k(OF_B) && columns - line >= NR ? depths / 4 * 4 : 0;
             for (int i = 0; i < NR; i += 4)
                 for (int depth = 0; depth < turned; depth += 4)
-                    turn_square(p, left + line + i, front + depth, panel + line * depths + depth * NR + i);
+                    turn_square(p, OF_B, left + line + i, front + depth, panel + line * depths + depth * NR + i, NR);
             for (int depth = start + turned; depth < smaller(start + band, depths); depth++) {
                 const int width = vectors_for(columns - line) * LANES;
                 T_SUM* target = panel + line * depths + depth * width;
@@ -83,11 +82,13 @@ static void pack_panel(const Product p, size_t left, int columns, size_t front, 
 // For an A whose rows are not contiguous, or not yet of the type that is summed.
 static void copy_strip(const Product p, size_t top, int rows, size_t front, int depths, size_t pitch,
                        T_SUM* restrict strip) {
-    const int band = is_along_k(OF_A) ? depths : 8;
-    for (int start = 0; start < depths; start += band)
-        for (int row = 0; row < rows; row++)
-            for (int depth = start; depth < smaller(start + band, depths); depth++)
-                strip[row * pitch + depth] = element(p, OF_A, top + row, front + depth);
+    const int turned_rows = is_along_k(OF_A) ? 0 : rows / 4 * 4, turned_depths = depths / 4 * 4;
+    for (int depth = 0; turned_rows && depth < turned_depths; depth += 4)
+        for (int row = 0; row < turned_rows; row += 4)
+            turn_square(p, OF_A, top + row, front + depth, strip + row * pitch + depth, pitch);
+    for (int row = 0; row < rows; row++)
+        for (int depth = row < turned_rows ? turned_depths : 0; depth < depths; depth++)
+            strip[row * pitch + depth] = element(p, OF_A, top + row, front + depth);
 }
 
 // A panel is `step` deep, and has PANEL elements at most. It follows the strip in scratch.
