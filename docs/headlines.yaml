@@ -7,7 +7,7 @@
 - {title: uint32, run: h100-exact, experiment: uint32}
 - {title: uint64, run: h100-exact, experiment: uint64, dtype: uint64}
 - {title: uint64 modulo a prime, run: h100-exact, experiment: uint64_modular}
-- {title: "Transposes, any shape", run: h100-transposes, experiment: transposes}
+- {title: "Transposes, mixed shapes", run: h100-transposes, experiment: transposes}
 - {title: float32, run: xeon-cpu, experiment: float32}
 - {title: float32, run: epyc-cpu, experiment: float32}
 - {title: uint64, run: epyc-cpu, experiment: uint64}
