@@ -7,11 +7,10 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.markers import CARETRIGHT
-from matplotlib.ticker import MaxNLocator
 
 from matmark.report.chart_units import shown_unit
 from matmark.report.charts import Chart, Mark
-from matmark.report.lettering import GAP, fit, number_text, thinned, width
+from matmark.report.lettering import GAP, fit, linear_ticks, number_text, thinned, width
 from matmark.report.style import GREY, PALE
 
 _THICKNESS = 0.75  # of the pitch
@@ -120,7 +119,7 @@ def _ticks(
         grid = [step * 10.0**decade for decade in decades for step in steps]
     else:
         count = max(2, int((reach[1] - reach[0]) * inches / 0.35))
-        grid = list(MaxNLocator(count, steps=[1, 2, 5, 10], integer=is_count).tick_values(low, high))
+        grid = linear_ticks(low, high, count, are_whole=is_count)
     whole = _Scale(scale.is_log, scale.origin, -math.inf, math.inf)
     ticks = {whole.place(x * factor): number_text(x) for x in grid if low * 0.999 <= x <= high * 1.001}
     for side in (1, -1):  # outwards from the bars' origin, which keeps its label

@@ -6,6 +6,7 @@ from functools import cache
 
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
+from matplotlib.ticker import MaxNLocator
 
 from matmark.report.fonts import FAMILIES, load_fonts
 from matmark.report.style import FONT_PT
@@ -55,6 +56,11 @@ def number_text(value: float) -> str:
     if 0 < value < 0.00099:
         return f"{value:.1e}".replace(".0", "").replace("e-0", "e-")
     return with_prefix(value, "").replace(" ", "") if value >= 1e4 else f"{value:.4g}"
+
+
+def linear_ticks(low: float, high: float, most: int, are_whole: bool = False) -> list[float]:
+    """Round numbers at even steps. The first and the last may lie outside."""
+    return list(MaxNLocator(most, steps=[1, 2, 5, 10], integer=are_whole).tick_values(low, high))
 
 
 def log_ticks(low: float, high: float, most: int) -> tuple[list[float], tuple[float, float]]:

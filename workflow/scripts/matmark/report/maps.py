@@ -5,11 +5,10 @@ import seaborn as sns
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap, LogNorm, Normalize
-from matplotlib.ticker import MaxNLocator
 
 from matmark.report.chart_units import shown_unit
 from matmark.report.charts import Chart, Mark, Panel
-from matmark.report.lettering import GAP, LINE, fit, log_ticks, number_text, thinned, width
+from matmark.report.lettering import GAP, LINE, fit, linear_ticks, log_ticks, number_text, thinned, width
 from matmark.report.number_axes import length_in
 from matmark.report.style import FONT_PT
 from matmark.results.ratios import digits
@@ -56,8 +55,7 @@ def draw_grid(axes: Axes, chart: Chart, marks: list[Mark]) -> None:
     step = int(LINE / cell_height) + 1
     axes.set_yticks(np.arange(len(ys))[::step] + 0.5, [f"{y:.0f}" for y in ys[::step]])
     axes.set(xlabel=chart.other_axis.label or chart.across, ylabel=chart.upright)
-    evenly = MaxNLocator(6, steps=[1, 2, 5, 10])
-    steps = log_ticks(low, high, 6)[0] if chart.values_are_log else list(evenly.tick_values(low, high))
+    steps = log_ticks(low, high, 6)[0] if chart.values_are_log else linear_ticks(low, high, 6)
     ticks = [tick for tick in steps if low <= tick <= high]
     key.set_yticks(ticks, list(map(number_text, ticks)))
     key.minorticks_off()

@@ -3,11 +3,10 @@
 import math
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from matmark.report.chart_units import shown_unit
 from matmark.report.charts import AxisOptions, Chart, Mark
-from matmark.report.lettering import fit, log_ticks, number_text
+from matmark.report.lettering import fit, linear_ticks, log_ticks, number_text
 from matmark.report.style import GREY
 
 
@@ -26,8 +25,8 @@ def number_axis(
         low = low or min(min(values) / factor, high / 2)
         ticks, limits = log_ticks(low, high, most)
     else:
-        locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=high >= most)
-        ticks, limits = list(locator.tick_values(low, high)), (low, high + 0.04 * (high - low))
+        ticks = linear_ticks(low, high, most, are_whole=high >= most)
+        limits = (low, high + 0.04 * (high - low))
     low, high = (low, high) if options.limits else limits
     ticks = [tick for tick in ticks if low * 0.999 <= tick <= high * 1.001] or [low, high]
     axes.set(**{f"{side}scale": "log" if is_log else "linear"})
