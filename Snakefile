@@ -1,4 +1,4 @@
-# config ── plan ── prepare ── benchmark ── tables ── report ── check
+# config ── plan ── prepare, qualify ── benchmark ── tables ── report ── check
 # docs/workflow.md describes the rules and their files, and docs/architecture.md the code.
 
 from snakemake.utils import min_version

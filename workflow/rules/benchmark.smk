@@ -1,8 +1,33 @@
+# For a job's own process: idle threads would spin beside its workers'.
+ONE_BLAS_THREAD = "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1"
+
+
+rule qualify:
+    """The suite of awkward cases for a GPU's built-in kernels. It times nothing, so it runs beside `prepare`."""
+    output:
+        verdicts="results/{run}/state/jobs/{node}/verdicts.json",
+    log:
+        "results/{run}/logs/qualify/{node}.log",
+    wildcard_constraints:
+        **WILDCARDS,
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 0  # the bundles share out all cores, and would leave it none
+    params:
+        folder=run_folder,
+    message:
+        "Awkward cases"
+    shell:
+        step("qualify", "{params.folder:q} {output.verdicts:q}", before=ONE_BLAS_THREAD)
+
+
 rule benchmark:
     """Times and verifies one job's rows. It takes all cores, or its node, so nothing runs beside it."""
     input:
         renewed("benchmark"),
         bundles=bundles_of_job,
+        verdicts=verdicts_of_job,
     output:
         samples="results/{run}/state/jobs/{node}/{job}.csv",
     log:
@@ -21,11 +46,8 @@ rule benchmark:
     message:
         "Benchmark {wildcards.job} on {wildcards.node}"
     shell:
-        # The job's own BLAS gets one thread: idle ones would spin beside the worker's.
         step(
-            "benchmark",
-            "{params.folder:q} {output.samples:q}",
-            before="OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 {params.setup}",
+            "benchmark", "{params.folder:q} {output.samples:q}", before=f"{ONE_BLAS_THREAD} {{params.setup}}"
         )
 
 

@@ -115,6 +115,11 @@ def bundles_of_job(wildcards):
 
 
 @traced
+def verdicts_of_job(wildcards):
+    return expand(rules.qualify.output, **wildcards) if RUN.awaits_suites(wildcards) else []
+
+
+@traced
 def bundle_of_matrix(wildcards):
     bundle = RUN.bundle_of_matrix(wildcards.case, wildcards.get("operand", "expected"))
     return expand(rules.prepare.output, run=wildcards.run, bundle=bundle)

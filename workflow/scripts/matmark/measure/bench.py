@@ -64,6 +64,7 @@ class Trial:
     is_candidate: bool = False  # of a search, whose winner is measured afresh
     zeros_around: str = ""  # as in a Recipe
     joules: bool = False  # whether to measure them; a tuner's candidates, which have no rule, never are
+    qualified: Outcome | None = None  # the suite's verdict, if it has run ahead
 
 
 class Bench:
@@ -96,11 +97,7 @@ class Bench:
 
     def measure(self, trial: Trial) -> Outcome:
         """The suite of awkward cases, then the trial itself, timed. Only a right result has a time."""
-        try:
-            self.recipe(trial)
-            qualified = self.qualify(trial)
-        except EXPECTED_ERRORS as error:
-            return outcome_of_error(error)
+        qualified = trial.qualified or self.verdict_on(trial)
         if qualified.status != "ok":
             return qualified
         if trial.variant.role == "user" and not trial.is_candidate:
@@ -129,6 +126,14 @@ class Bench:
     def check(self, trial: Trial) -> Outcome:
         """Two launches or more, verified and not timed."""
         return self._attempt(trial, None)
+
+    def verdict_on(self, trial: Trial) -> Outcome:
+        """As `qualify`, but a trial that cannot be built or does not fit is an outcome too."""
+        try:
+            self.recipe(trial)
+            return self.qualify(trial)
+        except EXPECTED_ERRORS as error:
+            return outcome_of_error(error)
 
     def qualify(self, trial: Trial) -> Outcome:
         """The first failure on the suite, with the parameters that the trial itself will have."""
@@ -238,6 +243,7 @@ class Bench:
             expected_slow=trial.predicted_s > settings.sample_s / 4,
             workers_on_gpu=sum(each.device.is_same_gpu(self.device) for each in self._with_workers.copy()),
             joules=trial.joules and trial.rule is not None,
+            end_to_end=trial.variant.role != "probe",
         )
         may_compile = recipe.function or (
             recipe.library and (rule is None or recipe.library not in self._called)

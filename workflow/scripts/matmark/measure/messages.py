@@ -35,6 +35,7 @@ class Launches:
     expected_slow: bool = False
     workers_on_gpu: int = 1  # of the same supervisor, this one included
     joules: bool = False
+    end_to_end: bool = True  # whether to time it with its copies too
 
 
 @dataclass(frozen=True)

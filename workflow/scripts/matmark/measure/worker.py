@@ -140,7 +140,7 @@ class Worker:
                     # A library or a function may compile on its first call, and managed pages migrate on theirs.
                     cold_launch_may_count=request.expected_slow
                     and not (recipe.library or recipe.function or recipe.managed),
-                    needs_copies=not request.device.is_host,
+                    needs_copies=request.end_to_end and not request.device.is_host,
                     needs_joules=request.joules,
                 )
         stale = stale_inputs(case.problem, inputs) if timing else []

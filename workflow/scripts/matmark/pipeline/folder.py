@@ -52,6 +52,9 @@ class RunFolder:
     def job(self, node: str, name: str) -> Path:
         return self.jobs(node) / f"{name}.csv"
 
+    def verdicts(self, node: str) -> Path:
+        return self.jobs(node) / "verdicts.json"
+
     def timings(self, experiment: str, node: str, device_id: str) -> Path:
         device = device_id.replace(":", "") if node == LOCAL_NODE else f"{node}.{device_id.replace(':', '')}"
         return self.root / "timings" / readable_name(experiment) / f"{device}.csv"

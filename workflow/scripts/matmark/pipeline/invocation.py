@@ -92,6 +92,11 @@ class Invocation:
             raise InputError(f"the plan has no job '{wildcards.job}'. Ask for a file under timings/")
         return job.bundles
 
+    def awaits_suites(self, wildcards: Any) -> bool:
+        """Whether this job follows `qualify`. One for some timings alone runs its own suites."""
+        plan = self._current_plan(wildcards.node)
+        return bool(plan and plan.qualified_ahead and wildcards.job in plan.jobs)
+
     def bundle_of_matrix(self, case: str, matrix: str) -> str:
         """`matrix` is an input's name, or a reference's."""
         for name, bundle in self._bundles.items():

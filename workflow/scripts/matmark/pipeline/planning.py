@@ -26,6 +26,7 @@ from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.jobs import bundle_of_cases, make_jobs, make_parts
 from matmark.pipeline.launch_time import Predictor
 from matmark.pipeline.preparing import is_prepared
+from matmark.pipeline.qualifying import rows_to_qualify
 from matmark.pipeline.records import Node, Plan, PlannedRow, Request
 from matmark.pipeline.rows import rows_of
 from matmark.pipeline.state import kept_outcome, latest_plan
@@ -80,6 +81,7 @@ class Planner:
             sorted({bundle_of[row.stored_as] for row in rows if row.stored_as and not row.settled}),
             notes,
             {} if self._nodes else make_parts(pending, config),
+            [] if self._nodes else rows_to_qualify(pending, node),
         )
 
     def preview(self) -> tuple[list[PlannedRow], list[PlannedRow]]:

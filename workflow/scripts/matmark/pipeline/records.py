@@ -125,6 +125,7 @@ class Plan:
     parts: dict[str, Job] = field(
         default_factory=dict
     )  # of the jobs, for when some timings alone are asked for
+    qualified_ahead: list[str] = field(default_factory=list)  # the rows whose suites the rule `qualify` runs
 
     def job(self, name: str) -> Job | None:
         return self.jobs.get(name) or self.parts.get(name)
@@ -132,6 +133,13 @@ class Plan:
     def rows_of(self, job: str) -> list[PlannedRow]:
         by_id = {row.id: row for row in (*self.rows, *self.ceilings)}
         return [by_id[row_id] for row_id in (self.jobs | self.parts)[job].row_ids]
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Of the suites that have run ahead."""
+
+    of_rows: dict[str, Outcome]
 
 
 @dataclass(frozen=True)

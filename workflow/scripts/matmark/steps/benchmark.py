@@ -23,7 +23,7 @@ from matmark.pipeline.measuring import RowMeasurement, measure, measurement_of
 from matmark.pipeline.node import claim_devices, private_driver_caches
 from matmark.pipeline.preparing import is_prepared, prepare
 from matmark.pipeline.provenance import changed_files
-from matmark.pipeline.records import KeptOutcome, KeptSittings, Plan, PlannedRow, Request
+from matmark.pipeline.records import KeptOutcome, KeptSittings, Plan, PlannedRow, Request, Verdicts
 from matmark.pipeline.seals import FileState, read_sealed, write_sealed
 from matmark.pipeline.state import kept_outcome
 from matmark.pipeline.tables import timestamp
@@ -52,11 +52,13 @@ def main(run_root: Path, samples_file: Path) -> None:
                     claim_devices(rows, plan.node, config.cluster.classes[plan.node_class]),
                     config,
                     folder,
+                    Verdicts({}),
                 )
         else:
             # A job can outlive a Snakemake that was killed. The next run waits, rather than time beside it.
             with folder.lock("timing", wait=True):
-                _measure(rows, {each.id: each for each in plan.node.devices}, config, folder)
+                ahead = read_sealed(folder.verdicts(plan.node_class), Verdicts) or Verdicts({})
+                _measure(rows, {each.id: each for each in plan.node.devices}, config, folder, ahead)
     except HardwareChanged as error:
         if config.cluster is None:
             raise InputError(f"{error}. Plan afresh with --config retry=failed") from None
@@ -70,13 +72,13 @@ def main(run_root: Path, samples_file: Path) -> None:
 
 
 def _measure(
-    rows: list[PlannedRow], devices: Mapping[str, Device], config: Config, folder: RunFolder
+    rows: list[PlannedRow], devices: Mapping[str, Device], config: Config, folder: RunFolder, ahead: Verdicts
 ) -> None:
     pending, killed = [row for row in rows if not kept_outcome(row, folder)], 0
     for row in {row.stored_as: row for row in pending}.values():
         _mend_case(row, folder, thoroughly=False)
     while pending:
-        measurements, pending = [_resumed(row, folder, config) for row in pending], []
+        measurements, pending = [_resumed(row, folder, config, ahead) for row in pending], []
         for each in measure(measurements, devices, config.settings):
             row, outcome, params = each.row, each.outcome, dict(each.trial.params or {})
             if changed := changed_files(row.sources):
@@ -100,8 +102,9 @@ def _measure(
         )
 
 
-def _resumed(row: PlannedRow, folder: RunFolder, config: Config) -> RowMeasurement:
+def _resumed(row: PlannedRow, folder: RunFolder, config: Config, ahead: Verdicts) -> RowMeasurement:
     measurement = measurement_of(row, _load_variant(Path(row.descriptor)), folder, config.settings)
+    measurement.trial = replace(measurement.trial, qualified=ahead.of_rows.get(row.id))
     if kept := read_sealed(folder.sittings(row.id), KeptSittings):
         measurement.trial, measurement.sittings = (
             replace(measurement.trial, params=kept.params),

@@ -25,7 +25,7 @@ def open_session(device: Device, threads: int) -> Session:
     from matmark.backends.vulkan.devices import find_devices
     from matmark.backends.vulkan.session import VulkanSession
 
-    return VulkanSession(*find_devices()[device.index])
+    return VulkanSession(*find_devices()[device.index], threads)
 
 
 def build(launch: Pass, device: Device) -> bytes:

@@ -10,6 +10,7 @@ import vulkan as vk
 
 from matmark.backends.base import Region
 from matmark.backends.cpu.eviction import evict
+from matmark.backends.shares import copy_in_shares
 from matmark.backends.vulkan.queue import Queue, barrier_for_host
 from matmark.errors import DeviceError
 
@@ -88,8 +89,8 @@ def record_copy(source: Region, target: Region, commands: Any) -> None:
 
 
 class Staging:
-    def __init__(self, queue: Queue) -> None:
-        self._queue = queue
+    def __init__(self, queue: Queue, threads: int) -> None:
+        self._queue, self._threads = queue, threads
         # The host reads uncached memory many times more slowly.
         self._allocation = allocate(queue, STAGING_BYTES, (HOST_VISIBLE | HOST_CACHED, HOST_VISIBLE))
         self.is_coherent = bool(self._allocation.properties & HOST_COHERENT)
@@ -100,7 +101,7 @@ class Staging:
 
     def upload(self, region: Region, host: np.ndarray) -> None:
         for piece, staged, on_device in self._pieces(region, host):
-            self._host[: piece.size] = piece
+            copy_in_shares(piece, self._host[: piece.size], self._threads)
             if not self.is_coherent:
                 vk.vkFlushMappedMemoryRanges(self._queue.device, 1, [self._range])
             self._queue.execute(partial(record_copy, staged, on_device))
@@ -110,7 +111,7 @@ class Staging:
             self._queue.execute(partial(record_copy, on_device, staged), barrier_for_host)
             if not self.is_coherent:
                 vk.vkInvalidateMappedMemoryRanges(self._queue.device, 1, [self._range])
-            piece[:] = self._host[: piece.size]
+            copy_in_shares(self._host[: piece.size], piece, self._threads)
 
     def close(self) -> None:
         del self._host

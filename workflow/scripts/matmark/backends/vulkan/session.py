@@ -23,10 +23,10 @@ from matmark.problems.case import Problem
 
 class VulkanSession(Session):
     @device_errors()
-    def __init__(self, device: Device, physical: PhysicalDevice) -> None:
+    def __init__(self, device: Device, physical: PhysicalDevice, threads: int = 1) -> None:
         self._device, self._queue = device, Queue(physical)
         self._pipelines: dict[tuple[str, str], Pipeline] = {}
-        self.staging = buffers.Staging(self._queue)
+        self.staging = buffers.Staging(self._queue, 1 if device.is_software else threads)
         self.watchdog = watchdog_for(device.kind)
         self.resolution_s = physical.limits.timestampPeriod * 1e-9
 

@@ -1,0 +1,56 @@
+"""Putting a GPU's built-in kernels through the suite ahead of their benchmarks, while the inputs are being made."""
+
+import signal
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from matmark.catalog.descriptors import load_variant
+from matmark.catalog.device import Device
+from matmark.measure.bench import Bench, Settings, Trial
+from matmark.measure.messages import HardwareChanged
+from matmark.measure.outcome import Outcome
+from matmark.pipeline.records import Node, PlannedRow
+
+_LEAST_KERNELS = 8  # the suites of fewer take less time than starting their drivers once more
+_SLOWNESS = 4  # of a busy machine, which is not to cost a case any of its launches
+_load_variant = cache(load_variant)
+
+
+def rows_to_qualify(rows: Sequence[PlannedRow], node: Node) -> list[str]:
+    """Their ids. On the processor there is nothing to gain, since the inputs are being made there.
+
+    A user's kernel could hang the GPU for the others, and a tuned one has no params yet.
+    """
+    fit = [
+        row
+        for row in rows
+        if row.role not in ("user", "probe") and not row.tune_s and node.device(row.device_id).kind != "cpu"
+    ]
+    kernels = {(row.device_id, row.descriptor, row.case.problem.dtypes) for row in fit}
+    return [row.id for row in fit] if len(kernels) >= _LEAST_KERNELS else []
+
+
+def qualify(rows: Sequence[PlannedRow], node: Node, settings: Settings) -> dict[str, Outcome]:
+    """By the rows' ids, on all devices at once. A row that is left out gets its suite in its benchmark."""
+
+    def on(device: Device) -> list[tuple[str, Outcome]]:
+        return list(_verdicts([row for row in rows if row.device_id == device.id], device, settings))
+
+    with ThreadPoolExecutor(len(node.devices)) as pool:
+        return dict(each for of_device in pool.map(on, node.devices) for each in of_device)
+
+
+def _verdicts(rows: list[PlannedRow], device: Device, settings: Settings) -> Iterator[tuple[str, Outcome]]:
+    with Bench(device, settings) as bench, suppress(HardwareChanged):  # the benchmark will say so
+        for row in rows:
+            patient = replace(settings, sample_s=_SLOWNESS * row.sample_s)
+            outcome = bench.verdict_on(
+                Trial(_load_variant(Path(row.descriptor)), row.case, row.params, settings=patient)
+            )
+            # These two can be the fault of the jobs beside it.
+            if outcome.status != "timeout" and outcome.signal != signal.SIGKILL:
+                yield row.id, outcome
