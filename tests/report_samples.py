@@ -12,7 +12,7 @@ COLUMNS = """experiment op dtype m n k layout alpha beta values seeds backend de
 threads variant params role accuracy engine status reason samples median_s ci_low_s ci_high_s first_launch_s
 wall_s end_to_end_s throughput unit error stopped_by warnings row_id node_class hardware rounds clock_mhz
 predicted_s bound_by products batch shape_name dtype_b dtype_c modulus end_to_end_low_s end_to_end_high_s
-joules""".split()  # noqa: SIM905
+joules measured_at""".split()  # noqa: SIM905
 PEERS = ("cublas", "cublas_tf32", "cupy", "clblast", "numpy", "numpy_limbs")
 SOFTWARE_CAVEAT = "a software driver: it runs on the CPU"
 

@@ -153,6 +153,7 @@ def test_manifest_holds_the_hashes_of_inputs_and_kernels(project):
                 == sha256
             )
     assert manifest["config"]["timeout_s"] == 120
+    assert manifest["started"] < manifest["created"]
     assert manifest["config"]["flush_cache"] is True
     assert manifest["nodes"]["local"]["packages"]["numpy"] == np.__version__
     assert all(device["driver_version"] for device in manifest["nodes"]["local"]["devices"])

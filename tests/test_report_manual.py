@@ -121,3 +121,12 @@ def test_results_say_when_integers_have_only_the_weak_peer(checkout, has_limbs):
     )
     write_manual(checkout)
     assert ("against CuPy alone" in (checkout / "docs/results.md").read_text()) != has_limbs
+
+
+@pytest.mark.parametrize(("measured_at", "is_told"), [("03:03:00", True), ("03:01:00", False)])
+def test_length_is_told_of_a_run_that_one_command_has_measured(checkout, measured_at, is_told):
+    rows = [row(name, 1.0, measured_at=f"2026-01-02T{measured_at}+00:00") for name in ("tiled", "cublas")]
+    write_run(checkout / "results/published/whole", rows, started="2026-01-02T03:02:00+00:00")
+    write_manual(checkout)
+    page = (checkout / "docs/results.md").read_text()
+    assert re.findall(r"It took (\d+) s", page) == ["125"] * is_told

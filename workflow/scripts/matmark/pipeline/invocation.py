@@ -10,6 +10,8 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import IO, Any
 
+import psutil
+
 from matmark.catalog.descriptors import load_probes
 from matmark.cluster.preemption import treat_preempted_jobs_as_cancelled
 from matmark.cluster.resources import Demand, resource_names, resources_of
@@ -216,7 +218,8 @@ class Invocation:
         kernels = catalog_fingerprint([*self._catalog, *load_probes()])
         stamp = fingerprint(self.config, self._cores, code, kernels, machine)
         command = shlex.join(["snakemake", *sys.argv[1:]])
-        return Request(self.config, self._cores, remeasure, command, *commit_state(), stamp)
+        started = psutil.Process().create_time()
+        return Request(self.config, self._cores, remeasure, command, *commit_state(), stamp, started)
 
     def _start(self) -> None:
         """Takes the run for this process, and leaves the request for the steps. A module has no `onstart`."""

@@ -26,6 +26,7 @@ class Request:
     commit: str | None
     uncommitted_changes: bool
     stamp: str = ""  # changes with all that could change a plan
+    started: float | None = None  # when its process did, in seconds since 1970
 
 
 def node_classes(config: Config) -> list[str]:

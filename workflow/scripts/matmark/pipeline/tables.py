@@ -1,5 +1,6 @@
 """The CSV files, error_maps.json and manifest.json: all that a run leaves for its readers."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -171,6 +172,7 @@ def _manifest(
         "format_version": FORMAT_VERSION,
         "matmark_version": __version__,
         "run": request.config.run,
+        "started": request.started and timestamp(request.started),
         "created": timestamp(),
         "command": request.command,
         "commit": request.commit,
@@ -187,5 +189,6 @@ def _manifest(
     }
 
 
-def timestamp() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def timestamp(since_1970_s: float | None = None) -> str:
+    """Of now, by default."""
+    return datetime.fromtimestamp(since_1970_s or time.time(), UTC).isoformat(timespec="seconds")

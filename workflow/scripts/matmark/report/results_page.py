@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from matmark.report import quantities
 from matmark.report.overview import Finding, finding_cells, findings
@@ -101,6 +102,16 @@ def ceilings_table(runs: Sequence[Run]) -> Table:
 
     probes = (row for run in runs for row in run.ceilings if row.is_ok and not row.is_software)
     return table_of("", map(line, groups(probes, lambda row: row.device_name)))
+
+
+def length_s(run: Run) -> int | None:
+    """From the command to the tables. None unless that command measured every row."""
+    started = run.manifest.get("started")
+    if not started or any(row.measured_at < started for row in run.timed):
+        return None
+    return round(
+        (datetime.fromisoformat(run.manifest["created"]) - datetime.fromisoformat(started)).total_seconds()
+    )
 
 
 def hardware_text(run: Run) -> str:

@@ -12,7 +12,16 @@ from matmark.results.run import Run
 # A median without an interval, or a prediction, is trusted only to tell a change as large as this.
 ROUGH_FACTOR = 1.5
 ROUGH_FACTOR_ON_A_PROCESSOR = 2.0  # where a neighbour can take half of a core
-_NOT_COMPARED = ("run", "created", "command", "variants", "config.run", "config.figures", "config.retry")
+_NOT_COMPARED = (
+    "run",
+    "started",
+    "created",
+    "command",
+    "variants",
+    "config.run",
+    "config.figures",
+    "config.retry",
+)
 
 
 @dataclass(frozen=True)
