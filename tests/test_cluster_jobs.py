@@ -95,7 +95,7 @@ def test_case_that_is_most_of_the_work_gets_all_cores():
 
 
 def test_reference_of_more_limbs_gets_more_of_the_cores():
-    floats = experiment("floats", ["numpy"], range(4000, 4012))
+    floats = experiment("floats", ["numpy"], range(4000, 4024))
     modular = experiment("modular", ["numpy_limbs"], [4000], dtype="uint64", modulus=2**64 - 59)
     *of_floats, of_modular = bundles_of(load_config({"experiments": [floats, modular]})[0], cores=16).values()
     assert of_modular.threads >= 2 * max(each.threads for each in of_floats)

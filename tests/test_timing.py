@@ -94,7 +94,7 @@ class ScriptedSampler:
     """A device whose times follow a script. It is its own workspace."""
 
     resolution_s, clock_fault, cost_s, wall_s = 1e-9, "", 1e-3, 1e-3
-    is_kept_busy = False
+    is_kept_busy, adds_untimed = False, True
 
     def __init__(self, times_s):
         self.times_s, self.workspace, self.relocations = times_s, self, 0
@@ -107,6 +107,9 @@ class ScriptedSampler:
 
     def keep_busy(self, launch_s, spare_s):
         pass
+
+    def add_untimed(self, adds):
+        self.adds_untimed = adds
 
     def drain(self):
         return []
@@ -167,6 +170,22 @@ def test_throttling_that_is_over_by_the_end_of_the_warm_up_keeps_no_buffer_in_pl
 def test_rounds_are_short_only_on_a_gpu_that_is_known_not_to_throttle(monitor, length):
     timing, _ = run_loop(itertools.repeat(1e-3), 1.6, monitor=monitor)
     assert list(map(len, timing.rounds)) == [length] * 5
+
+
+@pytest.mark.parametrize(
+    ("monitor", "adds"), [(nvidia_monitor(0), False), (nvidia_monitor(0x4), True), (Monitor, True)]
+)
+def test_untimed_launches_end_only_on_a_gpu_that_is_known_not_to_throttle(monitor, adds):
+    assert run_loop(itertools.repeat(1e-3), 1.6, monitor=monitor)[1].adds_untimed == adds
+
+
+def test_untimed_launches_come_back_if_the_gpu_throttles_after_its_warm_up():
+    def late(device, threads):
+        monitor = nvidia_monitor(0)(device, threads)
+        monitor.forget_throttling = lambda: setattr(monitor, "has_throttled", lambda: True)
+        return monitor
+
+    assert run_loop(itertools.repeat(1e-3), 0.8, monitor=late)[1].adds_untimed
 
 
 def test_slow_launches_end_their_warm_up_early_only_on_a_gpu_that_is_known_not_to_throttle(monkeypatch):
@@ -291,6 +310,11 @@ def test_untimed_launches_make_up_for_the_audits_pause_and_never_see_a_samples_i
     sampler.keep_busy(1e-3, spare_s=1)
     samples = [sampler.sample() for _ in range(5)] + sampler.drain()
     assert events == ["old"] * 3 * len(samples)
+    for adds in (False, True):
+        events.clear()
+        sampler.add_untimed(adds)
+        samples = [sampler.sample(), *sampler.drain()]
+        assert events == ["old"] * 3 * len(samples) * adds
 
 
 @pytest.mark.parametrize(("own", "warned"), [(3, False), (2, True)])

@@ -8,6 +8,7 @@ Faults arrive as the types in matmark.errors.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -20,6 +21,7 @@ from matmark.problems.case import Problem
 
 # A region that is bound to a kernel starts at a multiple of this, which suits every API.
 ALIGNMENT_BYTES = 4096
+PEEK_BYTES = 16 << 20
 
 Binder = TypeVar("Binder")
 
@@ -98,6 +100,15 @@ class Session(ABC):
         """The region's bytes. They may be the memory itself, so upload what you change."""
         self.download(region, host := np.empty(region.size_bytes, np.uint8))
         return host
+
+    def peek(self, region: Region) -> np.ndarray:
+        """As `read`, for up to PEEK_BYTES, and good only until the next call. Fresh memory would be slower."""
+        self.download(region, host := self._peeked[: region.size_bytes])
+        return host
+
+    @cached_property
+    def _peeked(self) -> np.ndarray:
+        return np.empty(PEEK_BYTES, np.uint8)
 
     @abstractmethod
     def fill(self, region: Region, word: int) -> None:

@@ -84,6 +84,7 @@ class Bench:
         self._accepted: dict[tuple[str, Problem], bool] = {}
         self._checked: dict[tuple[str, Problem, Values | None], Outcome] = {}
         self._last_reference: tuple[str, Reference] | None = None
+        self._last_loaded: tuple[Path, Reference] | None = None  # its pages are slow to map again
 
     def __enter__(self) -> "Bench":
         return self
@@ -278,7 +279,9 @@ class Bench:
     def _reference(self, trial: Trial) -> Reference:
         case = trial.case
         if trial.reference and case.problem.operation.role != "limit":  # a limit shares its op's inputs alone
-            return load_reference(trial.reference)
+            if self._last_loaded is None or self._last_loaded[0] != trial.reference:
+                self._last_loaded = (trial.reference, load_reference(trial.reference))
+            return self._last_loaded[1]
         key = fingerprint(case.data_id, case.problem.op, str(trial.inputs))
         if self._last_reference is None or self._last_reference[0] != key:
             inputs = load_inputs(case, trial.inputs) if trial.inputs else generate_inputs(case)
@@ -287,6 +290,7 @@ class Bench:
 
     def _end_worker(self, gently: bool) -> None:
         self._with_workers.discard(self)
+        self._last_loaded = None  # after a failure, its files may be made anew
         if self._worker is not None:
             self.printed += self._worker.close(gently)
             self._worker, self._called = None, set()

@@ -62,6 +62,7 @@ def time_variant(
         _warm_up(sampler, rule, monitor)
         if monitor.is_known_calm():
             rule = replace(rule, longest_round_s=_CALM_ROUND_S)
+            sampler.add_untimed(False)  # it has kept its clock under them, so a pause gains it nothing
         monitor.forget_throttling()
         rounds, settled, walls_s = _sample_rounds(sampler, rule, monitor)
     warnings = monitor.warnings() + [sampler.clock_fault] * bool(sampler.clock_fault)
@@ -136,6 +137,8 @@ def _sample_rounds(
             if out_of_time := is_late and rule.may_stop_late(len(walls_s), rounds[-1][-1]):
                 break
         monitor.observe()
+        if monitor.has_throttled():
+            sampler.add_untimed(True)
         # In the pause, a throttled GPU would recover its clock.
         may_move = relocation_s < rule.limit_s / (2 * rule.least_rounds) and not monitor.has_throttled()
         moves = length > 1 and may_move

@@ -39,6 +39,7 @@ class Sampler:
         self.wall_s = 0.0  # of the last launch, by the host's clock; a short sample's has its preparation too
         self._queue: deque[Callable[[], float]] = deque()
         self._queue_length = self._untimed_launches = 0
+        self._untimed_count, self._untimed_s = 0, 0.0  # after each sample, while `add_untimed` holds
         self.is_kept_busy = False
 
     def keep_busy(self, launch_s: float, spare_s: float) -> None:
@@ -52,11 +53,18 @@ class Sampler:
         self.is_kept_busy, can_queue = True, self._is_short and self.workspace.launch.can_time_later
         usual_pause_bytes = self.workspace.reset_bytes + (self._flush.size_bytes if self._flush else 0)
         wanted = round(_AUDIT_SLOWNESS * self._audit.moved_bytes / usual_pause_bytes)
-        self._untimed_launches = min(wanted, _MOST_UNTIMED, int(spare_s / launch_s))
-        self.cost_s += self._untimed_launches * launch_s
+        self._untimed_count = min(wanted, _MOST_UNTIMED, int(spare_s / launch_s))
+        self._untimed_s = self._untimed_count * launch_s
+        self.add_untimed(True)
         if can_queue:
-            most = _MOST_QUEUED // (1 + self._untimed_launches)
+            most = _MOST_QUEUED // (1 + self._untimed_count)
             self._queue_length = min(most, max(2, math.ceil(_QUEUED_S / self.cost_s)))
+
+    def add_untimed(self, adds: bool) -> None:
+        """Turns the untimed launches of `keep_busy` off, or on again."""
+        if adds != bool(self._untimed_launches):
+            self._untimed_launches = self._untimed_count * adds
+            self.cost_s = self.cost_s + self._untimed_s if adds else self.cost_s / (1 + self._untimed_count)
 
     def drain(self) -> list[float]:
         """The samples that are still queued."""
@@ -105,7 +113,7 @@ class Sampler:
 
     def complete(self, count: int, limit_s: float) -> None:
         """Launches until the audit has seen `count` in a row, unless that would outlast the limit."""
-        missing = count - (0 if self._untimed_launches else self._audit.launches)
+        missing = count - (0 if self._untimed_count else self._audit.launches)
         if missing * max(self.cost_s, self.wall_s) <= limit_s:
             for _ in range(missing):
                 self.run()

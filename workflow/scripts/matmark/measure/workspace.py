@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from matmark.backends.base import ALIGNMENT_BYTES, Launch, Region, Session, with_parts
+from matmark.backends.base import ALIGNMENT_BYTES, PEEK_BYTES, Launch, Region, Session, with_parts
 from matmark.backends.shares import in_shares
 from matmark.catalog.launch import Pass
 from matmark.catalog.recipe import Recipe
@@ -18,7 +18,6 @@ GUARD_BYTES = 16 * ALIGNMENT_BYTES
 # These words are NaN in every float type, so whatever reads them spoils its own result.
 _POISON_WORD = 0xFFF5FFAD
 _GUARD_WORD = 0xFFF9FF81
-_CHUNK_BYTES = 16 << 20
 _COMPARED_BYTES = 1 << 20
 
 
@@ -196,9 +195,9 @@ class Workspace:
         return ""
 
     def first_change(self, region: Region, original: np.ndarray) -> int | None:
-        for start in range(0, region.size_bytes, _CHUNK_BYTES):
-            expected = original[start : start + _CHUNK_BYTES]
-            found = self._session.read(Region(region.memory, region.offset_bytes + start, expected.size))
+        for start in range(0, region.size_bytes, PEEK_BYTES):
+            expected = original[start : start + PEEK_BYTES]
+            found = self._session.peek(Region(region.memory, region.offset_bytes + start, expected.size))
             if (at := first_difference(found, expected, self._threads)) is not None:
                 return start + at
         return None

@@ -21,6 +21,8 @@ from matmark.pipeline.launch_time import squares_for
 from matmark.pipeline.records import PlannedRow
 from matmark.problems.case import Problem
 
+_MOST_GPU_CONTEXTS = 6  # a driver opens them one after the other
+
 
 def build_ahead(
     rows: Iterable[PlannedRow], variants: Mapping[str, Variant], device: Device, threads: int, budget_s: float
@@ -35,10 +37,13 @@ def build_ahead(
         if not each.is_library_call
     }
     pool: Executor
-    if getattr(load_backend(device.backend), "COMPILES_IN_PROCESS", False):  # such compilers take a lock
+    backend = load_backend(device.backend)
+    if getattr(backend, "COMPILES_IN_PROCESS", False):  # such compilers take a lock
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([__name__])
-        pool = ProcessPoolExecutor(threads, context, _start_builder)
+        opens_gpu = hasattr(backend, "build_on_driver") and device.kind != "cpu"
+        count = min(threads, _MOST_GPU_CONTEXTS) if opens_gpu else threads
+        pool = ProcessPoolExecutor(count, context, _start_builder)
     else:
         pool = ThreadPoolExecutor(threads)
     with pool, suppress(BrokenExecutor):  # the row whose compiler has crashed will say so

@@ -33,7 +33,8 @@ _SITTING_S = 0.5  # its share of starting a worker
 _LAUNCHES = 6  # of a row that is too slow for more: the cold one, the warm-up, a sample, the host's times
 _PREDICTION_S = 5  # for one variant of one experiment
 _FILE_BYTES_PER_S = 5e7  # generating, hashing or verifying, over a shared file system
-_REFERENCE_OPS_PER_S = 4e9  # for each thread
+_REFERENCE_OPS_PER_S = 4e9  # for each thread, and low enough to set a job's time limit by
+_LOCAL_OPS_PER_S = 1.6e10  # what is usual, to share out this machine's cores by
 _TINY_CASE_BYTES = 1 << 20
 
 
@@ -99,7 +100,8 @@ def bundles_of(config: Config, cores: int = 1) -> dict[str, Bundle]:
     for each in config.experiments:
         for data_id, name in stored_names(each).items():
             folders[data_id].append(name)
-    seconds = {name: _preparing_seconds(case.problem, threads) for name, case in cases.items()}
+    ops_per_s = _REFERENCE_OPS_PER_S * threads if nodes else _LOCAL_OPS_PER_S
+    seconds = {name: _preparing_seconds(case.problem, ops_per_s) for name, case in cases.items()}
     total_s = sum(seconds.values())
     limit_s = _job_seconds(nodes) if nodes else max(_LOCAL_JOB_S, total_s / _LOCAL_BUNDLES)
     memory = {name: host_bytes(case.problem) for name, case in cases.items()}
@@ -182,6 +184,5 @@ def _row_seconds(row: PlannedRow, config: Config) -> float:
     return measuring_s + row.tune_s + sittings * files_s + (sittings - 1) * _SITTING_S
 
 
-def _preparing_seconds(problem: Problem, threads: int) -> float:
-    product_s = reference_work(problem) / (_REFERENCE_OPS_PER_S * threads)
-    return 0.01 + product_s + stored_bytes(problem) / _FILE_BYTES_PER_S
+def _preparing_seconds(problem: Problem, ops_per_s: float) -> float:
+    return 0.01 + reference_work(problem) / ops_per_s + stored_bytes(problem) / _FILE_BYTES_PER_S

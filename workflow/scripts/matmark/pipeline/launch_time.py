@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -56,8 +57,15 @@ class Predictor:
     """Times variants on small squares, on one device. Each time is kept, like a row's."""
 
     def __init__(
-        self, variants: Mapping[str, Variant], folder: RunFolder, benches: dict[int, Bench], budget_s: float
+        self,
+        variants: Mapping[str, Variant],
+        folder: RunFolder,
+        benches: dict[int, Bench],
+        budget_s: float,
+        alone: AbstractContextManager[object],
     ) -> None:
+        """`alone` keeps other devices' launches away, since they may be on the same GPU."""
+        self._alone = alone
         self._folder, self._benches, self._budget_s = folder, benches, budget_s
         self._variants = variants  # by their descriptors
 
@@ -96,7 +104,9 @@ class Predictor:
                 return None
             if kept := read_sealed(path := self._folder.prediction(square.id), dict[str, Any]):
                 return float(kept["launch_s"])
-            launch_s = bench.time_once(Trial(variant, case, square.params))
+            # The first is too short to disturb another, and takes the time that a driver needs to compile.
+            with self._alone if problem.m > SIDES[0] else nullcontext():
+                launch_s = bench.time_once(Trial(variant, case, square.params))
             if not (failed := launch_s is None):  # the benchmark will say why; one hang here is enough
                 write_sealed(path, {"launch_s": launch_s})
             return launch_s

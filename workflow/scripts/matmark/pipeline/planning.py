@@ -2,10 +2,10 @@
 
 import shutil
 import tempfile
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -22,6 +22,7 @@ from matmark.measure.capacity import check_disk
 from matmark.measure.outcome import outcome_of_error
 from matmark.pipeline.building import build_ahead
 from matmark.pipeline.ceilings import probe_rows
+from matmark.pipeline.device_threads import on_each_device
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.jobs import bundle_of_cases, make_jobs, make_parts
 from matmark.pipeline.launch_time import Predictor
@@ -130,40 +131,34 @@ class Planner:
         return rows
 
     def _predicted_rows(self) -> list[PlannedRow]:
-        """Builds each device's kernels, and then times them on small squares.
+        """Builds all devices' kernels at once, and then times them on small squares.
 
-        A discrete GPU's clock does not see the host's load, so it is timed while the next device's are built.
+        A discrete GPU's clock does not see the host's load, so it is timed as soon as its own are built.
         """
         config, devices = self._config, self._node.devices
         planned = {each.id: [self._rows_of(x, each) for x in config.experiments] for each in devices}
         rows = [row for of_device in planned.values() for each in of_device for row in each]
         self._forget_unwanted(rows)
-        pending, decided = (
-            list(filter(self._is_pending, rows + self._probes_for(rows))),
-            dict[str, PlannedRow](),
-        )
-        to_build = {each.id: [row for row in pending if row.device_id == each.id] for each in devices}
-        in_order = sorted(devices, key=lambda each: (each.kind != "discrete", len(to_build[each.id])))
-        builder = ThreadPoolExecutor(1)
-        try:
-            builds = [
-                builder.submit(
-                    build_ahead, to_build[each.id], self._variants, each, self._node.threads, config.budget_s
-                )
-                for each in in_order
-            ]
-            for device, build in zip(in_order, builds, strict=True):
-                for awaited in [build] if device.kind == "discrete" else builds:
-                    awaited.result()
-                decided |= self._predictions_on(device, planned[device.id])
-        finally:
-            builder.shutdown(cancel_futures=True)
+        pending, gpus = list(filter(self._is_pending, rows + self._probes_for(rows))), threading.Lock()
+
+        def build_and_predict(device: Device) -> dict[str, PlannedRow]:
+            own = [row for row in pending if row.device_id == device.id]
+            build_ahead(own, self._variants, device, self._node.threads, config.budget_s)
+            return self._predictions_on(device, planned[device.id], gpus) if device.kind == "discrete" else {}
+
+        decided = on_each_device(build_and_predict, devices)
+        for device in (each for each in devices if each.kind != "discrete"):
+            decided |= self._predictions_on(device, planned[device.id], gpus)
         return [decided.get(row.id, row) for row in rows]
 
-    def _predictions_on(self, device: Device, by_experiment: list[list[PlannedRow]]) -> dict[str, PlannedRow]:
+    def _predictions_on(
+        self, device: Device, by_experiment: list[list[PlannedRow]], alone: threading.Lock
+    ) -> dict[str, PlannedRow]:
         config, threads, decided = self._config, self._node.threads, dict[str, PlannedRow]()
         with Bench(device, config.settings, threads) as many, Bench(device, config.settings) as one:
-            predictor = Predictor(self._variants, self._folder, {1: one, threads: many}, config.budget_s)
+            predictor = Predictor(
+                self._variants, self._folder, {1: one, threads: many}, config.budget_s, alone
+            )
             for experiment, rows in zip(config.experiments, by_experiment, strict=True):
                 decided |= predictor.hold_to_budget(experiment, filter(self._is_pending, rows))
         return decided

@@ -2,7 +2,6 @@
 
 import signal
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -13,6 +12,7 @@ from matmark.catalog.device import Device
 from matmark.measure.bench import Bench, Settings, Trial
 from matmark.measure.messages import HardwareChanged
 from matmark.measure.outcome import Outcome
+from matmark.pipeline.device_threads import on_each_device
 from matmark.pipeline.records import Node, PlannedRow
 
 _LEAST_KERNELS = 8  # the suites of fewer take less time than starting their drivers once more
@@ -37,11 +37,10 @@ def rows_to_qualify(rows: Sequence[PlannedRow], node: Node) -> list[str]:
 def qualify(rows: Sequence[PlannedRow], node: Node, settings: Settings) -> dict[str, Outcome]:
     """By the rows' ids, on all devices at once. A row that is left out gets its suite in its benchmark."""
 
-    def on(device: Device) -> list[tuple[str, Outcome]]:
-        return list(_verdicts([row for row in rows if row.device_id == device.id], device, settings))
+    def on(device: Device) -> dict[str, Outcome]:
+        return dict(_verdicts([row for row in rows if row.device_id == device.id], device, settings))
 
-    with ThreadPoolExecutor(len(node.devices)) as pool:
-        return dict(each for of_device in pool.map(on, node.devices) for each in of_device)
+    return on_each_device(on, node.devices)
 
 
 def _verdicts(rows: list[PlannedRow], device: Device, settings: Settings) -> Iterator[tuple[str, Outcome]]:

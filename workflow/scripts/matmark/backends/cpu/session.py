@@ -61,6 +61,8 @@ class CpuSession(Session):
     def read(self, region: Region) -> np.ndarray:
         return _bytes_of(region)
 
+    peek = read
+
     def fill(self, region: Region, word: int) -> None:
         words, threads = (
             _bytes_of(region).view(np.uint32),

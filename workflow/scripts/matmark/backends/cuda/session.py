@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from matmark.backends.base import Launch, Region, Session, binder_of
-from matmark.backends.cuda.binding import device_errors
+from matmark.backends.base import PEEK_BYTES, Launch, Region, Session, binder_of
+from matmark.backends.cuda.binding import device_errors, load_cupy
 from matmark.backends.cuda.driver import DEFAULT_STREAM, call, context_of, library
 from matmark.backends.cuda.kernels import KernelCache
 from matmark.backends.cuda.peers import PEERS, bind_library_call
@@ -65,6 +65,11 @@ class CudaSession(Session):
     @cached_property
     def stopwatch(self) -> Stopwatch:
         return Stopwatch(self.kernels)
+
+    @cached_property
+    def _peeked(self) -> np.ndarray:
+        """Pinned, since the GPU fills such memory several times as fast."""
+        return np.frombuffer(load_cupy().cuda.alloc_pinned_memory(PEEK_BYTES), np.uint8, PEEK_BYTES)
 
     def allocate(self, size_bytes: int, managed: bool = False) -> Any:
         if not managed:
