@@ -358,6 +358,14 @@ def test_heat_map_shows_a_win_in_blue_and_a_loss_in_red_whatever_its_limits(run_
         assert (blue > red) == (ratio > 1)
 
 
+@pytest.mark.parametrize(("limits", "ratio"), [([1.1, 2], 0.8), ([0.5, 0.9], 1.25)])
+def test_heat_map_whose_limits_exclude_parity_gives_no_cell_the_wrong_sides_colour(run_of, limits, ratio):
+    cells = axes_of(run_of(*grid_rows(0.8, 1.25)), kind="heatmap", value_axis={"limits": limits}).collections[
+        0
+    ]
+    assert cells.to_rgba(ratio) == (1, 1, 1, 1)
+
+
 def test_one_outlier_does_not_pale_a_heat_maps_other_cells(run_of):
     sizes = [{"m": m, "n": n, "k": 8} for m in (8, 16, 32, 64) for n in (8, 16, 32, 64)]
     rows = [each for at, case in enumerate(sizes) for each in pair(2.0 if at else 500.0, **case)]

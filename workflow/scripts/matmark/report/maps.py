@@ -65,7 +65,9 @@ def draw_grid(axes: Axes, chart: Chart, marks: list[Mark]) -> None:
 def _white_at(parity: float) -> Colormap:
     """Red below and blue above, wherever the limits put parity. It is a share of the way between them."""
     beyond = (np.linspace(0, 1, 256) - parity) / max(parity, 1 - parity)
-    return ListedColormap(colormaps["RdBu"]((1 + beyond) / 2))
+    colours = ListedColormap(colormaps["RdBu"]((1 + beyond) / 2))
+    # Beyond a limit that has parity behind it, a loss would get the palest blue.
+    return colours.with_extremes(under="white" if parity < 0 else None, over="white" if parity > 1 else None)
 
 
 def _colour_limits(chart: Chart, values: list[float]) -> tuple[float, float]:
