@@ -5,8 +5,10 @@ import re
 import resource
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -91,6 +93,31 @@ def test_stopped_run_resumes_and_keeps_what_was_measured(tmp_path, stop):
     assert "cpu:0 late" in printed
     assert "cpu:0 early" not in printed
     assert [row["status"] for row in project.rows()] == ["ok", "ok"]
+
+
+def test_interrupt_does_not_wait_for_the_kernels_that_are_still_to_be_built():
+    script = """
+import os, signal, time
+from types import SimpleNamespace
+from made_up_nodes import processor
+from matmark.pipeline import building
+from matmark.pipeline.device_threads import on_each_device
+
+def build(device, launch):
+    if launch.entry == 0:
+        os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(1)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+same = {"source": "", "defines": {}, "block": (), "is_library_call": False}
+building._passes = lambda *_: [SimpleNamespace(entry=at, **same) for at in range(600)]
+building._try_building = build
+on_each_device(lambda device: building.build_ahead([], {}, device, 2, 1.0), [processor("cpu:0")])
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=Path(__file__).parent, capture_output=True, text=True, timeout=60
+    )
+    assert "KeyboardInterrupt" in done.stderr
 
 
 @pytest.mark.slow

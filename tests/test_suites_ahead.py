@@ -1,13 +1,21 @@
-"""The rule `qualify`: which rows it takes, and what becomes of its verdicts."""
+"""Work on several GPUs at once, ahead of the benchmarks: the rule `qualify`, and the predictions."""
 
+from contextlib import chdir
 from dataclasses import replace
+
+import pytest
 
 from made_up_nodes import gpu_node
 from matmark.config.load import load_config
+from matmark.errors import DeviceError, Unavailable
 from matmark.files import read_json
+from matmark.measure.bench import Bench, Settings
+from matmark.measure.isolation import Timeout
+from matmark.measure.outcome import Outcome
 from matmark.pipeline.folder import RunFolder
-from matmark.pipeline.qualifying import rows_to_qualify
-from matmark.pipeline.records import Plan, Verdicts
+from matmark.pipeline.planning import Planner
+from matmark.pipeline.qualifying import qualify, rows_to_qualify
+from matmark.pipeline.records import Plan, Request, Verdicts
 from matmark.pipeline.rows import rows_of
 from matmark.pipeline.seals import write_sealed
 from runs import Project, experiment, write_c_kernel
@@ -60,3 +68,51 @@ def test_fault_that_is_seen_ahead_counts_and_a_killed_suite_runs_again(tmp_path)
     }
     assert [row["status"] for row in project.rows()] == ["wrong", "ok", "ok"]
     assert project.measure().jobs("qualify") == 0
+
+
+def test_verdict_on_a_kernel_that_was_edited_since_the_plan_is_not_kept(tmp_path):
+    write_c_kernel(tmp_path / "kernels", "mine", after="if (m != 48) c[0] += 1;")
+    project = Project(tmp_path, kernel_dirs=["kernels"], experiments=[experiment("x", ["mine"])])
+    folder = RunFolder(project.results)
+    project.run("--", "results/test/state/plans/local/plan.json")
+    plan = read_json(folder.plan("local"), Plan)
+    with chdir(tmp_path):
+        assert [each.status for each in qualify(plan.rows, plan.node, Settings()).values()] == ["wrong"]
+        write_c_kernel(tmp_path / "kernels", "mine")
+        assert qualify(plan.rows, plan.node, Settings()) == {}
+
+
+@pytest.mark.parametrize(
+    "fault", [Unavailable("gone"), OSError("full"), Outcome("crashed"), Outcome("build_error")], ids=repr
+)
+def test_one_devices_trouble_leaves_its_rows_to_their_benchmark_and_costs_no_other(monkeypatch, fault):
+    def verdict_on(bench, trial):
+        if bench.device.backend == "vulkan" and isinstance(fault, Exception):
+            raise fault
+        return fault if bench.device.backend == "vulkan" else Outcome("ok")
+
+    monkeypatch.setattr(Bench, "verdict_on", verdict_on)
+    rows = rows_on(node := gpu_node(), experiment("x", ["naive", "tiled"]))
+    assert set(qualify(rows, node, Settings())) == {row.id for row in rows if row.device_id != "vulkan:0"}
+
+
+@pytest.mark.parametrize(("error", "tries"), [(DeviceError("busy"), 2), (Timeout("hung"), 1)])
+def test_prediction_that_the_driver_refused_is_tried_again_and_a_hang_is_not(
+    tmp_path, monkeypatch, error, tries
+):
+    first_squares = []
+
+    def time_once(bench, trial):
+        if bench.device.backend == "opencl" and trial.case.problem.m == 128:
+            first_squares.append(trial)
+            if len(first_squares) == 1:
+                raise error
+        return trial.case.problem.work / 1e6
+
+    monkeypatch.setattr(Bench, "time_once", time_once)
+    monkeypatch.setattr("matmark.pipeline.planning.build_ahead", lambda *_: None)
+    config, _ = load_config({"ceilings": False, "experiments": [experiment("x", ["naive"], [1024])]})
+    request = Request(config, 2, False, "", "", False, "", 0.0)
+    rows = Planner(request, gpu_node(), "local", RunFolder(tmp_path)).plan().rows
+    assert len(first_squares) == tries
+    assert [row.device_id for row in rows if not row.settled] == ["opencl:0"] * (tries == 1)

@@ -149,13 +149,13 @@ class Bench:
         warnings = [assumptions_text(waived)] if waived else []
         return Outcome("ok", warnings=warnings if suite else ["it accepts none of the small awkward cases"])
 
-    def time_once(self, trial: Trial) -> float | None:
-        """The seconds of one warm launch, unverified: good for a prediction alone. None if it fails."""
+    def time_once(self, trial: Trial) -> float:
+        """The seconds of one warm launch, unverified: good for a prediction alone. It raises if that fails."""
         try:
             return self._run(trial, None).last_launch_s
         except EXPECTED_ERRORS:
             self._end_worker(gently=False)
-            return None
+            raise
 
     def observe(self, trial: Trial) -> tuple[bool, np.ndarray]:
         """Whether it is right, and its first output. Unlike `check`, it raises, and keeps the worker if it can."""

@@ -5,9 +5,10 @@ import os
 import signal
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
+from multiprocessing.pool import ThreadPool
 
 from matmark.backends import load_backend
 from matmark.catalog.device import Device
@@ -36,7 +37,7 @@ def build_ahead(
         for each in _passes(rows, variants, device, budget_s)
         if not each.is_library_call
     }
-    pool: Executor
+    pool: ProcessPoolExecutor | ThreadPool
     backend = load_backend(device.backend)
     if getattr(backend, "COMPILES_IN_PROCESS", False):  # such compilers take a lock
         context = multiprocessing.get_context("forkserver")
@@ -45,9 +46,9 @@ def build_ahead(
         count = min(threads, _MOST_GPU_CONTEXTS) if opens_gpu else threads
         pool = ProcessPoolExecutor(count, context, _start_builder)
     else:
-        pool = ThreadPoolExecutor(threads)
+        pool = ThreadPool(threads)  # after Ctrl-C, an executor's threads would finish the whole queue
     with pool, suppress(BrokenExecutor):  # the row whose compiler has crashed will say so
-        list(pool.map(partial(_try_building, device), passes.values()))
+        list(pool.map(partial(_try_building, device), passes.values(), chunksize=1))
 
 
 def _start_builder() -> None:

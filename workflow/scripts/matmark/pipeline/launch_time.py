@@ -9,9 +9,10 @@ from typing import Any
 
 from matmark.catalog.variant import Variant
 from matmark.config.experiment import Experiment
+from matmark.errors import DeviceError
 from matmark.files import fingerprint
 from matmark.measure.bench import Bench, Trial
-from matmark.measure.outcome import Outcome
+from matmark.measure.outcome import EXPECTED_ERRORS, Outcome
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.records import PlannedRow
 from matmark.pipeline.rows import make_row
@@ -68,6 +69,7 @@ class Predictor:
         self._alone = alone
         self._folder, self._benches, self._budget_s = folder, benches, budget_s
         self._variants = variants  # by their descriptors
+        self.has_met_device_error = False
 
     def hold_to_budget(self, experiment: Experiment, rows: Iterable[PlannedRow]) -> dict[str, PlannedRow]:
         """By id, those of the rows that got a prediction. One that is too slow is settled as skipped."""
@@ -104,11 +106,15 @@ class Predictor:
                 return None
             if kept := read_sealed(path := self._folder.prediction(square.id), dict[str, Any]):
                 return float(kept["launch_s"])
-            # The first is too short to disturb another, and takes the time that a driver needs to compile.
-            with self._alone if problem.m > SIDES[0] else nullcontext():
-                launch_s = bench.time_once(Trial(variant, case, square.params))
-            if not (failed := launch_s is None):  # the benchmark will say why; one hang here is enough
-                write_sealed(path, {"launch_s": launch_s})
+            try:
+                # The first is too short to disturb another, and takes the time that a driver needs to compile.
+                with self._alone if problem.m > SIDES[0] else nullcontext():
+                    launch_s = bench.time_once(Trial(variant, case, square.params))
+            except EXPECTED_ERRORS as error:
+                failed = True  # the benchmark will say why; one hang here is enough
+                self.has_met_device_error |= isinstance(error, DeviceError)
+                return None
+            write_sealed(path, {"launch_s": launch_s})
             return launch_s
 
         return predict_rate(largest.case.problem, self._budget_s, time_launch)

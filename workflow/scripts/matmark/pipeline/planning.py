@@ -134,34 +134,35 @@ class Planner:
         """Builds all devices' kernels at once, and then times them on small squares.
 
         A discrete GPU's clock does not see the host's load, so it is timed as soon as its own are built.
+        If its driver refuses, as one may while another API has the GPU, it is tried again by itself.
         """
         config, devices = self._config, self._node.devices
         planned = {each.id: [self._rows_of(x, each) for x in config.experiments] for each in devices}
         rows = [row for of_device in planned.values() for each in of_device for row in each]
         self._forget_unwanted(rows)
         pending, gpus = list(filter(self._is_pending, rows + self._probes_for(rows))), threading.Lock()
+        decided = dict[str, PlannedRow]()
 
-        def build_and_predict(device: Device) -> dict[str, PlannedRow]:
+        def predict(device: Device) -> bool:
+            """Whether the driver made every launch."""
+            settings, threads = config.settings, self._node.threads
+            with Bench(device, settings, threads) as many, Bench(device, settings) as one:
+                predictor = Predictor(
+                    self._variants, self._folder, {1: one, threads: many}, config.budget_s, gpus
+                )
+                for experiment, own in zip(config.experiments, planned[device.id], strict=True):
+                    decided.update(predictor.hold_to_budget(experiment, filter(self._is_pending, own)))
+            return not predictor.has_met_device_error
+
+        def build_and_predict(device: Device) -> dict[str, bool]:
             own = [row for row in pending if row.device_id == device.id]
             build_ahead(own, self._variants, device, self._node.threads, config.budget_s)
-            return self._predictions_on(device, planned[device.id], gpus) if device.kind == "discrete" else {}
+            return {device.id: device.kind == "discrete" and predict(device)}
 
-        decided = on_each_device(build_and_predict, devices)
-        for device in (each for each in devices if each.kind != "discrete"):
-            decided |= self._predictions_on(device, planned[device.id], gpus)
+        is_predicted = on_each_device(build_and_predict, devices)
+        for device in (each for each in devices if not is_predicted[each.id]):
+            predict(device)
         return [decided.get(row.id, row) for row in rows]
-
-    def _predictions_on(
-        self, device: Device, by_experiment: list[list[PlannedRow]], alone: threading.Lock
-    ) -> dict[str, PlannedRow]:
-        config, threads, decided = self._config, self._node.threads, dict[str, PlannedRow]()
-        with Bench(device, config.settings, threads) as many, Bench(device, config.settings) as one:
-            predictor = Predictor(
-                self._variants, self._folder, {1: one, threads: many}, config.budget_s, alone
-            )
-            for experiment, rows in zip(config.experiments, by_experiment, strict=True):
-                decided |= predictor.hold_to_budget(experiment, filter(self._is_pending, rows))
-        return decided
 
     def _rows_of(self, experiment: Experiment, device: Device) -> list[PlannedRow]:
         return list(

@@ -30,7 +30,7 @@ class RowProgress:
         columns = (BarColumn(), MofNCompleteColumn(), TextColumn("rows in"), TimeElapsedColumn())
         self._display = Progress(*columns, TextColumn("{task.description}"), auto_refresh=False)
         self._task = self._display.add_task("", total=0, start=False)
-        self._has_said = False
+        self._said: set[str] = set()
         self._waiting: dict[str, PlannedRow] = {}
         self._seconds: dict[str, float] = {}
         self._stopping, self._lock = threading.Event(), threading.Lock()
@@ -58,8 +58,8 @@ class RowProgress:
 
     def say_before_rows(self, text: str) -> None:
         """Once, and only while there is no bar yet to show that the run is alive."""
-        if self._watcher.ident is None and not self._has_said:
-            self._has_said = True
+        if self._watcher.ident is None and text not in self._said:
+            self._said.add(text)
             self.say(text)
 
     def stop(self) -> None:

@@ -1,6 +1,5 @@
 """Putting a GPU's built-in kernels through the suite ahead of their benchmarks, while the inputs are being made."""
 
-import signal
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,14 +8,17 @@ from pathlib import Path
 
 from matmark.catalog.descriptors import load_variant
 from matmark.catalog.device import Device
+from matmark.errors import Unavailable
 from matmark.measure.bench import Bench, Settings, Trial
 from matmark.measure.messages import HardwareChanged
 from matmark.measure.outcome import Outcome
 from matmark.pipeline.device_threads import on_each_device
+from matmark.pipeline.provenance import changed_files
 from matmark.pipeline.records import Node, PlannedRow
 
 _LEAST_KERNELS = 8  # the suites of fewer take less time than starting their drivers once more
 _SLOWNESS = 4  # of a busy machine, which is not to cost a case any of its launches
+_OF_THE_DEVICE = (HardwareChanged, Unavailable, OSError)  # these are to stop its own benchmark, and no other
 _load_variant = cache(load_variant)
 
 
@@ -44,12 +46,14 @@ def qualify(rows: Sequence[PlannedRow], node: Node, settings: Settings) -> dict[
 
 
 def _verdicts(rows: list[PlannedRow], device: Device, settings: Settings) -> Iterator[tuple[str, Outcome]]:
-    with Bench(device, settings) as bench, suppress(HardwareChanged):  # the benchmark will say so
+    with Bench(device, settings) as bench, suppress(*_OF_THE_DEVICE):
         for row in rows:
             patient = replace(settings, sample_s=_SLOWNESS * row.sample_s)
             outcome = bench.verdict_on(
                 Trial(_load_variant(Path(row.descriptor)), row.case, row.params, settings=patient)
             )
-            # These two can be the fault of the jobs beside it.
-            if outcome.status != "timeout" and outcome.signal != signal.SIGKILL:
+            if changed_files(row.sources):  # this verdict is on other code, and the bench would repeat it
+                return
+            # Any other can be the fault of the jobs beside it, as on a GPU that admits one process.
+            if outcome.status in ("ok", "wrong"):
                 yield row.id, outcome

@@ -17,6 +17,10 @@ from matmark.text import printable
 _LOG_LINES = 20
 _OF_A_FAILED_JOB = ("RuleException", "Exiting because", "WorkflowError:\nAt least one job")
 _OF_A_SHARED_FILE = "Warning: the following output files"  # which another job has written, as it should
+_BEFORE_ROWS = {
+    "prepare": "Making the inputs and their references",
+    "qualify": "Trying the GPU's kernels on awkward cases",
+}
 
 
 class Terminal:
@@ -76,8 +80,8 @@ class Terminal:
             )
         if event == "job_info" and rule == "benchmark":
             self._progress.follow(details["wildcards"]["node"])
-        elif event == "job_info" and rule == "prepare":
-            self._progress.say_before_rows("Making the inputs and their references")
+        elif event == "job_info" and rule in _BEFORE_ROWS:
+            self._progress.say_before_rows(_BEFORE_ROWS[rule])
         elif event == "job_info" and rule == "tables":
             self._progress.stop()
         elif event == "job_error" and rule != "check" and (rule != "plan" or self._nodes != [LOCAL_NODE]):
