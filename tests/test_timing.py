@@ -1,7 +1,11 @@
 """The interval, the stopping rules and the loop, on numbers whose truth is known."""
 
 import itertools
+import os
+import subprocess
+import sys
 import time
+from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
@@ -177,6 +181,44 @@ def test_rounds_are_short_only_on_a_gpu_that_is_known_not_to_throttle(monitor, l
 )
 def test_untimed_launches_end_only_on_a_gpu_that_is_known_not_to_throttle(monitor, adds):
     assert run_loop(itertools.repeat(1e-3), 1.6, monitor=monitor)[1].adds_untimed == adds
+
+
+def test_warm_up_too_short_for_a_power_cap_to_show_ends_no_untimed_launches():
+    assert run_loop(itertools.repeat(1e-3), 0.1, monitor=nvidia_monitor(0))[1].adds_untimed
+
+
+@pytest.mark.parametrize(("waited_s", "is_warned"), [(0.0001, False), (0.15, True)])
+def test_brief_sitting_is_warned_of_if_a_thread_waited_for_its_core(monkeypatch, waited_s, is_warned):
+    readings = iter([{"main": 5.0, "helper": 1.0}, {"main": 5.0, "helper": 1.0 + waited_s}])
+    monkeypatch.setattr("matmark.measure.conditions._waits_for_a_core_s", lambda: next(readings))
+    monkeypatch.setattr("matmark.measure.conditions._others_processor_time_s", lambda: 0.0)
+    monitor = Monitor(device_of("cpu"), 2)
+    time.sleep(0.002)
+    assert monitor.warnings() == ["one of its threads waited for a core 100% of the time"] * is_warned
+
+
+@pytest.mark.skipif(not Path("/proc/self/schedstat").exists(), reason="the system does not count waits")
+def test_other_load_is_seen_within_a_few_milliseconds(monkeypatch):
+    monkeypatch.setattr("matmark.measure.conditions._others_processor_time_s", lambda: 0.0)
+    device, allowed = device_of("cpu"), os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    rival = [sys.executable, "-c", "print(flush=True)\nwhile True: pass"]
+    rivals = [subprocess.Popen(rival, stdout=subprocess.PIPE) for _ in range(2)]
+    try:
+        for each in rivals:
+            each.stdout.readline()
+        found = []
+        for _ in range(5):
+            monitor, end = Monitor(device, 1), time.perf_counter() + 0.02
+            while time.perf_counter() < end:
+                pass
+            found += monitor.warnings()
+    finally:
+        os.sched_setaffinity(0, allowed)
+        for each in rivals:
+            each.kill()
+            each.communicate()
+    assert sum("waited for a core" in each for each in found) >= 3
 
 
 def test_untimed_launches_come_back_if_the_gpu_throttles_after_its_warm_up():

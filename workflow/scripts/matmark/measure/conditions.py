@@ -7,6 +7,7 @@ import time
 import uuid
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -23,6 +24,8 @@ _THROTTLE_CAUSES = {
     0x80: "power brake",
 }
 _TICK_S = 0.01  # the system counts each core's time in steps of this, and their errors add up as a root
+_TOO_BRIEF_FOR_TICKS_S = 0.15
+_MOST_WAITING = 1 / 3  # of the time; on an idle machine, waking takes a few percent
 
 
 class Monitor:
@@ -35,6 +38,7 @@ class Monitor:
         self._throttle_bits = 0
         self._has_throttled = False
         self._other_gpu_processes = 0
+        self._waited_s = _waits_for_a_core_s() if device.is_host else {}
         self._started = (time.perf_counter(), _others_processor_time_s())
 
     def observe(self) -> None:
@@ -88,6 +92,10 @@ class Monitor:
         spare_cores = usable_cores() - (self._threads if self._device.kind == "cpu" else 1)
         if others_s > (max(spare_cores, 0) + 0.25) * elapsed_s + _TICK_S * 2 * math.sqrt(usable_cores()):
             found.append(f"other programs kept {others_s / elapsed_s:.1f} of {usable_cores()} cores busy")
+        elif self._waited_s and elapsed_s < _TOO_BRIEF_FOR_TICKS_S:
+            waits_s = (now_s - self._waited_s.get(name, 0) for name, now_s in _waits_for_a_core_s().items())
+            if (share := max(waits_s) / elapsed_s) > _MOST_WAITING:
+                found.append(f"one of its threads waited for a core {min(share, 1):.0%} of the time")
         return found
 
     def _top_mhz(self) -> float:
@@ -138,3 +146,12 @@ def _others_processor_time_s() -> float:
         sum(core.user + core.nice + core.system + getattr(core, "steal", 0) for core in busy)
         - time.process_time()
     )
+
+
+def _waits_for_a_core_s() -> dict[Path, float]:
+    """How long each of this process's threads has been ready to run, and not run. Only Linux tells."""
+    waits_s = {}
+    for file in Path("/proc/self/task").glob("*/schedstat"):
+        with suppress(OSError):  # the thread has ended
+            waits_s[file] = int(file.read_bytes().split()[1]) / 1e9
+    return waits_s

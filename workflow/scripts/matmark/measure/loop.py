@@ -59,10 +59,11 @@ def time_variant(
         rounds, settled, walls_s = [[cold_s]], False, [first_launch_s]
         monitor.observe()
     else:
-        _warm_up(sampler, rule, monitor)
+        warm_up_s = seconds_of(lambda: _warm_up(sampler, rule, monitor))
         if monitor.is_known_calm():
             rule = replace(rule, longest_round_s=_CALM_ROUND_S)
-            sampler.add_untimed(False)  # it has kept its clock under them, so a pause gains it nothing
+            if warm_up_s >= _CALM_WARM_UP_S:
+                sampler.add_untimed(False)  # it has kept its clock under them, so a pause gains it nothing
         monitor.forget_throttling()
         rounds, settled, walls_s = _sample_rounds(sampler, rule, monitor)
     warnings = monitor.warnings() + [sampler.clock_fault] * bool(sampler.clock_fault)
