@@ -363,7 +363,36 @@ def test_heat_map_whose_limits_exclude_parity_gives_no_cell_the_wrong_sides_colo
     cells = axes_of(run_of(*grid_rows(0.8, 1.25)), kind="heatmap", value_axis={"limits": limits}).collections[
         0
     ]
-    assert cells.to_rgba(ratio) == (1, 1, 1, 1)
+    red, green, blue, _ = cells.to_rgba(ratio)
+    assert red == green == blue < 0.5
+
+
+def test_sorted_ratios_of_a_small_study_fill_their_panel_beside_a_large_one(run_of):
+    rows = [
+        each
+        for name, count in (("large", 200), ("small", 7))
+        for m in range(count)
+        for each in pair(1 + m / 100, experiment=name, m=8 + m)
+    ]
+    run = run_of(*rows)
+    with drawing_style():
+        chart = figure_of(run, kind="shape_ratios", experiment=["large", "small"]).chart
+        large, small = (axes.get_xlim()[1] for axes in draw(chart, palette(run.rows), 3.33).axes)
+    assert 7 <= small < 10 < 200 <= large
+
+
+def test_lower_limit_of_zero_on_a_log_axis_leaves_room_below_the_lowest_point(run_of):
+    run = run_of(*(each for m in range(8, 80) for each in pair(m / 16, m=m)))
+    lowest = min(mark.extent[0] for mark in figure_of(run, kind="shape_ratios").chart.panels[0].marks)
+    assert axes_of(run, kind="shape_ratios", value_axis={"limits": [0, 100]}).get_ylim()[0] < lowest / 1.05
+
+
+def test_misspelt_label_is_remarked_on_and_one_for_another_machine_is_not(run_of):
+    labels = {"tiledd": "Ours", "cublas": "cuBLAS", "cublaslt": "Lt", "clblast": "CLBlast"}
+    requests = read_requests([{"kind": "ladder", "experiment": "product", "labels": labels}])
+    assert choose_figures(run_of(*pair(2.0)), requests)[1] == [
+        "figures[0].labels: 'tiledd' is not in this run. Did you mean 'tiled'?"
+    ]
 
 
 def test_one_outlier_does_not_pale_a_heat_maps_other_cells(run_of):

@@ -154,6 +154,13 @@ def test_name_in_a_file_that_yaml_would_change_is_refused(tmp_path):
         read_config_file(file)
 
 
+@pytest.mark.parametrize("shapes", ["[1,024]", "[{m: 024, n: 8, k: 8}]"])
+def test_size_that_yaml_would_take_for_octal_is_refused(tmp_path, shapes):
+    (file := tmp_path / "a.yaml").write_text(f"experiments:\n  - shapes: [007]\n  - shapes: {shapes}\n")
+    with pytest.raises(InputError, match=r"a.yaml:3: shapes: YAML reads 024 as 20. .* without commas"):
+        read_config_file(file)
+
+
 def test_options_that_are_given_twice_both_count(tmp_path):
     first, second = tmp_path / "first.yaml", tmp_path / "second.yaml"
     first.write_text("{run: first, budget_s: 1}")

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir
@@ -61,17 +62,25 @@ def as_written(
 def read_config_file(path: Path) -> dict[str, Any]:
     if not isinstance(document := read_yaml(path), dict):
         raise InputError(f"{path}: it holds no settings. Write keys with values, as in `run: mine`")
-    for key, name in _names(yaml.compose(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))):
-        if name.tag.endswith((":int", ":float")) and (read := str(yaml.safe_load(name.value))) != name.value:
+    tree = yaml.compose(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    for keys, number in _numbers(tree, ()):
+        place = f"{path}:{number.start_mark.line + 1}"
+        if keys[-1] in _TEXT_KEYS and (read := str(yaml.safe_load(number.value))) != number.value:
+            raise InputError(f"{place}: {keys[-1]}: YAML reads {number.value} as {read}. Put it in quotes")
+        if "shapes" in keys and re.fullmatch(r"0+[1-7]\d+", number.value):  # octal, as the end of 1,024 is
             raise InputError(
-                f"{path}:{name.start_mark.line + 1}: {key}: YAML reads {name.value} as {read}. Put it in quotes"
+                f"{place}: shapes: YAML reads {number.value} as {yaml.safe_load(number.value)}. "
+                "Write a size without commas or leading zeros"
             )
     return document
 
 
-def _names(node: yaml.Node | None) -> Iterator[tuple[str, yaml.Node]]:
+def _numbers(node: yaml.Node | None, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], yaml.Node]]:
+    """Each with the keys above it."""
     if isinstance(node, yaml.SequenceNode):
-        yield from (found for item in node.value for found in _names(item))
-    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
-        if key.value != "extra":
-            yield from [(key.value, value)] if key.value in _TEXT_KEYS else _names(value)
+        yield from (found for item in node.value for found in _numbers(item, keys))
+    elif isinstance(node, yaml.MappingNode):
+        for key, value in node.value:
+            yield from () if key.value == "extra" else _numbers(value, (*keys, key.value))
+    elif node and node.tag.endswith((":int", ":float")):
+        yield keys, node

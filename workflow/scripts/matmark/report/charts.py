@@ -75,6 +75,7 @@ class Chart:
     other_axis: AxisOptions = AxisOptions()
     prefix: str | None = None  # of the unit that is shown, if that was asked for
     height_in: float | None = None  # of each panel
+    shares_other_axis: bool = True  # among the panels that are on one scale
 
     @property
     def rows(self) -> list[Row]:

@@ -1,5 +1,6 @@
 """Choosing a run's figures, from the structure of its data and from the config's requests."""
 
+import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -47,7 +48,7 @@ def choose_figures(run: Run, requests: list[FigureRequest]) -> tuple[list[Figure
     usual = [each for each in _usual_requests(run) if (each.kind, each.experiments) not in replaced]
     names = FileNames(*(each.name.lower() for each in requests))
     figures: list[Figure] = []
-    unmet = []
+    unmet = list(_misspelt_labels(run, requests))
     for index, request in enumerate([*requests, *usual]):
         if chart := chart_for(run, request):
             converted = in_unit(chart, request.unit) if request.unit else chart
@@ -61,6 +62,15 @@ def choose_figures(run: Run, requests: list[FigureRequest]) -> tuple[list[Figure
                 f"figures[{index}] is not drawn: the run has no timed rows for this {request.kind} figure."
             )
     return figures, unmet
+
+
+def _misspelt_labels(run: Run, requests: list[FigureRequest]) -> Iterator[str]:
+    """A label for a variant or a device that only other machines have is no mistake, so this takes near misses."""
+    names = {name for row in run.rows for name in (row.variant, row.place, row.experiment, row.values)}
+    for index, request in enumerate(requests):
+        for key in (key for key in request.labels if key not in names):
+            for close in difflib.get_close_matches(key, names - request.labels.keys(), n=1, cutoff=0.8):
+                yield f"figures[{index}].labels: '{key}' is not in this run. Did you mean '{close}'?"
 
 
 def _usual_requests(run: Run) -> Iterator[FigureRequest]:

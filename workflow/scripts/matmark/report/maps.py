@@ -16,6 +16,7 @@ from matmark.results.ratios import digits
 _KEY_ROOM = 0.45  # for the colour bar, its numbers and its name
 _KEY_WIDTH = 0.07
 _LEAST_REACH = 1.25  # of the colours from parity, or a gain of 2% would be deep blue
+_EITHER_SIDE = "#555555"  # beyond a limit that has parity behind it, a cell may be a win or a loss
 _POINTED_ENDS = {(False, False): "neither", (True, False): "min", (False, True): "max", (True, True): "both"}
 
 
@@ -66,8 +67,9 @@ def _white_at(parity: float) -> Colormap:
     """Red below and blue above, wherever the limits put parity. It is a share of the way between them."""
     beyond = (np.linspace(0, 1, 256) - parity) / max(parity, 1 - parity)
     colours = ListedColormap(colormaps["RdBu"]((1 + beyond) / 2))
-    # Beyond a limit that has parity behind it, a loss would get the palest blue.
-    return colours.with_extremes(under="white" if parity < 0 else None, over="white" if parity > 1 else None)
+    return colours.with_extremes(
+        under=_EITHER_SIDE if parity < 0 else None, over=_EITHER_SIDE if parity > 1 else None
+    )
 
 
 def _colour_limits(chart: Chart, values: list[float]) -> tuple[float, float]:

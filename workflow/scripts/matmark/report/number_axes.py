@@ -22,7 +22,7 @@ def number_axis(
     most = max(2, int(room / (0.5 if side == "x" else 0.22)))
     low, high = options.limits or (min(values) / factor * is_log, max(values) / factor)
     if is_log:
-        low = low or min(min(values) / factor, high / 2)
+        low = low or min(log_ticks(min(values) / factor, max(values) / factor, most)[1][0], high / 2)
         ticks, limits = log_ticks(low, high, most)
     else:
         ticks = linear_ticks(low, high, most, are_whole=high >= most)

@@ -161,7 +161,7 @@ def _curves(axes: Axes, span: float, chart: Chart, panel: Panel, inks: dict[str,
     if any(panel.corners) and chart.values_are_log and not chart.value_axis.limits:
         low, high = axes.get_ylim()
         axes.set_ylim(low / (high / low) ** 0.08, high * (high / low) ** 0.08)
-    reach = sorted({float(mark.at) for mark in kin})
+    reach = sorted({float(mark.at) for mark in (kin if chart.shares_other_axis else marks)})
     if (
         chart.form == "scatter" and options.scale != "linear"
     ):  # a narrow axis would make much of errors that hardly differ

@@ -114,7 +114,8 @@ def shape_ratios(chosen: Selection) -> Chart:
     if has_bars:
         return ratio_chart(title, caption, panels)
     across, linear = "Cases, from the worst to the best", AxisOptions(scale="linear")
-    return Chart("scatter", title, caption, panels, "Speed-up", "×", across, parity=1, other_axis=linear)
+    chart = Chart("scatter", title, caption, panels, "Speed-up", "×", across, parity=1, other_axis=linear)
+    return replace(chart, shares_other_axis=False)
 
 
 @dataclass(frozen=True)
