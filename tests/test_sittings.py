@@ -56,6 +56,14 @@ def test_sittings_end_early_where_they_agree_and_where_the_time_is_spent():
     assert (len(slow.rounds), slow.stopped_by) == (2, "time_limit")
 
 
+@pytest.mark.parametrize("stalled", [0, 1])
+def test_one_stall_that_outlasts_sample_s_neither_ends_a_short_row_nor_moves_its_median(stalled):
+    outcomes = [sitting([[1.5] if at == stalled else [1e-3] * 9]) for at in range(6)]
+    outcomes[0] = replace(outcomes[0], timing=replace(outcomes[0].timing, first_launch_s=2e-3))
+    rounds = concluded(iter(outcomes)).timing.rounds
+    assert (len(rounds), estimate(rounds).median_s) == (6, 1e-3)
+
+
 def test_fast_sittings_do_not_outvote_the_rest_by_their_many_samples():
     times_s = [1e-3, 3e-3, 3e-3, 1e-3, 3e-3, 3e-3]
     outcome = concluded(sitting([[each] * int(0.1 / each)]) for each in times_s)

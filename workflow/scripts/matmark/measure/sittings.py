@@ -60,7 +60,11 @@ class Schedule:
         settled = is_settled(timing.rounds, _ACROSS_SITTINGS, timing.resolution_s)
         spent_s = sum(sum(_samples_s(each)) for each in timings)
         is_out_of_time = spent_s + min(timing.rounds[-1]) > self.sample_s
-        if not (settled or is_out_of_time or len(outcomes) >= self.sittings):
+        # One stall is not to cost a short launch its interval, and be half of its median.
+        fastest_s = min(min(each.first_launch_s, *_samples_s(each)) for each in timings)
+        could_have_interval = LEAST_FOR_AN_INTERVAL * fastest_s <= self.sample_s
+        is_owed_samples = could_have_interval and len(_samples_s(timing)) < LEAST_FOR_AN_INTERVAL
+        if not (settled or (is_out_of_time and not is_owed_samples) or len(outcomes) >= self.sittings):
             return None
         return replace(
             outcomes[0],
