@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from matmark.measure.bench import Settings
+from matmark.measure.conditions import STALLED
 from matmark.measure.loop import Timing
 from matmark.measure.outcome import Outcome
 from matmark.measure.sittings import Schedule, sittings_on
@@ -62,6 +63,13 @@ def test_one_stall_that_outlasts_sample_s_neither_ends_a_short_row_nor_moves_its
     outcomes[0] = replace(outcomes[0], timing=replace(outcomes[0].timing, first_launch_s=2e-3))
     rounds = concluded(iter(outcomes)).timing.rounds
     assert (len(rounds), estimate(rounds).median_s) == (6, 1e-3)
+
+
+def test_sitting_whose_threads_waited_does_not_show_that_the_launch_is_slow():
+    stalled = sitting([[1.5]], [f"{STALLED} 50% of the time"])
+    timing = concluded(iter([stalled, *[sitting([[1e-3] * 9])] * 5])).timing
+    assert (estimate(timing.rounds).median_s, timing.warnings) == (1e-3, [])
+    assert len(concluded(iter([stalled, *[sitting([[1.5]])] * 5])).timing.rounds) == 2
 
 
 def test_fast_sittings_do_not_outvote_the_rest_by_their_many_samples():

@@ -7,7 +7,6 @@ import time
 import uuid
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import psutil
@@ -24,6 +23,7 @@ _THROTTLE_CAUSES = {
     0x80: "power brake",
 }
 _TICK_S = 0.01  # the system counts each core's time in steps of this, and their errors add up as a root
+STALLED = "one of its threads waited for a core"
 _TOO_BRIEF_FOR_TICKS_S = 0.15
 _MOST_WAITING = 1 / 3  # of the time; on an idle machine, waking takes a few percent
 
@@ -95,7 +95,7 @@ class Monitor:
         elif self._waited_s and elapsed_s < _TOO_BRIEF_FOR_TICKS_S:
             waits_s = (now_s - self._waited_s.get(name, 0) for name, now_s in _waits_for_a_core_s().items())
             if (share := max(waits_s) / elapsed_s) > _MOST_WAITING:
-                found.append(f"one of its threads waited for a core {min(share, 1):.0%} of the time")
+                found.append(f"{STALLED} {min(share, 1):.0%} of the time")
         return found
 
     def _top_mhz(self) -> float:
@@ -148,10 +148,14 @@ def _others_processor_time_s() -> float:
     )
 
 
-def _waits_for_a_core_s() -> dict[Path, float]:
-    """How long each of this process's threads has been ready to run, and not run. Only Linux tells."""
+def _waits_for_a_core_s() -> dict[str, float]:
+    """How long each of this process's threads has been ready to run, and not run. Only Linux tells.
+
+    A study calls this thousands of times, and pathlib would take longer than the reading.
+    """
     waits_s = {}
-    for file in Path("/proc/self/task").glob("*/schedstat"):
-        with suppress(OSError):  # the thread has ended
-            waits_s[file] = int(file.read_bytes().split()[1]) / 1e9
+    with suppress(OSError):
+        for thread in os.listdir("/proc/self/task"):  # noqa: PTH208
+            with suppress(OSError), open(f"/proc/self/task/{thread}/schedstat", "rb", buffering=0) as file:  # noqa: PTH123
+                waits_s[thread] = int(file.read().split()[1]) / 1e9
     return waits_s

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from matmark.catalog.device import Device
+from matmark.measure.conditions import STALLED
 from matmark.measure.loop import Timing
 from matmark.measure.outcome import Outcome
 from matmark.measure.stopping import LEAST_FOR_AN_INTERVAL, StoppingRule, is_settled
@@ -60,10 +61,7 @@ class Schedule:
         settled = is_settled(timing.rounds, _ACROSS_SITTINGS, timing.resolution_s)
         spent_s = sum(sum(_samples_s(each)) for each in timings)
         is_out_of_time = spent_s + min(timing.rounds[-1]) > self.sample_s
-        # One stall is not to cost a short launch its interval, and be half of its median.
-        fastest_s = min(min(each.first_launch_s, *_samples_s(each)) for each in timings)
-        could_have_interval = LEAST_FOR_AN_INTERVAL * fastest_s <= self.sample_s
-        is_owed_samples = could_have_interval and len(_samples_s(timing)) < LEAST_FOR_AN_INTERVAL
+        is_owed_samples = len(_samples_s(timing)) < LEAST_FOR_AN_INTERVAL and self._may_be_short(timings)
         if not (settled or (is_out_of_time and not is_owed_samples) or len(outcomes) >= self.sittings):
             return None
         return replace(
@@ -71,6 +69,12 @@ class Schedule:
             error=max(outcome.error or 0.0 for outcome in outcomes),
             timing=replace(timing, stopped_by="interval" if settled else "time_limit"),
         )
+
+    def _may_be_short(self, timings: Sequence[Timing]) -> bool:
+        """Enough for an interval. A stall is not to cost a row that, and become its median."""
+        fastest_s = min(min(each.first_launch_s, *_samples_s(each)) for each in timings)
+        is_stalled = all(any(text.startswith(STALLED) for text in each.warnings) for each in timings)
+        return is_stalled or LEAST_FOR_AN_INTERVAL * fastest_s <= self.sample_s
 
 
 def _joined(timings: Sequence[Timing]) -> Timing:
