@@ -71,7 +71,7 @@ class Schedule:
         )
 
     def _may_be_short(self, timings: Sequence[Timing]) -> bool:
-        """Enough for an interval. A stall is not to cost a row that, and become its median."""
+        """Whether six launches may fit sample_s. Otherwise one stall could end a row, and become its median."""
         fastest_s = min(min(each.first_launch_s, *_samples_s(each)) for each in timings)
         is_stalled = all(any(text.startswith(STALLED) for text in each.warnings) for each in timings)
         return is_stalled or LEAST_FOR_AN_INTERVAL * fastest_s <= self.sample_s
