@@ -60,13 +60,13 @@ def load_probes() -> list[Variant]:
 def _variants_in(folders: Iterable[Path]) -> Iterator[Variant]:
     for path in dict.fromkeys(path for folder in folders for path in _yaml_files_in(folder)):
         if _is_builtin(path):
-            yield _load_builtin(path)
+            yield load_builtin(path)
         elif not _is_config(document := read_yaml(path)):
             yield from on_each_backend(checked_variant(path.resolve(), document))
 
 
 @cache
-def _load_builtin(path: Path) -> Variant:
+def load_builtin(path: Path) -> Variant:
     return load_variant(path)
 
 

@@ -151,19 +151,11 @@ class Bench:
 
     def time_once(self, trial: Trial) -> float:
         """The seconds of one warm launch, unverified: good for a prediction alone. It raises if that fails."""
-        try:
-            return self._run(trial, None).last_launch_s
-        except EXPECTED_ERRORS:
-            self._end_worker(gently=False)
-            raise
+        return self._run_untimed(trial).last_launch_s
 
     def observe(self, trial: Trial) -> tuple[bool, np.ndarray]:
         """Whether it is right, and its first output. Unlike `check`, it raises, and keeps the worker if it can."""
-        try:
-            launched, output = self._run(trial, None), trial.case.problem.output
-        except EXPECTED_ERRORS:
-            self._end_worker(gently=False)
-            raise
+        launched, output = self._run_untimed(trial), trial.case.problem.output
         assert self._worker is not None
         first = output.matrix_of(self._worker.outputs(1, output.size_bytes)[0].copy())
         return self._judge(trial, launched).status == "ok", first
@@ -229,6 +221,13 @@ class Bench:
             return replace(outcome, reason=f"{outcome.reason}, {note}")
         warnings = [*outcome.timing.warnings, f"it was timed {note}"]
         return replace(right, timing=replace(outcome.timing, warnings=warnings))
+
+    def _run_untimed(self, trial: Trial) -> Launched:
+        try:
+            return self._run(trial, None)
+        except EXPECTED_ERRORS:
+            self._end_worker(gently=False)
+            raise
 
     def _run(self, trial: Trial, rule: StoppingRule | None) -> Launched:
         recipe, settings = self.recipe(trial), trial.settings or self.settings

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
-from matmark.catalog.descriptors import load_variant
+from matmark.catalog.descriptors import load_builtin
 from matmark.catalog.device import Device
 from matmark.errors import Unavailable
 from matmark.measure.bench import Bench, Settings, Trial
@@ -19,7 +18,6 @@ from matmark.pipeline.records import Node, PlannedRow
 _LEAST_KERNELS = 8  # the suites of fewer take less time than starting their drivers once more
 _SLOWNESS = 4  # of a busy machine, which is not to cost a case any of its launches
 _OF_THE_DEVICE = (HardwareChanged, Unavailable, OSError)  # these are to stop its own benchmark, and no other
-_load_variant = cache(load_variant)
 
 
 def rows_to_qualify(rows: Sequence[PlannedRow], node: Node) -> list[str]:
@@ -50,7 +48,7 @@ def _verdicts(rows: list[PlannedRow], device: Device, settings: Settings) -> Ite
         for row in rows:
             patient = replace(settings, sample_s=_SLOWNESS * row.sample_s)
             outcome = bench.verdict_on(
-                Trial(_load_variant(Path(row.descriptor)), row.case, row.params, settings=patient)
+                Trial(load_builtin(Path(row.descriptor)), row.case, row.params, settings=patient)
             )
             if changed_files(row.sources):  # this verdict is on other code, and the bench would repeat it
                 return
