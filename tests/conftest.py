@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from matmark.measure.bench import Bench, Settings
+from matmark.results.run import load_run
+from report_samples import write_run
 from support import device_of
 
 settings.register_profile(
@@ -25,3 +27,8 @@ def bench_for():
         yield cache(
             lambda backend: stack.enter_context(Bench(device_of(backend), Settings(0.05), 2, diagnoses=False))
         )
+
+
+@pytest.fixture
+def run_of(tmp_path):
+    return lambda *rows, **manifest: load_run(write_run(tmp_path / "run", rows, **manifest))

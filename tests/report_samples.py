@@ -6,6 +6,8 @@ import json
 import random
 import zlib
 
+from matmark.report.figures import choose_figures
+from matmark.report.selection import read_requests
 from matmark.results.csv_files import protect
 
 COLUMNS = """experiment op dtype m n k layout alpha beta values seeds backend device_id device device_kind
@@ -62,6 +64,10 @@ def row(variant, median_s, device_id="cuda:0", margin=0.01, **changes):
         cells[name] for name in (*COLUMNS[:13], "variant", "params", "node_class", "batch", "modulus")
     ]
     return cells | {"row_id": cells["row_id"] or f"{zlib.crc32(repr(identity).encode()):08x}"}
+
+
+def pair(ratio, **case):
+    return [row("tiled", 1.0, **case), row("cublas", ratio, **case)]
 
 
 def ceiling(unit, rate, device_id="cuda:0", **changes):
@@ -147,6 +153,12 @@ _MOVE_RATES = {
     "vulkan:0": {"naive": 130, "tiled": 2800, "copy": 3800},
     "cpu:0": {"naive": 2, "tiled": 20, "numpy": 3, "copy": 30},
 }
+
+
+def figure_of(run, **request):
+    figures, unmet = choose_figures(run, read_requests([{"name": "it", "experiment": "product"} | request]))
+    assert unmet == []
+    return figures[0]
 
 
 def _case(rates, tiles=(), **case):

@@ -1,14 +1,17 @@
 """Short ways for tests to get at devices, variants and cases."""
 
+import itertools
 import re
 from functools import cache
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from matmark.catalog.descriptors import load_catalog
 from matmark.dtypes import DTYPES
+from matmark.measure.conditions import Monitor
 from matmark.measure.discovery import best_device, discover
 from matmark.problems.case import Case, Problem, default_values
 from matmark.problems.storage import save_matrix
@@ -65,3 +68,15 @@ def case_of_matrices(folder, op, dtype, matrices, **options):
     a = matrices["a"]
     shape = (a.shape[0], matrices["b"].shape[1], a.shape[1]) if op == "gemm" else a.shape
     return Case(Problem(op, dtype, *shape, **options))
+
+
+def nvidia_monitor(first_throttle_bits):
+    def monitor(device, threads):
+        found, answers = Monitor(device, threads), itertools.chain([first_throttle_bits], itertools.repeat(0))
+        nvml = Mock(NVMLError=LookupError, nvmlDeviceGetCurrentClocksThrottleReasons=lambda _: next(answers))
+        nvml.nvmlDeviceGetClockInfo.return_value = nvml.nvmlDeviceGetMaxClockInfo.return_value = 1980
+        nvml.nvmlDeviceGetComputeRunningProcesses.return_value = []
+        found._gpu = nvml, None
+        return found
+
+    return monitor

@@ -14,11 +14,6 @@ from matmark.results.run import load_run
 from report_samples import cluster_rows, default_rows, row, write_run
 
 
-@pytest.fixture
-def run_of(tmp_path):
-    return lambda *rows, **manifest: load_run(write_run(tmp_path / "run", rows, **manifest))
-
-
 def ratio_texts(run, variant, device_id="cuda:0"):
     (chosen,) = (each for each in run.rows if (each.series, each.device_id) == (variant, device_id))
     return [ratio.text for ratio in main_ratios(run, chosen)]

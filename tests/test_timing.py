@@ -1,91 +1,21 @@
-"""The interval, the stopping rules and the loop, on numbers whose truth is known."""
+"""The timing loop and its stopping rules, on scripted devices."""
 
 import itertools
-import os
-import subprocess
-import sys
 import time
-from pathlib import Path
-from unittest.mock import Mock
 
-import numpy as np
 import pytest
-from scipy import stats
 
 from matmark.backends import load_backend
 from matmark.backends.shares import wait_until_process_rests
 from matmark.catalog.recipe import Recipe
-from matmark.measure.conditions import Monitor, gpu_warnings
+from matmark.measure.conditions import Monitor
 from matmark.measure.device_clock import Clock
 from matmark.measure.loop import time_variant
 from matmark.measure.sampler import Sampler
-from matmark.measure.statistics import estimate, student_t
-from matmark.measure.stopping import StoppingRule, is_settled, is_steady
+from matmark.measure.stopping import StoppingRule, is_steady
 from matmark.measure.workspace import Workspace
 from matmark.problems.generate import generate_inputs
-from support import device_of, make_case
-
-REPEATS = 600
-
-
-def noise(kind, chance, shape):
-    """Each has the median 1."""
-    return {
-        "normal": lambda: 1 + 0.05 * chance.standard_normal(shape),
-        "skewed": lambda: np.exp(0.5 * chance.standard_normal(shape)),
-        "outliers": lambda: 1 + 0.01 * np.clip(chance.standard_cauchy(shape), -90, None),
-        "shared by a round": lambda: (
-            1 + 0.002 * chance.standard_normal(shape) + 0.02 * chance.standard_normal((shape[0], 1))
-        ),
-    }[kind]()
-
-
-def coverage(estimates):
-    return np.mean([each.low_s <= 1 <= each.high_s for each in estimates])
-
-
-KINDS = ["normal", "skewed", "outliers", "shared by a round"]
-
-
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("shape", [(6, 1), (25, 1), (5, 40), (12, 10)], ids=str)
-def test_interval_covers_the_true_median(kind, shape):
-    chance = np.random.default_rng(1)
-    assert coverage(estimate(noise(kind, chance, shape).tolist()) for _ in range(REPEATS)) >= 0.93
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_interval_still_covers_when_sampling_stops_as_soon_as_it_is_narrow(kind):
-    chance = np.random.default_rng(2)
-
-    def measure():
-        rounds = noise(kind, chance, (25, 12)).tolist()
-        count = next((count for count in range(1, 25) if is_settled(rounds[:count], StoppingRule())), 25)
-        return estimate(rounds[:count])
-
-    assert coverage(measure() for _ in range(REPEATS)) >= 0.92
-
-
-def test_samples_taken_as_independent_would_understate_what_a_round_shares():
-    chance = np.random.default_rng(3)
-    pooled = ([noise("shared by a round", chance, (5, 40)).ravel().tolist()] for _ in range(REPEATS))
-    assert coverage(map(estimate, pooled)) < 0.5
-
-
-def test_interval_is_the_textbooks_for_independent_samples_and_absent_under_six():
-    hundred = estimate([[float(each)] for each in range(1, 101)])
-    assert (hundred.low_s, hundred.median_s, hundred.high_s) == (40, 50.5, 61)
-    assert estimate([[1.0, 2.0, 3.0, 4.0, 5.0]]).low_s is None
-
-
-def test_interval_is_no_narrower_than_a_tick():
-    found = estimate([[8.0] * 20] * 5, resolution_s=1.0)
-    assert (found.low_s, found.high_s) == (7.5, 8.5)
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 4, 5, 9, 30, 500])
-def test_student_t_agrees_with_scipy(freedom):
-    assert student_t(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=2e-3)
+from support import device_of, make_case, nvidia_monitor
 
 
 def test_warm_up_is_not_steady_while_the_clock_rises():
@@ -149,18 +79,6 @@ def test_throttled_gpu_gets_its_whole_warm_up_and_no_pause_to_recover_in():
     assert min(map(len, timing.rounds)) > StoppingRule().longest_round
 
 
-def nvidia_monitor(first_throttle_bits):
-    def monitor(device, threads):
-        found, answers = Monitor(device, threads), itertools.chain([first_throttle_bits], itertools.repeat(0))
-        nvml = Mock(NVMLError=LookupError, nvmlDeviceGetCurrentClocksThrottleReasons=lambda _: next(answers))
-        nvml.nvmlDeviceGetClockInfo.return_value = nvml.nvmlDeviceGetMaxClockInfo.return_value = 1980
-        nvml.nvmlDeviceGetComputeRunningProcesses.return_value = []
-        found._gpu = nvml, None
-        return found
-
-    return monitor
-
-
 def test_throttling_that_is_over_by_the_end_of_the_warm_up_keeps_no_buffer_in_place():
     timing, sampler = run_loop(itertools.repeat(1e-3), 1.6, monitor=nvidia_monitor(0x4))
     assert sampler.relocations == len(timing.rounds) - 1 == 4
@@ -185,40 +103,6 @@ def test_untimed_launches_end_only_on_a_gpu_that_is_known_not_to_throttle(monito
 
 def test_warm_up_too_short_for_a_power_cap_to_show_ends_no_untimed_launches():
     assert run_loop(itertools.repeat(1e-3), 0.1, monitor=nvidia_monitor(0))[1].adds_untimed
-
-
-@pytest.mark.parametrize(("waited_s", "is_warned"), [(0.0001, False), (0.15, True)])
-def test_brief_sitting_is_warned_of_if_a_thread_waited_for_its_core(monkeypatch, waited_s, is_warned):
-    readings = iter([{"main": 5.0, "helper": 1.0}, {"main": 5.0, "helper": 1.0 + waited_s}])
-    monkeypatch.setattr("matmark.measure.conditions._waits_for_a_core_s", lambda: next(readings))
-    monkeypatch.setattr("matmark.measure.conditions._others_processor_time_s", lambda: 0.0)
-    monitor = Monitor(device_of("cpu"), 2)
-    time.sleep(0.002)
-    assert monitor.warnings() == ["one of its threads waited for a core 100% of the time"] * is_warned
-
-
-@pytest.mark.skipif(not Path("/proc/self/schedstat").exists(), reason="the system does not count waits")
-def test_other_load_is_seen_within_a_few_milliseconds(monkeypatch):
-    monkeypatch.setattr("matmark.measure.conditions._others_processor_time_s", lambda: 0.0)
-    device, allowed = device_of("cpu"), os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(allowed)})
-    rival = [sys.executable, "-c", "print(flush=True)\nwhile True: pass"]
-    rivals = [subprocess.Popen(rival, stdout=subprocess.PIPE) for _ in range(2)]
-    try:
-        for each in rivals:
-            each.stdout.readline()
-        found = []
-        for _ in range(5):
-            monitor, end = Monitor(device, 1), time.perf_counter() + 0.02
-            while time.perf_counter() < end:
-                pass
-            found += monitor.warnings()
-    finally:
-        os.sched_setaffinity(0, allowed)
-        for each in rivals:
-            each.kill()
-            each.communicate()
-    assert sum("waited for a core" in each for each in found) >= 3
 
 
 def test_untimed_launches_come_back_if_the_gpu_throttles_after_its_warm_up():
@@ -357,35 +241,6 @@ def test_untimed_launches_make_up_for_the_audits_pause_and_never_see_a_samples_i
         sampler.add_untimed(adds)
         samples = [sampler.sample(), *sampler.drain()]
         assert events == ["old"] * 3 * len(samples) * adds
-
-
-@pytest.mark.parametrize(("own", "warned"), [(3, False), (2, True)])
-def test_own_workers_are_no_company(own, warned):
-    monitor, nvml = Monitor(device_of("cpu"), 1, own), Mock(NVMLError=LookupError)
-    nvml.nvmlDeviceGetClockInfo.return_value = nvml.nvmlDeviceGetMaxClockInfo.return_value = 1980
-    nvml.nvmlDeviceGetCurrentClocksThrottleReasons.return_value = 0
-    nvml.nvmlDeviceGetComputeRunningProcesses.return_value = [Mock(pid=pid) for pid in range(3)]
-    monitor._gpu = nvml, None
-    monitor.observe()
-    assert ("1 other process(es) used the GPU" in monitor.warnings()) == warned
-
-
-def test_gpu_that_does_not_tell_its_top_clock_is_still_watched():
-    monitor = nvidia_monitor(0x4)(device_of("cpu"), 1)
-    monitor._gpu[0].nvmlDeviceGetMaxClockInfo.side_effect = LookupError
-    monitor.observe()
-    assert "the GPU throttled (power cap) to as low as 1980 MHz" in monitor.warnings()
-
-
-def test_throttling_moving_clocks_and_company_are_named():
-    assert gpu_warnings([1980, 1980], 0x1, 0, 1980) == gpu_warnings([1980, 1965], 0x4, 0, 1980) == []
-    assert gpu_warnings([1980, 1410], 0x4 | 0x20, 0, 1980) == [
-        "the GPU throttled (power cap, heat) to as low as 1410 MHz"
-    ]
-    assert gpu_warnings([345, 1980], 0, 2, 1980) == [
-        "the GPU's clock moved between 345 and 1980 MHz",
-        "2 other process(es) used the GPU",
-    ]
 
 
 def test_wait_ends_with_the_first_sleep_in_which_no_other_thread_ran(monkeypatch):
