@@ -71,7 +71,9 @@ def cost_of(checkout: Path, config: dict[str, Any], cores: int, limit_s: float) 
         if not (folder / "report" / "timed" / "index.html").is_file():
             sys.exit(f"{checkout} made no report:\n{(folder / 'printed').read_text()[-3000:]}")
         with (folder / "results" / "timed" / "summary.csv").open(newline="", encoding="utf-8") as summary:
-            return Cost(wall_s, peak_bytes, sum(row["status"] == "ok" for row in csv.DictReader(summary)))
+            timed_rows = sum(row["status"] == "ok" for row in csv.DictReader(summary))
+    print(f"{checkout.name}: {timed_rows} timed rows in {wall_s:.1f} s", file=sys.stderr)
+    return Cost(wall_s, peak_bytes, timed_rows)
 
 
 def _kill_with_children(process: psutil.Process) -> None:
