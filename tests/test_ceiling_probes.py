@@ -115,7 +115,7 @@ def test_cuda_probes_compile_without_warnings_or_spills(capability):
         ("vulkan", "cooperative", "int32", 4096, ("matrix_uint8", 10)),
         ("vulkan", "cooperative_split", "float32", 4096, ("matrix_float16", 3)),
         ("cpu", "packed", "float16", 4096, ("vector_float32", 1)),
-        ("cpu", "numpy_limbs", "uint32", 4096, ("vector_float64", 3)),
+        ("cpu", "numpy_limbs", "uint32", 4096, ("vector_float64", 2)),
     ],
 )
 def test_variant_is_bound_by_the_unit_that_it_multiplies_on(backend, name, dtype, side, expected):

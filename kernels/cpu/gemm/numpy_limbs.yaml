@@ -9,6 +9,6 @@ ceiling:
   - {when: element_bytes == 8 and modulus, unit: vector_float64, products: 9}
   - {when: element_bytes == 8, unit: vector_float64, products: 6}
   - {when: element_bytes == 4 and modulus, unit: vector_float64, products: 4}
-  - {when: element_bytes == 4, unit: vector_float64, products: 3}
+  - {when: element_bytes == 4, unit: vector_float64, products: 2}
   - {unit: vector_float64}
 args: [batch, modulus]

@@ -17,10 +17,13 @@ from matmark.rounding import ceil_div
 # Two sums of 16-bit limbs stay within it together.
 _LIMBS = {4: (16, 1 << 20), 8: (22, 1 << 11)}
 _BESIDE_BYTES = (32, 1 << 13)  # a word that is multiplied by a byte need not be cut
+_UNEVEN_BITS, _UNEVEN_DEPTH = 11, 1 << 12  # with its sign, such a limb times a word is at most 2^41
 
 
 def exact_product(a: np.ndarray, b: np.ndarray, result: np.dtype, modulus: int = 0) -> np.ndarray:
     """a·b in an unsigned type, modulo `modulus` or else wrapping. Both may be stacks."""
+    if _are_wrapping_words(a.itemsize, b.itemsize, result.itemsize, bool(modulus)):
+        return _word_product(a.view(np.int32), b.view(np.int32)).view(result)
     bits, depth = _cut_for(a.itemsize, b.itemsize, result.itemsize)
     total = np.zeros((*a.shape[:-1], b.shape[-1]), np.uint64 if modulus else result)
     for terms in spans(a.shape[-1], depth):
@@ -39,9 +42,33 @@ def exact_product(a: np.ndarray, b: np.ndarray, result: np.dtype, modulus: int =
 
 def limb_products(a_bytes: int, b_bytes: int, result_bytes: int, is_modular: bool) -> int:
     """How many float64 products `exact_product` takes, by the bytes of an element."""
+    if _are_wrapping_words(a_bytes, b_bytes, result_bytes, is_modular):
+        return 2
     bits, _ = _cut_for(a_bytes, b_bytes, result_bytes)
     pairs = product(*(range(ceil_div(8 * each, bits)) for each in (a_bytes, b_bytes)))
     return sum(is_modular or bits * (i + j) < 8 * result_bytes for i, j in pairs)
+
+
+def _are_wrapping_words(a_bytes: int, b_bytes: int, result_bytes: int, is_modular: bool) -> bool:
+    return a_bytes == b_bytes == result_bytes == 4 and not is_modular
+
+
+def _word_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Two products, where equal limbs take three: A's 21 high bits need only B's 21 low ones, as the rest wraps."""
+
+    def wrapped(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return (left.astype(np.float64) @ right.astype(np.float64)).astype(np.int64).astype(np.int32)
+
+    def lowest(words: np.ndarray, bits: int) -> np.ndarray:
+        return words << (32 - bits) >> (32 - bits)
+
+    total = np.zeros((*a.shape[:-1], b.shape[-1]), np.int32)
+    for terms in spans(a.shape[-1], _UNEVEN_DEPTH):
+        left, right = a[..., terms], b[..., terms, :]
+        low = lowest(left, _UNEVEN_BITS)
+        total += wrapped(low, right)
+        total += wrapped((left - low) >> _UNEVEN_BITS, lowest(right, 32 - _UNEVEN_BITS)) << _UNEVEN_BITS
+    return total
 
 
 def _cut_for(a_bytes: int, b_bytes: int, result_bytes: int) -> tuple[int, int]:
