@@ -69,6 +69,19 @@ def test_limbs_wrap_exactly_with_every_bit_set(k):
     assert exact_product(ones, ones.T, ones.dtype).tolist() == [[k, k], [k, k]]  # (−1)·(−1), k times
 
 
+@pytest.mark.parametrize("k", [4096, 4097, 20_001])
+def test_words_wrap_exactly_where_their_limbs_are_largest(k):
+    edges = [2**bits + step for bits in (10, 20, 31) for step in (-1, 0, 1)] + [
+        2**31 + 2**10,
+        2**31 - 2**10 - 1,
+    ]
+    a = np.tile(np.array(edges, np.uint32)[:, None], k)
+    b = a.T.copy()
+    a[:, 0] = b[0] = 1  # an odd sum shows any rounding
+    expected = [[((k - 1) * left * right + 1) % 2**32 for right in edges] for left in edges]
+    assert exact_product(a, b, a.dtype).tolist() == expected
+
+
 def test_integer_reference_equals_python_arithmetic_across_blocks():
     case = make_case("gemm", "int32", 3, 2, 4100, alpha=-7, beta=5)
     a, b, c = (matrix.astype(object) for matrix in generate_inputs(case).values())
@@ -112,3 +125,15 @@ def test_gaussian_kernel_is_that_of_points_in_the_unit_square():
 def test_bytes_by_whole_words_stay_exact_with_every_bit_set(k):
     a, b = np.full((1, k), 255, np.uint8), np.full((k, 1), 2**32 - 1, np.uint32)
     assert exact_product(a, b, np.dtype(np.uint32)).item() == k * 255 * (2**32 - 1) % 2**32
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "float64"])
+@pytest.mark.parametrize("factors", [(1, 1), (1e-30, 1e-30), (1e30, 1e30), (1e-38, 1e38), (2.0**55, 2.0**55)])
+def test_scale_keeps_four_digits_at_any_magnitude(dtype, factors):
+    case = make_case("gemm", dtype, 9, 7, 4100)
+    inputs = {
+        name: (matrix.astype(np.float64) * factor).astype(matrix.dtype)
+        for (name, matrix), factor in zip(generate_inputs(case).items(), factors, strict=True)
+    }
+    a, b = (abs(matrix.astype(np.float64)) for matrix in inputs.values())
+    assert np.allclose(compute_reference(case.problem, inputs).scale, a @ b, rtol=1e-4, atol=0)

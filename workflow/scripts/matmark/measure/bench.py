@@ -283,7 +283,7 @@ class Bench:
             return self._last_loaded[1]
         key = fingerprint(case.data_id, case.problem.op, str(trial.inputs))
         if self._last_reference is None or self._last_reference[0] != key:
-            inputs = load_inputs(case, trial.inputs) if trial.inputs else generate_inputs(case)
+            inputs = load_inputs(case, trial.inputs) if trial.inputs else generate_inputs(case, self.threads)
             self._last_reference = (key, compute_reference(case.problem, inputs))
         return self._last_reference[1]
 

@@ -20,16 +20,16 @@ def tiles(rows: int, columns: int, side: int) -> Iterator[tuple[slice, slice]]:
     return ((down, across) for down in spans(rows, side) for across in spans(columns, side))
 
 
-def in_parallel(work: Callable[[Block], Result], blocks: Sequence[Block]) -> list[Result]:
-    """On the threads that BLAS may use, which would else idle during all that is not a product."""
+def in_parallel(work: Callable[[Block], Result], blocks: Sequence[Block], threads: int = 0) -> list[Result]:
+    """By default on the threads that BLAS may use, which would else idle during all that is not a product."""
     if len(blocks) < 2:
         return list(map(work, blocks))
     libraries = _thread_pools()
     allowed = min(
         (each.get_num_threads() or 1 for each in libraries.select(user_api="blas").lib_controllers), default=1
     )
-    threads = min(allowed, len(blocks))
-    for_each = allowed // threads
+    threads = min(threads or allowed, len(blocks))
+    for_each = max(1, allowed // threads)
     # OpenMP keeps its limit for each thread.
     with (
         libraries.limit(limits=for_each),

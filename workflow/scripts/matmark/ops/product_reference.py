@@ -14,6 +14,7 @@ from matmark.ops.modular import linear_combination
 
 # Blocks of this size keep the float64 copies small beside the operands.
 _SIDE, _DEPTH = 1024, 2048
+_TAME = 2.0**56  # a block's sum of products of such numbers, or of their inverses, is a normal float32
 # A block of C, with the blocks of A and B whose products add up to it.
 _Block = tuple[tuple[slice, ...], list[tuple[np.ndarray, np.ndarray]]]
 
@@ -58,9 +59,9 @@ def float_reference(problem: Problem, inputs: Inputs) -> Reference:
     def compute(block: _Block) -> list[float]:
         """Returns the largest magnitudes in its blocks of A and of B."""
         (place, factors), largest = block, [0.0, 0.0]
-        for a, b in ((a.astype(np.float64), b.astype(np.float64)) for a, b in factors):
-            expected[place] += multiply(a, b)
-            magnitudes = _finite_magnitude(a), _finite_magnitude(b)
+        for a, b in factors:
+            expected[place] += multiply(a.astype(np.float64), b.astype(np.float64))
+            magnitudes = _magnitude_for_scale(a), _magnitude_for_scale(b)
             scale[place] += magnitudes[0] @ magnitudes[1]
             largest = [
                 max(so_far, float(each.max())) for so_far, each in zip(largest, magnitudes, strict=True)
@@ -97,6 +98,13 @@ def _blocks(problem: Problem, stacks: Inputs) -> Iterator[_Block]:
                 (group, down, across),
                 [(a[:, down, at], b[:, at, across]) for at in spans(problem.k, _DEPTH)],
             )
+
+
+def _magnitude_for_scale(matrix: np.ndarray) -> np.ndarray:
+    """A scale needs few digits. So it takes the quicker float32, unless a product could leave that type's range."""
+    magnitude = _finite_magnitude(matrix.astype(np.promote_types(matrix.dtype, np.float32), copy=False))
+    is_tame = magnitude.max() < _TAME and not ((magnitude > 0) & (magnitude < 1 / _TAME)).any()
+    return magnitude.astype(np.float32 if is_tame else np.float64, copy=False)
 
 
 def _finite_magnitude(matrix: np.ndarray) -> np.ndarray:

@@ -36,16 +36,16 @@ class _Stream:
         return self._source.random_raw(count)
 
 
-def generate_inputs(case: Case) -> dict[str, np.ndarray]:
-    return {name: generate_input(case, name) for name in case.problem.inputs}
+def generate_inputs(case: Case, threads: int = 0) -> dict[str, np.ndarray]:
+    return {name: generate_input(case, name, threads) for name in case.problem.inputs}
 
 
-def generate_input(case: Case, name: str) -> np.ndarray:
+def generate_input(case: Case, name: str, threads: int = 0) -> np.ndarray:
     assert case.values is not None
-    return generate_matrix(case.problem.operands[name], case.values, case.seeds[name])
+    return generate_matrix(case.problem.operands[name], case.values, case.seeds[name], threads)
 
 
-def generate_matrix(operand: Operand, values: Values, seed: int) -> np.ndarray:
+def generate_matrix(operand: Operand, values: Values, seed: int, threads: int = 0) -> np.ndarray:
     """Row-major whatever the operand's layout."""
     if values.kind in _BY_ROWS:
         return _BY_ROWS[values.kind](operand, values.low, seed)
@@ -58,7 +58,7 @@ def generate_matrix(operand: Operand, values: Values, seed: int) -> np.ndarray:
         for chunk in chunks[share]:
             _fill(flat[chunk * _CHUNK_ELEMENTS :][:_CHUNK_ELEMENTS], stream, values)
 
-    in_parallel(fill, spans(len(chunks), _SHARE_CHUNKS))
+    in_parallel(fill, spans(len(chunks), _SHARE_CHUNKS), threads)
     matrix = flat.reshape(operand.shape)
     if values.kind in PATTERNS:
         is_a = operand.name == "a"
