@@ -110,7 +110,7 @@ def build(device, launch):
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 same = {"source": "", "defines": {}, "block": (), "is_library_call": False}
-building._passes = lambda *_: [SimpleNamespace(entry=at, **same) for at in range(600)]
+building._Recipes.of_rows = lambda *_: [SimpleNamespace(entry=at, **same) for at in range(600)]
 building._try_building = build
 on_each_device(lambda device: building.build_ahead([], {}, device, 2, 1.0), [processor("cpu:0")])
 """

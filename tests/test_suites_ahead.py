@@ -1,6 +1,6 @@
 """Work on several GPUs at once, ahead of the benchmarks: the rule `qualify`, and the predictions."""
 
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from dataclasses import replace
 
 import pytest
@@ -12,6 +12,7 @@ from matmark.files import read_json
 from matmark.measure.bench import Bench, Settings
 from matmark.measure.isolation import Timeout
 from matmark.measure.outcome import Outcome
+from matmark.pipeline import building
 from matmark.pipeline.folder import RunFolder
 from matmark.pipeline.planning import Planner
 from matmark.pipeline.qualifying import qualify, rows_to_qualify
@@ -19,6 +20,7 @@ from matmark.pipeline.records import Plan, Request, Verdicts
 from matmark.pipeline.rows import rows_of
 from matmark.pipeline.seals import write_sealed
 from runs import Project, experiment, write_c_kernel
+from support import builtin_variants
 
 
 def rows_on(node, *experiments):
@@ -110,9 +112,28 @@ def test_prediction_that_the_driver_refused_is_tried_again_and_a_hang_is_not(
         return trial.case.problem.work / 1e6
 
     monkeypatch.setattr(Bench, "time_once", time_once)
-    monkeypatch.setattr("matmark.pipeline.planning.build_ahead", lambda *_: None)
+    monkeypatch.setattr("matmark.pipeline.planning.build_ahead", lambda *arguments: arguments[-1]())
     config, _ = load_config({"ceilings": False, "experiments": [experiment("x", ["naive"], [1024])]})
     request = Request(config, 2, False, "", "", False, "", 0.0)
     rows = Planner(request, gpu_node(), "local", RunFolder(tmp_path)).plan().rows
     assert len(first_squares) == tries
     assert [row.device_id for row in rows if not row.settled] == ["opencl:0"] * (tries == 1)
+
+
+def test_predictions_begin_once_their_own_kernels_are_built_and_nothing_is_built_twice(monkeypatch):
+    device, events = gpu_node().device("vulkan:0"), []
+    rows = [
+        row
+        for row in rows_on(gpu_node(), experiment("x", ["warp_tiled"], [4096]))
+        if row.device_id == device.id
+    ]
+    variants = {str(each.descriptor): each for each in builtin_variants()}
+
+    @contextmanager
+    def builders(*_):
+        yield lambda passes: (events.append((x.source, str(x.defines), x.block)) for x in passes)
+
+    monkeypatch.setattr(building, "_builders", builders)
+    building.build_ahead(rows, variants, device, 2, 5.0, lambda: events.append("predict"))
+    assert 0 < events.index("predict") < len(events) - 1
+    assert len(set(events)) == len(events)

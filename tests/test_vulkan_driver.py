@@ -35,7 +35,7 @@ except Unavailable as error:
 
 import vulkan as vk
 
-from matmark.backends.vulkan import buffers, launch
+from matmark.backends.vulkan import buffers, launch, pipeline
 
 SHADER = """\
 // A comment may come first.
@@ -267,3 +267,19 @@ def test_grid_folded_to_a_narrow_device_leaves_surplus_groups_idle(bench_for):
             case = make_case("gemm", "float32", 330, 290, 40, beta=2)
             outcome = bench.check(Trial(builtin("vulkan", "gemm", name), case))
             assert outcome.status == "ok" or "lacks" in outcome.reason, (name, outcome.reason)
+
+
+def test_pipeline_that_was_built_ahead_is_given_to_the_driver_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("MATMARK_CACHE", str(tmp_path))
+    device, variant = device_of("vulkan"), builtin("vulkan", "gemm", "naive")
+    problem = make_case("gemm", "float32", 8, 8, 8).problem
+    [only] = make_recipe(variant, problem, device, variant.default_params(problem, device)).passes
+    load_backend("vulkan").build_on_driver(only, device)
+    [kept] = tmp_path.glob("builds/*.vkcache")
+    assert np.frombuffer(kept.read_bytes(), "<u4", 2).tolist() == [32, 1]  # the header's length and version
+
+    given, make_cache = [], pipeline._pipeline_cache
+    monkeypatch.setattr(pipeline, "_pipeline_cache", lambda *both: given.append(both[1]) or make_cache(*both))
+    with closing(load_backend("vulkan").open_session(device, 1)) as session:
+        session.build(only)
+    assert given == [kept.read_bytes()]

@@ -4,9 +4,9 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.pool import ThreadPool
 
@@ -26,29 +26,59 @@ _MOST_GPU_CONTEXTS = 6  # a driver opens them one after the other
 
 
 def build_ahead(
-    rows: Iterable[PlannedRow], variants: Mapping[str, Variant], device: Device, threads: int, budget_s: float
+    rows: Iterable[PlannedRow],
+    variants: Mapping[str, Variant],
+    device: Device,
+    threads: int,
+    budget_s: float,
+    after_squares: Callable[[], object] = lambda: None,
 ) -> None:
-    """The built-in kernels of these rows, their audits, their awkward cases and their predictions.
+    """The built-in kernels of these rows' predictions, and then those of the rows, their audits and their suites.
 
-    A user's is built where a hang is caught.
+    `after_squares` runs while the second lot is built. A user's kernel is built where a hang is caught.
     """
-    passes = {
-        repr((each.source, each.entry, each.defines, each.block)): each
-        for each in _passes(rows, variants, device, budget_s)
-        if not each.is_library_call
-    }
-    pool: ProcessPoolExecutor | ThreadPool
-    backend = load_backend(device.backend)
-    if getattr(backend, "COMPILES_IN_PROCESS", False):  # such compilers take a lock
+    recipes, seen = _Recipes(variants, device), set[str]()
+    built_in = sorted((row for row in rows if row.role != "user"), key=lambda row: row.case.problem.work)
+
+    def new(passes: Iterable[Pass]) -> list[Pass]:
+        named = {repr((x.source, x.entry, x.defines, x.block)): x for x in passes if not x.is_library_call}
+        fresh = [each for name, each in named.items() if name not in seen]
+        seen.update(named)
+        return fresh
+
+    with (
+        _builders(device, threads) as start,
+        suppress(BrokenExecutor),
+    ):  # a crashed compiler's row will say so
+        of_squares = start(new(recipes.of_squares(built_in, budget_s)))
+        of_rows = start(new(recipes.of_rows(built_in)))
+        list(of_squares)
+        after_squares()
+        list(of_rows)
+
+
+@contextmanager
+def _builders(device: Device, threads: int) -> Iterator[Callable[[list[Pass]], Iterator[None]]]:
+    """Yields a function that starts to build passes. Its result waits for them one by one."""
+    is_on_driver = _is_built_on_driver(device)
+    build = partial(_try_building, device)
+    if is_on_driver or getattr(
+        load_backend(device.backend), "COMPILES_IN_PROCESS", False
+    ):  # these take a lock
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([__name__])
-        opens_gpu = hasattr(backend, "build_on_driver") and device.kind != "cpu"
-        count = min(threads, _MOST_GPU_CONTEXTS) if opens_gpu else threads
-        pool = ProcessPoolExecutor(count, context, _start_builder)
+        count = min(threads, _MOST_GPU_CONTEXTS) if is_on_driver and device.kind != "cpu" else threads
+        with ProcessPoolExecutor(count, context, _start_builder) as processes:
+            yield partial(processes.map, build)
     else:
-        pool = ThreadPool(threads)  # after Ctrl-C, an executor's threads would finish the whole queue
-    with pool, suppress(BrokenExecutor):  # the row whose compiler has crashed will say so
-        list(pool.map(partial(_try_building, device), passes.values(), chunksize=1))
+        with ThreadPool(threads) as pool:  # after Ctrl-C, an executor's threads would finish the whole queue
+            yield partial(pool.imap, build)
+
+
+def _is_built_on_driver(device: Device) -> bool:
+    """A software driver keeps nothing, so it is asked only if there is no other compiler."""
+    backend = load_backend(device.backend)
+    return hasattr(backend, "build_on_driver") and not (device.is_software and hasattr(backend, "build"))
 
 
 def _start_builder() -> None:
@@ -66,36 +96,49 @@ def _end_with_parent() -> None:
 
 def _try_building(device: Device, launch: Pass) -> None:
     with suppress(BuildError, Unsupported, Unavailable, DeviceError):  # its row will say so
-        backend = load_backend(device.backend)
-        if build := getattr(backend, "build", None) or getattr(backend, "build_on_driver", None):
+        name = "build_on_driver" if _is_built_on_driver(device) else "build"
+        if build := getattr(load_backend(device.backend), name, None):
             build(launch, device)
 
 
-def _passes(
-    rows: Iterable[PlannedRow], variants: Mapping[str, Variant], device: Device, budget_s: float
-) -> Iterator[Pass]:
-    known: dict[tuple[str, Problem], tuple[Pass, ...]] = {}
+class _Recipes:
+    """The passes that rows will need on one device."""
 
-    def passes_for(row: PlannedRow, params: Mapping[str, int], problem: Problem) -> tuple[Pass, ...]:
-        if (key := (f"{row.descriptor} {params} {row.threads}", problem)) not in known:
-            variant, known[key] = variants[row.descriptor], ()
-            with suppress(Unsupported, BuildError):
-                whole = variant.params_with(params, problem, device)
-                known[key] = make_recipe(variant, problem, device, whole, row.threads).passes
-        return known[key]
+    def __init__(self, variants: Mapping[str, Variant], device: Device) -> None:
+        self._variants, self._device = variants, device
+        self._known: dict[tuple[str, Problem], tuple[Pass, ...]] = {}
 
-    def accepts(row: PlannedRow, problem: Problem) -> bool:
-        return bool(passes_for(row, row.params, problem))
-
-    largest: dict[tuple[str, str], PlannedRow] = {}
-    for row in sorted((row for row in rows if row.role != "user"), key=lambda row: row.case.problem.work):
-        yield from passes_for(row, row.params, row.case.problem)
-        yield from device_passes(row.case.problem, device)
-        if row.role != "probe" and not variants[row.descriptor].library:
-            largest[row.experiment, f"{row.descriptor} {row.case.problem.dtypes} {row.swept_params}"] = row
-            for case in suite_for(row.case.problem, partial(accepts, row)):
-                yield from passes_for(row, row.params, case.problem)
-    if device.kind != "cpu":  # a processor seldom gets past the first squares
+    def of_squares(self, rows: Sequence[PlannedRow], budget_s: float) -> Iterator[Pass]:
+        """`rows` come smallest first."""
+        largest = {
+            (row.experiment, f"{row.descriptor} {row.case.problem.dtypes} {row.swept_params}"): row
+            for row in rows
+            if self._has_own_code(row)
+        }
+        count = 1 if self._device.kind == "cpu" else None  # a processor seldom gets far
         for row in largest.values():
-            for square in squares_for(row.case.problem, budget_s):
-                yield from passes_for(row, row.swept_params, square)
+            for square in squares_for(row.case.problem, budget_s)[:count]:
+                yield from self._passes(row, row.swept_params, square)
+                yield from device_passes(square, self._device)
+
+    def of_rows(self, rows: Sequence[PlannedRow]) -> Iterator[Pass]:
+        for row in rows:
+            yield from self._passes(row, row.params, row.case.problem)
+            yield from device_passes(row.case.problem, self._device)
+            if self._has_own_code(row):
+                for case in suite_for(row.case.problem, partial(self._accepts, row)):
+                    yield from self._passes(row, row.params, case.problem)
+
+    def _has_own_code(self, row: PlannedRow) -> bool:
+        return row.role != "probe" and not self._variants[row.descriptor].library
+
+    def _accepts(self, row: PlannedRow, problem: Problem) -> bool:
+        return bool(self._passes(row, row.params, problem))
+
+    def _passes(self, row: PlannedRow, params: Mapping[str, int], problem: Problem) -> tuple[Pass, ...]:
+        if (key := (f"{row.descriptor} {params} {row.threads}", problem)) not in self._known:
+            variant, self._known[key] = self._variants[row.descriptor], ()
+            with suppress(Unsupported, BuildError):
+                whole = variant.params_with(params, problem, self._device)
+                self._known[key] = make_recipe(variant, problem, self._device, whole, row.threads).passes
+        return self._known[key]

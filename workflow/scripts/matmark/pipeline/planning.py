@@ -133,7 +133,7 @@ class Planner:
     def _predicted_rows(self) -> list[PlannedRow]:
         """Builds all devices' kernels at once, and then times them on small squares.
 
-        A discrete GPU's clock does not see the host's load, so it is timed as soon as its own are built.
+        A discrete GPU's clock does not see the host's load, so it is timed as soon as its squares are built.
         If its driver refuses, as one may while another API has the GPU, it is tried again by itself.
         """
         config, devices = self._config, self._node.devices
@@ -156,8 +156,13 @@ class Planner:
 
         def build_and_predict(device: Device) -> dict[str, bool]:
             own = [row for row in pending if row.device_id == device.id]
-            build_ahead(own, self._variants, device, self._node.threads, config.budget_s)
-            return {device.id: device.kind == "discrete" and predict(device)}
+            succeeded = {device.id: False}
+
+            def predict_early() -> None:
+                succeeded[device.id] = device.kind == "discrete" and predict(device)
+
+            build_ahead(own, self._variants, device, self._node.threads, config.budget_s, predict_early)
+            return succeeded
 
         is_predicted = on_each_device(build_and_predict, devices)
         for device in (each for each in devices if not is_predicted[each.id]):

@@ -8,7 +8,6 @@ from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass
 from matmark.errors import Unavailable
 
-COMPILES_IN_PROCESS = True
 _building_sessions: dict[str, Any] = {}
 
 

@@ -1,12 +1,15 @@
 """A pass as a compute pipeline, and that pipeline bound to memory."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import vulkan as vk
 
 from matmark.backends.base import Region
+from matmark.backends.build_cache import cached_build
 from matmark.backends.slicing import boxes
 from matmark.backends.vulkan import buffers
 from matmark.backends.vulkan.compiler import GRID_BINDING
@@ -98,7 +101,7 @@ class Pipeline:
         info = vk.VkPipelineLayoutCreateInfo(pSetLayouts=[self.set_layout], pPushConstantRanges=[constants])
         self.layout = vk.vkCreatePipelineLayout(self._device, info, None)
         try:
-            self.handle = self._create(code)
+            self.handle = self._by_way_of_cache(code, device)
         except (vk.VkErrorDeviceLost, vk.VkErrorOutOfDeviceMemory, vk.VkErrorOutOfHostMemory):
             raise
         except vk.VkError as error:
@@ -109,7 +112,25 @@ class Pipeline:
         vk.vkDestroyPipelineLayout(self._device, self.layout, None)
         vk.vkDestroyDescriptorSetLayout(self._device, self.set_layout, None)
 
-    def _create(self, code: bytes) -> Any:
+    def _by_way_of_cache(self, code: bytes, device: Device) -> Any:
+        """A GPU's driver can take seconds over a shader, and need not keep what it has made of it."""
+        fresh = None
+
+        def compile_to(path: Path) -> None:
+            nonlocal fresh
+            with _pipeline_cache(self._device, b"") as cache:
+                fresh = self._create(code, cache)
+                path.write_bytes(_content_of(self._device, cache))
+
+        path = cached_build(".vkcache", (code, self.matrix_bindings, device.identity), compile_to)
+        if fresh is not None:
+            return fresh
+        with _pipeline_cache(
+            self._device, path.read_bytes()
+        ) as cache:  # a driver ignores what is not its own
+            return self._create(code, cache)
+
+    def _create(self, code: bytes, cache: Any) -> Any:
         module_info = vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code)
         module = vk.vkCreateShaderModule(self._device, module_info, None)
         # A cooperative matrix is spread over a whole subgroup, of the size that the device reports.
@@ -120,9 +141,28 @@ class Pipeline:
         )
         info = vk.VkComputePipelineCreateInfo(flags=_MAY_DISPATCH_FROM_BASE, stage=stage, layout=self.layout)
         try:
-            return vk.vkCreateComputePipelines(self._device, None, 1, [info], None)[0]
+            return vk.vkCreateComputePipelines(self._device, cache, 1, [info], None)[0]
         finally:
             vk.vkDestroyShaderModule(self._device, module, None)
+
+
+@contextmanager
+def _pipeline_cache(device: Any, content: bytes) -> Iterator[Any]:
+    data = vk.ffi.from_buffer(content)
+    info = vk.VkPipelineCacheCreateInfo(initialDataSize=len(content), pInitialData=data)
+    cache = vk.vkCreatePipelineCache(device, info, None)
+    try:
+        yield cache
+    finally:
+        vk.vkDestroyPipelineCache(device, cache, None)
+
+
+def _content_of(device: Any, cache: Any) -> bytes:
+    size = vk.ffi.new("size_t*")
+    vk.lib.vkGetPipelineCacheData(device, cache, size, vk.ffi.NULL)
+    content = vk.ffi.new("char[]", size[0])
+    vk.lib.vkGetPipelineCacheData(device, cache, size, content)
+    return bytes(vk.ffi.buffer(content, size[0]))
 
 
 class Dispatch:

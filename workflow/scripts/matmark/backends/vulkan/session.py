@@ -63,7 +63,7 @@ class VulkanSession(Session):
 
     @device_errors()
     def bind(self, passes: Sequence[Pass], regions: Mapping[str, Region]) -> Launch:
-        pipelines = [self._pipeline(each) for each in passes]
+        pipelines = [self.build(each) for each in passes]
         dispatches = [
             Dispatch(self._queue, pipeline, each, regions)
             for pipeline, each in zip(pipelines, passes, strict=True)
@@ -80,7 +80,8 @@ class VulkanSession(Session):
         self.staging.close()
         self._queue.close()
 
-    def _pipeline(self, each: Pass) -> Pipeline:
+    @device_errors()
+    def build(self, each: Pass) -> Pipeline:
         rest = (len(each.buffers), each.build.flags, each.specialization, each.block)
         key = (shader_text(each, self._device), repr(rest))
         if key not in self._pipelines:
