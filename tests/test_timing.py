@@ -10,7 +10,7 @@ from matmark.backends.shares import wait_until_process_rests
 from matmark.catalog.recipe import Recipe
 from matmark.measure.conditions import Monitor
 from matmark.measure.device_clock import Clock
-from matmark.measure.loop import time_variant
+from matmark.measure.loop import choose_faster_way, time_variant
 from matmark.measure.sampler import Sampler
 from matmark.measure.stopping import StoppingRule, is_steady
 from matmark.measure.workspace import Workspace
@@ -86,7 +86,7 @@ def test_throttling_that_is_over_by_the_end_of_the_warm_up_keeps_no_buffer_in_pl
 
 @pytest.mark.parametrize(
     ("monitor", "length"),
-    [(nvidia_monitor(0), 25), (nvidia_monitor(0x4), 40), (Monitor, 40)],
+    [(nvidia_monitor(0), 12), (nvidia_monitor(0x4), 40), (Monitor, 40)],
     ids=["never throttled", "throttled in the warm-up", "cannot tell"],
 )
 def test_rounds_are_short_only_on_a_gpu_that_is_known_not_to_throttle(monitor, length):
@@ -258,3 +258,19 @@ def test_copy_on_the_cpu_leaves_the_threads_of_the_blas_alone(monkeypatch):
     with Workspace(session, Recipe(case.problem, (), library="copy"), inputs) as workspace:
         workspace.launch.run()
         assert workspace.download_output().tobytes() == inputs["a"].tobytes()
+
+
+def test_faster_way_of_a_limit_is_not_misled_by_a_cold_launch_and_spends_little_on_a_slow_one():
+    class TwoWays:
+        uses_library, launches = False, 0
+        unbind = list
+
+        def sample(self):
+            self.launches += 1
+            time.sleep(0.03)
+            return 9.0 if self.launches == 1 else 2.0 if self.uses_library else 1.0
+
+    sampler = TwoWays()
+    sampler.workspace = sampler
+    choose_faster_way(sampler, StoppingRule(0.1))
+    assert (sampler.uses_library, sampler.launches) == (False, 4)

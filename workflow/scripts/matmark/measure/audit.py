@@ -6,7 +6,7 @@ value are kept. If those two matrices are right, then so was every output.
 """
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -68,8 +68,11 @@ def steps_for(
 
 
 class Audit:
-    def __init__(self, workspace: Workspace, steps: AuditSteps) -> None:
-        self._workspace, self._steps = workspace, steps
+    def __init__(
+        self, workspace: Workspace, steps: AuditSteps, on_first: Callable[[np.ndarray], None] | None = None
+    ) -> None:
+        """`on_first` is shown the first output as soon as there is one."""
+        self._workspace, self._steps, self._on_first = workspace, steps, on_first
         self._seed = _PLAIN  # of the inputs as they lie on the device
         self.moved_bytes = steps.moved_bytes  # by a GPU, for each launch
         self.launches = 0  # that were checked
@@ -85,6 +88,8 @@ class Audit:
         if self._first_output is None:
             self._first_output = self._workspace.download_output(into=self._workspace.host_output)
             self._steps.begin(self._first_output)
+            if self._on_first:
+                self._on_first(self._first_output)
         else:
             self._steps.fold(self._seed)
 

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from matmark.measure.conditions import Monitor
+from matmark.measure.end_to_end import end_to_end_samples_s
 from matmark.measure.energy import joules_per_launch
-from matmark.measure.sampler import LATENCY_MATTERS_BELOW_S, Sampler, seconds_of
+from matmark.measure.sampler import LATENCY_MATTERS_BELOW_S, Sampler, repeat, seconds_of
 from matmark.measure.stopping import LEAST_FOR_AN_INTERVAL, StoppingRule, is_drifting, is_settled, is_steady
 
 _WARM_UP_WINDOW_S = 0.02
 _LEAST_WARM_UP_LAUNCHES = 300  # where they keep the device busy: a power cap takes a while to take hold
 _CALM_WARM_UP_S = 0.2  # by then, a GPU that tells of its power cap has told
-_CALM_ROUND_S = 0.025  # a GPU that has not throttled has no slow changes for a longer round to cover
+_CALM_ROUND_S = 0.012  # a GPU that has not throttled has no slow changes for a longer round to cover
 _SLOW_LAUNCH_S = 1.0  # beside this, what a cold start adds to one of our own kernels is lost in the noise
-_COPIES_MATTER_BELOW_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ def choose_faster_way(sampler: Sampler, rule: StoppingRule) -> None:
     for uses_library in (False, True):
         sampler.workspace.unbind()
         sampler.workspace.uses_library = uses_library
-        medians_s[uses_library] = statistics.median(sampler.sample() for _ in range(max(3, rule.share_of(9))))
+        samples_s = [sampler.sample(), *repeat(sampler.sample, max(2, rule.share_of(8)), rule.limit_s / 4)]
+        medians_s[uses_library] = statistics.median_low(samples_s)
     sampler.workspace.unbind()
     sampler.workspace.uses_library = medians_s[True] < medians_s[False]
 
@@ -51,8 +52,12 @@ def time_variant(
     cold_launch_may_count: bool,
     needs_copies: bool,
     needs_joules: bool = False,
+    copies_s: list[float] | None = None,
 ) -> Timing:
-    """`hand_over` ends the audit, once every launch that it covers has been made."""
+    """`hand_over` ends the audit, once every launch that it covers has been made.
+
+    `copies_s` is for `end_to_end_samples_s`, where rows can share their copies.
+    """
     cold_s = sampler.sample() if cold_launch_may_count else 0.0
     first_launch_s = sampler.wall_s if cold_launch_may_count else sampler.run()
     if cold_s > max(rule.limit_s, _SLOW_LAUNCH_S):
@@ -70,14 +75,14 @@ def time_variant(
 
     median_s = statistics.median(sample for each in rounds for sample in each)
     if needs_copies and median_s < LATENCY_MATTERS_BELOW_S:  # the host's own samples are by its clock already
-        walls_s = _repeat(sampler.run, rule.share_of(9), min(0.03, rule.limit_s / 2))
+        walls_s = repeat(sampler.run, rule.share_of(LEAST_FOR_AN_INTERVAL), min(0.03, rule.limit_s / 2))
     wall_s = statistics.median(walls_s)
     hand_over()
     if median_s < 20 * sampler.resolution_s:
         warnings.append("the launch lasts under 20 ticks of the device's clock")
     if is_drifting(rounds):
         warnings.append("the time drifted during sampling")
-    with_copies_s = _end_to_end_samples_s(sampler, rule, wall_s) if needs_copies else []
+    with_copies_s = end_to_end_samples_s(sampler, rule, walls_s, copies_s) if needs_copies else []
     joules = None
     if needs_joules and median_s <= rule.limit_s:
         joules = joules_per_launch(monitor.joules, sampler.run_back_to_back, median_s)
@@ -152,23 +157,3 @@ def _sample_rounds(
             relocation_s = seconds_of(sampler.workspace.relocate)
             sampler.sample()  # fresh pages are slow once
             sampler.drain()
-
-
-def _end_to_end_samples_s(sampler: Sampler, rule: StoppingRule, wall_s: float) -> list[float]:
-    output = sampler.workspace.host_output  # the audit is done with it
-    if wall_s < _COPIES_MATTER_BELOW_S:
-        count = rule.share_of(LEAST_FOR_AN_INTERVAL)
-        return _repeat(lambda: sampler.run_with_copies(output, wall_s), count, min(0.1, rule.limit_s / 2))
-    # Copies and launch each wait for the other, so their times add up, and a slow launch need not run again.
-    workspace = sampler.workspace
-    return [
-        seconds_of(workspace.upload) + wall_s + seconds_of(lambda: workspace.download_output(into=output))
-    ]
-
-
-def _repeat(measure: Callable[[], float], most: int, limit_s: float) -> list[float]:
-    deadline = time.perf_counter() + limit_s
-    found = [measure()]
-    while len(found) < most and time.perf_counter() < deadline:
-        found.append(measure())
-    return found

@@ -8,7 +8,7 @@ from matmark.measure.statistics import Rounds, estimate
 from matmark.rounding import ceil_div
 
 LEAST_FOR_AN_INTERVAL = 6  # samples
-_SHORT_ROUND = 4  # samples
+_SHORT_ROUND = 2  # samples
 _STEADY_WINDOWS = 3
 _STEADY_SPREAD = 0.02
 

@@ -6,9 +6,9 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections import defaultdict
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import BinaryIO
@@ -19,6 +19,7 @@ from matmark.backends import load_backend
 from matmark.backends.base import Region, Session
 from matmark.backends.shares import wait_until_process_rests
 from matmark.catalog.device import Device
+from matmark.catalog.recipe import Recipe
 from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported, WrongResult
 from matmark.measure.audit import LAUNCHES_FOR_A_RARE_FAULT, Audit, helper_threads, stale_inputs, steps_for
 from matmark.measure.capacity import flush_bytes
@@ -37,6 +38,7 @@ from matmark.measure.messages import (
     ListDevices,
 )
 from matmark.measure.sampler import Sampler
+from matmark.measure.stopping import StoppingRule
 from matmark.measure.workspace import Workspace
 from matmark.ops.base import Inputs
 from matmark.problems.case import Case
@@ -54,7 +56,7 @@ class Worker:
         self._last_read: tuple[Case, Path, Inputs] | None = None
         self._libraries_awake: set[str | None] = set()  # None stands for kernels
         self._last_pulse = 0.0
-        self._output_count = 0
+        self._copies_s: defaultdict[tuple[int, ...], list[float]] = defaultdict(list)  # by the bytes copied
 
     def serve(self) -> None:
         while (request := self._connection.recv()) is not None:
@@ -100,9 +102,14 @@ class Worker:
         if self._functions:
             self._functions.is_timing = request.rule is not None
         helpers = helper_threads(case.problem, request.device, self._threads)
-        with Workspace(session, recipe, inputs, self._functions, helpers) as workspace:
+        with (
+            Workspace(session, recipe, inputs, self._functions, helpers) as workspace,
+            closing(_OutputWriter(self._outputs)) as writer,
+        ):
             steps = steps_for(session, workspace, case.problem, request.device, self._threads)
-            audit, damage = Audit(workspace, steps), ""
+            # Beside any other device, the writing would take memory's bandwidth from the samples.
+            audit = Audit(workspace, steps, writer.add if request.device.kind == "discrete" else None)
+            damage = ""
             sampler = Sampler(
                 session,
                 workspace,
@@ -117,10 +124,11 @@ class Worker:
                 if request.rule and request.repeat_s:
                     sampler.complete(LAUNCHES_FOR_A_RARE_FAULT, request.repeat_s)
                 self._connection.send(PREPARING)
-                with ThreadPoolExecutor(1) as writer:
-                    written = writer.submit(self._hand_over, list(audit.finish()))
-                    damage = workspace.damage()  # now, before the loop uploads the inputs again
-                    written.result()
+                self._last_pulse = 0.0
+                for output in list(audit.finish())[writer.count :]:
+                    writer.add(output)
+                damage = workspace.damage()  # now, before the loop uploads the inputs again
+                writer.wait()
 
             if request.rule is None:
                 sampler.run()
@@ -142,9 +150,10 @@ class Worker:
                     and not (recipe.library or recipe.function or recipe.managed),
                     needs_copies=request.end_to_end and not request.device.is_host,
                     needs_joules=request.joules,
+                    copies_s=self._copies_for(recipe, request.rule),
                 )
         stale = stale_inputs(case.problem, inputs) if timing else []
-        return Launched(self._output_count, damage, last_launch_s, timing, audit.launches, stale)
+        return Launched(writer.count, damage, last_launch_s, timing, audit.launches, stale)
 
     def _inputs_of(self, case: Case, folder: Path | None) -> Inputs:
         """In their operands' types and layouts. The last ones read are kept, for the case's other variants."""
@@ -158,6 +167,15 @@ class Worker:
             }
             self._last_read = (case, folder, arranged)
         return self._last_read[2]
+
+    def _copies_for(self, recipe: Recipe, rule: StoppingRule) -> list[float] | None:
+        """None where a row needs its own: managed pages move otherwise, and sittings are to be independent."""
+        if recipe.managed or rule.sittings > 1:
+            return None
+        problem = recipe.problem
+        return self._copies_s[
+            tuple(problem.operands[x].size_bytes for x in (*problem.inputs, problem.output.name))
+        ]
 
     def _open(self, planned: Device) -> Session:
         if self._session is None:
@@ -173,13 +191,29 @@ class Worker:
             self._last_pulse = time.monotonic()
             self._connection.send(LAUNCHING)
 
-    def _hand_over(self, outputs: Iterable[np.ndarray]) -> None:
-        self._last_pulse, self._output_count = 0.0, 0
-        self._outputs.seek(0)
-        for output in outputs:
-            self._outputs.write(output.data)
-            self._output_count += 1
-        self._outputs.flush()
+
+class _OutputWriter:
+    """Puts outputs end to end into the file that the supervisor reads, on a thread of its own."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._thread = file, ThreadPoolExecutor(1)
+        self._writes: list[Future[int]] = []
+        file.seek(0)
+
+    @property
+    def count(self) -> int:
+        return len(self._writes)
+
+    def add(self, output: np.ndarray) -> None:
+        self._writes.append(self._thread.submit(self._file.write, output.data))
+
+    def wait(self) -> None:
+        for write in self._writes:
+            write.result()
+        self._file.flush()
+
+    def close(self) -> None:
+        self._thread.shutdown()
 
 
 def find_planned(planned: Device, present: list[Device]) -> Device:
