@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import spatial, stats
 
+from matmark.measure.references import References
 from matmark.ops.limbs import exact_product
 from matmark.problems import generate
 from matmark.problems.case import Values
@@ -137,3 +138,12 @@ def test_scale_keeps_four_digits_at_any_magnitude(dtype, factors):
     }
     a, b = (abs(matrix.astype(np.float64)) for matrix in inputs.values())
     assert np.allclose(compute_reference(case.problem, inputs).scale, a @ b, rtol=1e-4, atol=0)
+
+
+def test_benches_share_a_small_reference_only_for_the_same_problem_and_data():
+    def reference(seed=1, **options):
+        return References(1).of(make_case("gemm", "float32", 5, 6, 7, seed=seed, **options), None, None)
+
+    assert reference() is reference(layout="crc")
+    for other in ({"seed": 2}, {"alpha": 2}, {"values": Values("normal")}):
+        assert not np.array_equal(reference().expected, reference(**other).expected)

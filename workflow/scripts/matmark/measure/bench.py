@@ -20,6 +20,7 @@ from matmark.measure.diagnosis import Diagnoses
 from matmark.measure.isolation import IsolatedWorker
 from matmark.measure.messages import Launched, Launches
 from matmark.measure.outcome import EXPECTED_ERRORS, Outcome, outcome_of_error
+from matmark.measure.references import References
 from matmark.measure.stopping import StoppingRule
 from matmark.measure.suite import (
     adds_exactly,
@@ -32,9 +33,7 @@ from matmark.measure.suite import (
 )
 from matmark.ops.base import Accepts
 from matmark.problems.case import Case, Problem, Values, default_values
-from matmark.problems.generate import generate_inputs
-from matmark.problems.reference import Reference, compute_reference
-from matmark.problems.storage import load_inputs, load_reference, save_matrix
+from matmark.problems.storage import save_matrix
 from matmark.problems.verify import tolerance_for, verify
 
 _LIBRARY_FIRST_CALL_S = 120.0  # it may compile its kernels inside a launch
@@ -83,8 +82,7 @@ class Bench:
         # The suites of a study's many shapes have most of their cases in common.
         self._accepted: dict[tuple[str, Problem], bool] = {}
         self._checked: dict[tuple[str, Problem, Values | None], Outcome] = {}
-        self._last_reference: tuple[str, Reference] | None = None
-        self._last_loaded: tuple[Path, Reference] | None = None  # its pages are slow to map again
+        self._references = References(threads)
 
     def __enter__(self) -> "Bench":
         return self
@@ -256,7 +254,10 @@ class Bench:
 
     def _judge(self, trial: Trial, launched: Launched) -> Outcome:
         assert self._worker is not None
-        problem, reference = trial.case.problem, self._reference(trial)
+        problem, reference = (
+            trial.case.problem,
+            self._references.of(trial.case, trial.inputs, trial.reference),
+        )
         keeps_subnormals = "subnormals" in self.device.features
         is_exact = reference.is_exact and adds_exactly(trial.variant, self.device)
         tolerance = tolerance_for(trial.case, trial.variant.accuracy, is_exact, keeps_subnormals)
@@ -275,21 +276,9 @@ class Bench:
             save_matrix(trial.keep_output, outputs[0])
         return Outcome("ok", accuracy=tolerance.accuracy, error=worst.error, timing=launched.timing)
 
-    def _reference(self, trial: Trial) -> Reference:
-        case = trial.case
-        if trial.reference and case.problem.operation.role != "limit":  # a limit shares its op's inputs alone
-            if self._last_loaded is None or self._last_loaded[0] != trial.reference:
-                self._last_loaded = (trial.reference, load_reference(trial.reference))
-            return self._last_loaded[1]
-        key = fingerprint(case.data_id, case.problem.op, str(trial.inputs))
-        if self._last_reference is None or self._last_reference[0] != key:
-            inputs = load_inputs(case, trial.inputs) if trial.inputs else generate_inputs(case, self.threads)
-            self._last_reference = (key, compute_reference(case.problem, inputs))
-        return self._last_reference[1]
-
     def _end_worker(self, gently: bool) -> None:
         self._with_workers.discard(self)
-        self._last_loaded = None  # after a failure, its files may be made anew
+        self._references.forget_files()  # after a failure, its files may be made anew
         if self._worker is not None:
             self.printed += self._worker.close(gently)
             self._worker, self._called = None, set()
