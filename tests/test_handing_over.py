@@ -1,6 +1,8 @@
 """What follows a row's samples: its outputs' way to the supervisor, and its time with copies."""
 
 from dataclasses import replace
+from itertools import chain, repeat
+from statistics import median
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,33 +20,46 @@ from support import builtin, device_of, make_case
 
 
 class Copier:
-    def __init__(self, copies_s):
-        self.copies_s, self.count = copies_s, 0
+    def __init__(self, *copies_s):
+        self.copies_s, self.count = chain(copies_s, repeat(copies_s[-1])), 0
 
     def copy_both_ways(self):
         self.count += 1
-        return self.copies_s
-
-    def run_with_copies(self, least_launch_s):
-        return self.copy_both_ways(), least_launch_s
+        return next(self.copies_s)
 
 
-@pytest.mark.parametrize(("copies_s", "count"), [(0.02, 6), (0.002, 12)])
-def test_only_slow_copies_are_shared_and_each_row_adds_its_own_launch(copies_s, count):
-    copier, shared = Copier(copies_s), []
-    for wall_s in (0.001, 0.005):
-        assert end_to_end_samples_s(copier, StoppingRule(), [wall_s] * 6, shared) == [copies_s + wall_s] * 6
+def with_copies(copier, shared, wall_s, samples_s=(1.0,) * 6, limit_s=1.0):
+    return end_to_end_samples_s(copier, StoppingRule(limit_s), wall_s, list(samples_s), shared)
+
+
+def test_rows_share_six_copies_and_each_adds_its_own_launch():
+    copier, shared = Copier(0.02), []
+    for wall_s in (0.001, 0.008, 3.0):
+        assert with_copies(copier, shared, wall_s) == pytest.approx([0.02 + wall_s] * 6)
+    assert copier.count == 6
+
+
+@pytest.mark.parametrize(("usual_s", "count"), [(0.02, 6), (0.1, 3)])
+def test_one_stalled_copy_does_not_set_the_time_of_later_rows(usual_s, count):
+    copier, shared = Copier(2.0, usual_s), []
+    rows = [with_copies(copier, shared, 0.001, limit_s=1e-9) for _ in range(8)]  # each has time for one copy
+    assert [median(each) for each in rows[2:]] == pytest.approx([usual_s + 0.001] * 6)
     assert copier.count == count
 
 
+@pytest.mark.parametrize("known", [3, 6])
+def test_row_adds_its_median_launch_whatever_the_order_of_its_samples(known):
+    samples_s = with_copies(Copier(0.1), [0.1] * known, 0.3, [0.9, 0.3, 0.3, 0.3, 0.3, 0.25, 0.3])
+    assert median(samples_s) == pytest.approx(0.4)
+    assert (max(samples_s) > 0.5) == (known == 6)
+
+
 def test_shared_copies_give_no_interval_to_a_launch_that_was_timed_once():
-    assert end_to_end_samples_s(Copier(0), StoppingRule(), [3.0], [0.5] * 6) == [3.5]
+    assert with_copies(Copier(0), [0.5] * 6, 3.0, [3.0]) == [3.5]
 
 
 def test_slow_launch_is_not_repeated_for_its_copies():
-    copier = Copier(0.5)
-    copier.run_with_copies = lambda _: pytest.fail("it was launched")
-    assert end_to_end_samples_s(copier, StoppingRule(), [3.0] * 6, None) == [3.5]
+    assert with_copies(Copier(0.5), None, 3.0) == [3.5]
 
 
 @pytest.fixture
@@ -84,15 +99,18 @@ def test_first_output_is_written_early_only_beside_a_discrete_gpu(launch, monkey
     [
         ({"side": 40, "seed": 2}, False),
         ({"side": 41}, True),
+        ({"side": 39}, True),
         ({"side": 40, "sittings": 2}, True),
         ({"side": 40, "managed": True}, True),
     ],
 )
-def test_copies_are_shared_by_size_but_not_with_sittings_or_managed_memory(
+def test_copies_are_shared_if_large_and_of_one_size_but_not_with_sittings_or_managed_memory(
     launch, monkeypatch, second, copies
 ):
-    monkeypatch.setattr("matmark.measure.end_to_end._SLOW_COPIES_S", 1e-9)
+    monkeypatch.setattr("matmark.measure.end_to_end._LARGE_BYTES", 2 * 4 * 40**2)
+    monkeypatch.setattr("matmark.measure.end_to_end.LEAST_FOR_AN_INTERVAL", 1)
     launch(40)
+    launch(39)
     uploads, upload = [], Workspace.upload
     monkeypatch.setattr(Workspace, "upload", lambda space: uploads.append(upload(space)))
     launch(**second)

@@ -147,3 +147,11 @@ def test_benches_share_a_small_reference_only_for_the_same_problem_and_data():
     assert reference() is reference(layout="crc")
     for other in ({"seed": 2}, {"alpha": 2}, {"values": Values("normal")}):
         assert not np.array_equal(reference().expected, reference(**other).expected)
+
+
+@pytest.mark.parametrize("exponent", range(54, 64))
+def test_scale_of_a_whole_block_of_large_terms_does_not_overflow(exponent):
+    inputs = {"a": np.full((1, 2048), 1.99 * 2.0**exponent, np.float32)}
+    inputs["b"] = inputs["a"].T
+    reference = compute_reference(make_case("gemm", "float32", 1, 1, 2048).problem, inputs)
+    assert reference.scale == pytest.approx(reference.expected, rel=1e-4)

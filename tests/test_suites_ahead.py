@@ -1,5 +1,7 @@
 """Work on several GPUs at once, ahead of the benchmarks: the rule `qualify`, and the predictions."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir, contextmanager
 from dataclasses import replace
 
@@ -137,3 +139,17 @@ def test_predictions_begin_once_their_own_kernels_are_built_and_nothing_is_built
     building.build_ahead(rows, variants, device, 2, 5.0, lambda: events.append("predict"))
     assert 0 < events.index("predict") < len(events) - 1
     assert len(set(events)) == len(events)
+
+
+def test_error_in_a_prediction_cancels_the_builds_that_have_not_begun(monkeypatch):
+    def slow_build(*_):
+        time.sleep(0.02)
+        built.append(None)
+
+    built = []
+    monkeypatch.setattr(building, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    monkeypatch.setattr(building, "_try_building", slow_build)
+    with pytest.raises(OSError, match="full"), building._builders(gpu_node().device("cuda:0"), 1) as start:
+        start([None] * 500)
+        raise OSError("full")
+    assert len(built) < 250

@@ -132,6 +132,10 @@ def test_device_that_never_settles_gets_a_figure_with_a_warning_in_bounded_time(
     assert "the time drifted during sampling" in timing.warnings
 
 
+def test_short_round_of_slow_launches_has_two_samples():
+    assert StoppingRule(longest_round_s=0.012).round_length(0.02) == 2
+
+
 def test_least_samples_are_taken_past_the_limit():
     sampler, rule = ScriptedSampler(itertools.repeat(1e-3)), StoppingRule(1e-4, least_samples=3)
     timing = time_variant(sampler, rule, Monitor(device_of("cpu"), 1), lambda: None, False, False)

@@ -241,7 +241,7 @@ class Bench:
             expected_slow=trial.predicted_s > settings.sample_s / 4,
             workers_on_gpu=sum(each.device.is_same_gpu(self.device) for each in self._with_workers.copy()),
             joules=trial.joules and trial.rule is not None,
-            end_to_end=trial.variant.role != "probe",
+            end_to_end=trial.variant.role != "probe" and not trial.is_candidate,
         )
         may_compile = recipe.function or (
             recipe.library and (rule is None or recipe.library not in self._called)

@@ -73,7 +73,8 @@ def time_variant(
         rounds, settled, walls_s = _sample_rounds(sampler, rule, monitor)
     warnings = monitor.warnings() + [sampler.clock_fault] * bool(sampler.clock_fault)
 
-    median_s = statistics.median(sample for each in rounds for sample in each)
+    samples_s = [sample for each in rounds for sample in each]
+    median_s = statistics.median(samples_s)
     if needs_copies and median_s < LATENCY_MATTERS_BELOW_S:  # the host's own samples are by its clock already
         walls_s = repeat(sampler.run, rule.share_of(LEAST_FOR_AN_INTERVAL), min(0.03, rule.limit_s / 2))
     wall_s = statistics.median(walls_s)
@@ -82,7 +83,7 @@ def time_variant(
         warnings.append("the launch lasts under 20 ticks of the device's clock")
     if is_drifting(rounds):
         warnings.append("the time drifted during sampling")
-    with_copies_s = end_to_end_samples_s(sampler, rule, walls_s, copies_s) if needs_copies else []
+    with_copies_s = end_to_end_samples_s(sampler, rule, wall_s, samples_s, copies_s) if needs_copies else []
     joules = None
     if needs_joules and median_s <= rule.limit_s:
         joules = joules_per_launch(monitor.joules, sampler.run_back_to_back, median_s)

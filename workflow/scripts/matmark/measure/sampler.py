@@ -4,7 +4,6 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import TypeVar
 
 from matmark.backends.base import Region, Session
 from matmark.measure.audit import Audit
@@ -17,8 +16,6 @@ _MOST_QUEUED = 32  # a driver's queue takes about a thousand commands
 _MOST_UNTIMED = 7
 _MOST_REPEATS = 18  # then seven cases have 140 launches, which miss a fault in one of twenty once in 1,300
 _AUDIT_SLOWNESS = 1.5  # of its passes over memory, beside a plain fill
-
-Result = TypeVar("Result")
 
 
 class Sampler:
@@ -119,19 +116,17 @@ class Sampler:
             for _ in range(missing):
                 self.run()
 
-    def run_with_copies(self, least_launch_s: float) -> tuple[float, float]:
-        """After the audit: the time of the copies, and that of the launch between them.
-
-        The kernel has seen these inputs, so its launch counts as no shorter than on fresh ones.
-        """
+    def run_with_copies(self, least_launch_s: float) -> float:
+        """After the audit. The kernel has seen these inputs, so its launch counts as no shorter than on fresh ones."""
         self._pulse()
         space, output = self.workspace, self.workspace.host_output
-        upload_s, launch_s = seconds_of(space.upload), seconds_of(space.launch.run)
+        until_done_s = seconds_of(space.upload) + max(seconds_of(space.launch.run), least_launch_s)
         space.launch.collect()
-        return upload_s + seconds_of(lambda: space.download_output(output)), max(launch_s, least_launch_s)
+        return until_done_s + seconds_of(lambda: space.download_output(output))
 
     def copy_both_ways(self) -> float:
         """After the audit, which is done with the host's output."""
+        self._pulse()
         space, output = self.workspace, self.workspace.host_output
         return seconds_of(space.upload) + seconds_of(lambda: space.download_output(output))
 
@@ -166,7 +161,7 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def repeat(measure: Callable[[], Result], most: int, limit_s: float) -> list[Result]:
+def repeat(measure: Callable[[], float], most: int, limit_s: float) -> list[float]:
     """At least once."""
     deadline = time.perf_counter() + limit_s
     found = [measure()]

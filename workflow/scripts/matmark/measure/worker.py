@@ -6,7 +6,6 @@ import sys
 import threading
 import time
 import traceback
-from collections import defaultdict
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection
@@ -19,12 +18,12 @@ from matmark.backends import load_backend
 from matmark.backends.base import Region, Session
 from matmark.backends.shares import wait_until_process_rests
 from matmark.catalog.device import Device
-from matmark.catalog.recipe import Recipe
 from matmark.errors import BuildError, DeviceError, Unavailable, Unsupported, WrongResult
 from matmark.measure.audit import LAUNCHES_FOR_A_RARE_FAULT, Audit, helper_threads, stale_inputs, steps_for
 from matmark.measure.capacity import flush_bytes
 from matmark.measure.conditions import Monitor
 from matmark.measure.device_clock import Clock, check_clock
+from matmark.measure.end_to_end import SharedCopies
 from matmark.measure.function_launch import Functions
 from matmark.measure.gpu_frequency import hold_clocks
 from matmark.measure.loop import choose_faster_way, time_variant
@@ -38,7 +37,6 @@ from matmark.measure.messages import (
     ListDevices,
 )
 from matmark.measure.sampler import Sampler
-from matmark.measure.stopping import StoppingRule
 from matmark.measure.workspace import Workspace
 from matmark.ops.base import Inputs
 from matmark.problems.case import Case
@@ -56,7 +54,7 @@ class Worker:
         self._last_read: tuple[Case, Path, Inputs] | None = None
         self._libraries_awake: set[str | None] = set()  # None stands for kernels
         self._last_pulse = 0.0
-        self._copies_s: defaultdict[tuple[int, ...], list[float]] = defaultdict(list)  # by the bytes copied
+        self._copies = SharedCopies()
 
     def serve(self) -> None:
         while (request := self._connection.recv()) is not None:
@@ -150,7 +148,7 @@ class Worker:
                     and not (recipe.library or recipe.function or recipe.managed),
                     needs_copies=request.end_to_end and not request.device.is_host,
                     needs_joules=request.joules,
-                    copies_s=self._copies_for(recipe, request.rule),
+                    copies_s=self._copies.of(recipe, request.rule),
                 )
         stale = stale_inputs(case.problem, inputs) if timing else []
         return Launched(writer.count, damage, last_launch_s, timing, audit.launches, stale)
@@ -167,15 +165,6 @@ class Worker:
             }
             self._last_read = (case, folder, arranged)
         return self._last_read[2]
-
-    def _copies_for(self, recipe: Recipe, rule: StoppingRule) -> list[float] | None:
-        """None where a row needs its own: managed pages move otherwise, and sittings are to be independent."""
-        if recipe.managed or rule.sittings > 1:
-            return None
-        problem = recipe.problem
-        return self._copies_s[
-            tuple(problem.operands[x].size_bytes for x in (*problem.inputs, problem.output.name))
-        ]
 
     def _open(self, planned: Device) -> Session:
         if self._session is None:

@@ -68,8 +68,11 @@ def _builders(device: Device, threads: int) -> Iterator[Callable[[list[Pass]], I
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([__name__])
         count = min(threads, _MOST_GPU_CONTEXTS) if is_on_driver and device.kind != "cpu" else threads
-        with ProcessPoolExecutor(count, context, _start_builder) as processes:
+        processes = ProcessPoolExecutor(count, context, _start_builder)
+        try:
             yield partial(processes.map, build)
+        finally:
+            processes.shutdown(cancel_futures=True)
     else:
         with ThreadPool(threads) as pool:  # after Ctrl-C, an executor's threads would finish the whole queue
             yield partial(pool.imap, build)
