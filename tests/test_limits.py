@@ -228,3 +228,19 @@ def test_error_map_shows_a_missed_edge():
         f"C[635, 0] (640×128×4): expected {output[635, 0] - 1}, got {output[635, 0]}; 640 of 81,920 elements differ"
     )
     assert found.error_map.shares == [[0] * 64] * 63 + [[0.5] * 64]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "uint32"])
+@pytest.mark.parametrize("threads", [1, 3, 16])
+def test_each_wrong_element_is_found_whatever_the_chunks(dtype, threads, monkeypatch):
+    monkeypatch.setattr("matmark.problems.verify._CHUNK_ELEMENTS", 16)
+    case = make_case("gemm", dtype, 67, 5, 3)
+    reference = compute_reference(case.problem, generate_inputs(case))
+    tolerance, right = tolerance_for(case, None, False, True), reference.expected.astype(dtype)
+    assert not verify(case.problem, right, reference, tolerance, threads).mismatch
+    for row in range(67):
+        wrong = right.copy()
+        wrong[row, 4] += 1
+        mismatch = verify(case.problem, wrong, reference, tolerance, threads).mismatch
+        assert mismatch.startswith(f"C[{row}, 4]")
+        assert "1 of 335 elements differ" in mismatch

@@ -1,5 +1,6 @@
 """A case's memory on a device: operands and scratch between guard zones, and the means to reset them."""
 
+import ctypes
 import mmap
 from collections.abc import Callable, Hashable, Mapping
 from functools import cache, cached_property
@@ -19,6 +20,8 @@ GUARD_BYTES = 16 * ALIGNMENT_BYTES
 _POISON_WORD = 0xFFF5FFAD
 _GUARD_WORD = 0xFFF9FF81
 _COMPARED_BYTES = 1 << 20
+_memcmp = ctypes.CDLL(None).memcmp
+_memcmp.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t]
 
 
 def _pattern(word: int, size_bytes: int) -> np.ndarray:
@@ -36,18 +39,19 @@ def untouched_output(problem: Problem, reads_c: bool) -> np.ndarray:
 
 
 def first_difference(one: np.ndarray, other: np.ndarray, threads: int = 1) -> int | None:
-    """Of two flat arrays of bytes."""
-    starts = range(0, one.size, _COMPARED_BYTES)
+    """Of two flat, contiguous arrays of bytes."""
 
     def search(first: int, end: int) -> int | None:
-        for start in starts[first:end]:
-            ours, theirs = one[start : start + _COMPARED_BYTES], other[start : start + _COMPARED_BYTES]
-            words = np.uint8 if ours.size % 8 else np.uint64
-            if (ours.view(words) != theirs.view(words)).any():
-                return start + int((ours != theirs).argmax())
+        # In one call, since many threads that make many would wait for each other at Python's lock.
+        if _memcmp(one.ctypes.data + first, other.ctypes.data + first, end - first):
+            for start in range(first, end, _COMPARED_BYTES):
+                if (differs := one[start:][:_COMPARED_BYTES] != other[start:][:_COMPARED_BYTES]).any():
+                    return start + int(differs.argmax())
         return None
 
-    return next((at for at in in_shares(search, len(starts), one.size, threads) if at is not None), None)
+    assert one.nbytes == other.nbytes == one.size
+    assert one.strides == other.strides == (1,) or one.size < 2
+    return next((at for at in in_shares(search, one.size, one.size, threads) if at is not None), None)
 
 
 class Workspace:

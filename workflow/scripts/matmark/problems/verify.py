@@ -14,6 +14,7 @@ from matmark.problems.reference import Reference
 
 _MAP_SIDE = 64
 _CHUNK_ELEMENTS = 1 << 18
+_MANY_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -45,23 +46,31 @@ def verify(
         scale = np.broadcast_to(max(scale.max(), reference.largest_term), scale.shape)
     actual, reference = actual.reshape(-1, columns), Reference(reference.expected.reshape(-1, columns), scale)
     rows = len(actual)
-    bad = np.empty((rows, columns), bool)
+    bad = np.zeros((rows, columns), bool)  # its pages are touched only where something is wrong
 
-    def judge(span: slice) -> float:
+    def judge(span: slice) -> tuple[float, bool]:
+        """The largest error, and whether all is right."""
         expected = reference.expected[span]
         if reference.scale is None:
-            bad[span] = as_bits(actual[span]) != as_bits(expected)
-            return 0.0
-        errors = _errors(problem, actual[span], expected, reference.scale[span], tolerance)
-        bad[span] = errors > limit
-        return float(errors.max())
+            error, differs = 0.0, as_bits(actual[span]) != as_bits(expected)
+            is_right = not differs.any()
+        else:
+            errors = _errors(problem, actual[span], expected, reference.scale[span], tolerance)
+            error = float(errors.max())
+            is_right = error <= limit
+        if not is_right:
+            bad[span] = differs if reference.scale is None else errors > limit
+        return error, is_right
 
     # Over a very long sum, the limit for correlated errors grows to the size of the result itself.
     limit = tolerance.limit if actual[0, 0] != 0 or actual.any() else min(tolerance.limit, LEAST_LIMIT)
-    step = max(1, _CHUNK_ELEMENTS // columns)
+    # Many threads on small chunks would wait for each other at Python's lock.
+    growth = 1 if threads < _MANY_THREADS else 8 if reference.scale is None else 2
+    step = max(1, _CHUNK_ELEMENTS * growth // columns)
     with ThreadPoolExecutor(threads) as pool:
-        error = max((pool.map if rows > step else map)(judge, spans(rows, step)))
-    if not bad.any():
+        largest, are_right = zip(*(pool.map if rows > step else map)(judge, spans(rows, step)), strict=True)
+    error = max(largest)
+    if all(are_right):
         return Verdict(error)
     mismatch = _describe(problem, actual, reference, bad)
     if limit:
