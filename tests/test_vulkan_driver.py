@@ -25,6 +25,7 @@ from matmark.measure.bench import Trial
 from matmark.measure.discovery import discover
 from matmark.measure.workspace import Workspace
 from matmark.paths import PACKAGE
+from matmark.pipeline import building
 from matmark.problems.generate import generate_inputs
 from support import builtin, device_of, make_case
 
@@ -274,7 +275,10 @@ def test_pipeline_that_was_built_ahead_is_given_to_the_driver_again(tmp_path, mo
     device, variant = device_of("vulkan"), builtin("vulkan", "gemm", "naive")
     problem = make_case("gemm", "float32", 8, 8, 8).problem
     [only] = make_recipe(variant, problem, device, variant.default_params(problem, device)).passes
-    load_backend("vulkan").build_on_driver(only, device)
+    with monkeypatch.context() as as_on_a_gpu:
+        as_on_a_gpu.setattr(type(device), "is_software", False)
+        as_on_a_gpu.setattr(building, "_sessions", {})
+        building._try_building(device, only)
     [kept] = tmp_path.glob("builds/*.vkcache")
     assert np.frombuffer(kept.read_bytes(), "<u4", 2).tolist() == [32, 1]  # the header's length and version
 

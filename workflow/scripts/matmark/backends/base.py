@@ -152,8 +152,9 @@ def binder_of(peers: Mapping[tuple[str, str], Binder], name: str, problem: Probl
 class BackendModule(Protocol):
     """The module matmark.backends.<name>. If it can compile without a driver, it also has build(launch, device).
 
-    build_on_driver(launch, device) fills the cache with what its driver compiles. COMPILES_IN_PROCESS says that `build`
-    calls a library, and no program. It may have doubts(launch, device), which adds to the reason of a wrong result.
+    COMPILES_IN_PROCESS says that `build` calls a library, and no program.
+    DRIVER_COMPILES says that its sessions have build(launch), which fills the cache with what the driver compiles.
+    It may have doubts(launch, device), which adds to the reason of a wrong result.
     """
 
     def list_devices(self) -> list[Device]:

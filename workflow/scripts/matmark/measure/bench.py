@@ -254,10 +254,8 @@ class Bench:
 
     def _judge(self, trial: Trial, launched: Launched) -> Outcome:
         assert self._worker is not None
-        problem, reference = (
-            trial.case.problem,
-            self._references.of(trial.case, trial.inputs, trial.reference),
-        )
+        problem = trial.case.problem
+        reference = self._references.of(trial.case, trial.inputs, trial.reference)
         keeps_subnormals = "subnormals" in self.device.features
         is_exact = reference.is_exact and adds_exactly(trial.variant, self.device)
         tolerance = tolerance_for(trial.case, trial.variant.accuracy, is_exact, keeps_subnormals)

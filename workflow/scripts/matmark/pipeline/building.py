@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.pool import ThreadPool
+from typing import Any
 
 from matmark.backends import load_backend
 from matmark.catalog.device import Device
@@ -23,6 +24,7 @@ from matmark.pipeline.records import PlannedRow
 from matmark.problems.case import Problem
 
 _MOST_GPU_CONTEXTS = 6  # a driver opens them one after the other
+_sessions: dict[str, Any] = {}  # of a builder's process, by device
 
 
 def build_ahead(
@@ -46,10 +48,8 @@ def build_ahead(
         seen.update(named)
         return fresh
 
-    with (
-        _builders(device, threads) as start,
-        suppress(BrokenExecutor),
-    ):  # a crashed compiler's row will say so
+    # The row whose compiler has crashed will say so.
+    with _builders(device, threads) as start, suppress(BrokenExecutor):
         of_squares = start(new(recipes.of_squares(built_in, budget_s)))
         of_rows = start(new(recipes.of_rows(built_in)))
         list(of_squares)
@@ -62,9 +62,8 @@ def _builders(device: Device, threads: int) -> Iterator[Callable[[list[Pass]], I
     """Yields a function that starts to build passes. Its result waits for them one by one."""
     is_on_driver = _is_built_on_driver(device)
     build = partial(_try_building, device)
-    if is_on_driver or getattr(
-        load_backend(device.backend), "COMPILES_IN_PROCESS", False
-    ):  # these take a lock
+    compiles_in_process = getattr(load_backend(device.backend), "COMPILES_IN_PROCESS", False)
+    if is_on_driver or compiles_in_process:  # such compilers take a lock
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([__name__])
         count = min(threads, _MOST_GPU_CONTEXTS) if is_on_driver and device.kind != "cpu" else threads
@@ -81,7 +80,8 @@ def _builders(device: Device, threads: int) -> Iterator[Callable[[list[Pass]], I
 def _is_built_on_driver(device: Device) -> bool:
     """A software driver keeps nothing, so it is asked only if there is no other compiler."""
     backend = load_backend(device.backend)
-    return hasattr(backend, "build_on_driver") and not (device.is_software and hasattr(backend, "build"))
+    can_do_without = device.is_software and hasattr(backend, "build")
+    return getattr(backend, "DRIVER_COMPILES", False) and not can_do_without
 
 
 def _start_builder() -> None:
@@ -99,8 +99,12 @@ def _end_with_parent() -> None:
 
 def _try_building(device: Device, launch: Pass) -> None:
     with suppress(BuildError, Unsupported, Unavailable, DeviceError):  # its row will say so
-        name = "build_on_driver" if _is_built_on_driver(device) else "build"
-        if build := getattr(load_backend(device.backend), name, None):
+        backend = load_backend(device.backend)
+        if _is_built_on_driver(device):
+            if device.id not in _sessions:
+                _sessions[device.id] = backend.open_session(device, 1)
+            _sessions[device.id].build(launch)
+        elif build := getattr(backend, "build", None):
             build(launch, device)
 
 

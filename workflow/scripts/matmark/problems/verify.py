@@ -52,15 +52,15 @@ def verify(
         """The largest error, and whether all is right."""
         expected = reference.expected[span]
         if reference.scale is None:
-            error, differs = 0.0, as_bits(actual[span]) != as_bits(expected)
-            is_right = not differs.any()
-        else:
-            errors = _errors(problem, actual[span], expected, reference.scale[span], tolerance)
-            error = float(errors.max())
-            is_right = error <= limit
-        if not is_right:
-            bad[span] = differs if reference.scale is None else errors > limit
-        return error, is_right
+            differs = as_bits(actual[span]) != as_bits(expected)
+            if is_wrong := differs.any():
+                bad[span] = differs
+            return 0.0, not is_wrong
+        errors = _errors(problem, actual[span], expected, reference.scale[span], tolerance)
+        error = float(errors.max())
+        if error > limit:
+            bad[span] = errors > limit
+        return error, error <= limit
 
     # Over a very long sum, the limit for correlated errors grows to the size of the result itself.
     limit = tolerance.limit if actual[0, 0] != 0 or actual.any() else min(tolerance.limit, LEAST_LIMIT)

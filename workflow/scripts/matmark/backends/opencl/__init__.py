@@ -1,14 +1,12 @@
 """OpenCL through pyopencl, timed by profiling events."""
 
 import os
-from typing import Any
 
 from matmark.backends.base import Session
 from matmark.catalog.device import Device
-from matmark.catalog.launch import Pass
 from matmark.errors import Unavailable
 
-_building_sessions: dict[str, Any] = {}
+DRIVER_COMPILES = True
 
 
 def list_devices() -> list[Device]:
@@ -24,12 +22,6 @@ def open_session(device: Device, threads: int) -> Session:
     from matmark.backends.opencl.session import OpenCLSession
 
     return OpenCLSession(*find_devices()[device.index])
-
-
-def build_on_driver(launch: Pass, device: Device) -> None:
-    if device.id not in _building_sessions:
-        _building_sessions[device.id] = open_session(device, 1)
-    _building_sessions[device.id].build(launch)
 
 
 def _import_binding() -> None:

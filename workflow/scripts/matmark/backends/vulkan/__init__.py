@@ -4,7 +4,6 @@ import os
 import sys
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from matmark.backends.base import Session
 from matmark.backends.vulkan.compiler import compile_shader, shader_code, shader_text
@@ -13,7 +12,7 @@ from matmark.catalog.device import Device
 from matmark.catalog.launch import Pass
 from matmark.errors import Unavailable
 
-_building_sessions: dict[str, Any] = {}
+DRIVER_COMPILES = True
 
 
 def list_devices() -> list[Device]:
@@ -33,12 +32,6 @@ def open_session(device: Device, threads: int) -> Session:
 
 def build(launch: Pass, device: Device) -> bytes:
     return shader_code(launch, device)
-
-
-def build_on_driver(launch: Pass, device: Device) -> None:
-    if device.id not in _building_sessions:
-        _building_sessions[device.id] = open_session(device, 1)
-    _building_sessions[device.id].build(launch)
 
 
 def doubts(launch: Pass, device: Device) -> str:

@@ -125,9 +125,8 @@ class Pipeline:
         path = cached_build(".vkcache", (code, self.matrix_bindings, device.identity), compile_to)
         if fresh is not None:
             return fresh
-        with _pipeline_cache(
-            self._device, path.read_bytes()
-        ) as cache:  # a driver ignores what is not its own
+        # A driver ignores a cache that is not its own.
+        with _pipeline_cache(self._device, path.read_bytes()) as cache:
             return self._create(code, cache)
 
     def _create(self, code: bytes, cache: Any) -> Any:
