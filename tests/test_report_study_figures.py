@@ -85,6 +85,26 @@ def test_several_experiments_share_a_panel_on_the_axes_that_were_asked_for(run_o
     assert axes.bbox.height / axes.figure.dpi == pytest.approx(2)
 
 
+def squares(experiment, sides, **case):
+    return [row("tiled", 1.0, experiment=experiment, m=side, n=side, k=side, **case) for side in sides]
+
+
+@pytest.mark.parametrize("kind", ["scaling", "shapes"])
+def test_experiment_of_one_dtype_joins_that_panel_of_an_experiment_of_several(run_of, kind):
+    both = [each for dtype in ("float32", "float64") for each in squares("both", (16, 64), dtype=dtype)]
+    chart = figure_of(run_of(*squares("one", [48]), *both), kind=kind, experiment=["one", "both"]).chart
+    assert {
+        panel.title.rpartition(": ")[2]: {mark.row.experiment for mark in panel.marks}
+        for panel in chart.panels
+    } == {"float32": {"one", "both"}, "float64": {"both"}}
+
+
+def test_experiment_that_a_figure_leaves_out_is_said(run_of):
+    run = run_of(*squares("product", (16, 64)), row("tiled", 1.0, experiment="thin", n=1))
+    _, unmet = choose_figures(run, read_requests([{"kind": "scaling", "experiment": ["product", "thin"]}]))
+    assert unmet == ["figures[0] leaves out thin: no timed rows fit this scaling figure."]
+
+
 def test_bars_can_show_times_on_a_logarithmic_scale(run_of):
     axes = axes_of(
         run_of(row("naive", 2.0), row("tiled", 0.02)), kind="ladder", unit="ms", value_axis={"scale": "log"}

@@ -56,12 +56,21 @@ def choose_figures(run: Run, requests: list[FigureRequest]) -> tuple[list[Figure
                 unmet.append(
                     f"figures[{index}].unit is ignored: this {request.kind} figure cannot be in {request.unit}."
                 )
+            if index < len(requests) and (absent := _absent_experiments(request, chart)):
+                unmet.append(
+                    f"figures[{index}] leaves out {listing(absent)}: no timed rows fit this {request.kind} figure."
+                )
             figures += _paginate(run, request, converted or chart, names)
         elif index < len(requests):
             unmet.append(
                 f"figures[{index}] is not drawn: the run has no timed rows for this {request.kind} figure."
             )
     return figures, unmet
+
+
+def _absent_experiments(request: FigureRequest, chart: Chart) -> list[str]:
+    shown = {row.experiment for row in chart.rows}
+    return [name for name in request.experiments if name not in shown] if shown else []
 
 
 def _misspelt_labels(run: Run, requests: list[FigureRequest]) -> Iterator[str]:

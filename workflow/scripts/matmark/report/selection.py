@@ -101,7 +101,15 @@ class Selection:
 
     def by_dtype(self, rows: Iterable[Row]) -> list[list[Row]]:
         """A panel's worth where experiments may share one, as long as their speeds have one unit."""
-        return by_device(rows, lambda row: (row.dtype_note, row.unit))
+        return by_device(rows, lambda row: (self.panel_dtypes(row), row.unit))
+
+    def panel_dtypes(self, row: Row) -> str:
+        """Where one experiment has several dtypes, each gets a panel, and other experiments join that of theirs."""
+        return row.dtypes * self._splits_dtypes
+
+    @cached_property
+    def _splits_dtypes(self) -> bool:
+        return any(row.dtype_note for row in self.timed)
 
     def label(self, name: str) -> str:
         return self.request.labels.get(name, name)

@@ -25,7 +25,7 @@ def _panel(chosen: Selection, rows: list[Row], at: Callable[[Row], float | str],
     """Empty unless the rows differ along the axis."""
     shown = _with_a_peer(chosen, rows) if len(set(map(at, rows))) > 1 else []
     marks = [chosen.speed(row, at(row), chosen.series(row)) for row in shown]
-    return Panel(chosen.title(rows[0], f"{rows[0].dtype_note} {subject}".strip()), marks)
+    return Panel(chosen.title(rows[0], f"{chosen.panel_dtypes(rows[0])} {subject}".strip()), marks)
 
 
 def scaling(chosen: Selection) -> Chart:
@@ -134,7 +134,7 @@ def roofline(chosen: Selection) -> Chart:
             marks.append(Mark(None, "memory read", bytes_per_s, at=1.0, ink=SLOPE))
             for name in sorted(levels, key=lambda name: not name.startswith("vector")):  # the solid line
                 marks.append(Mark(None, name, levels[name], at=levels[name] / bytes_per_s, ink=CEILING))
-            panels.append(Panel(chosen.title(same[0], same[0].dtype_note), marks))
+            panels.append(Panel(chosen.title(same[0], chosen.panel_dtypes(same[0])), marks))
     caption = (
         "A point is one case, at its operations for each byte that must be read or written. The slope is "
         "memory's ceiling, and each level line that of an arithmetic unit."
