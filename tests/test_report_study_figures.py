@@ -180,6 +180,29 @@ def test_lower_limit_of_zero_on_a_log_axis_leaves_room_below_the_lowest_point(ru
     assert axes_of(run, kind="shape_ratios", value_axis={"limits": [0, 100]}).get_ylim()[0] < lowest / 1.05
 
 
+def with_wild_interval(run_of, count):
+    wild = row("tiled", 1.0, m=1, ci_low_s=1e-3, ci_high_s=1e3), row("cublas", 1.0, m=1)
+    return run_of(*wild, *(each for m in range(2, count) for each in pair(1 + m / count, m=m)))
+
+
+def test_wild_interval_does_not_flatten_hundreds_of_points(run_of):
+    run = with_wild_interval(run_of, 300)
+    low, high = axes_of(run, kind="shape_ratios").get_ylim()
+    assert 0.3 < low < 1 < 2 < high < 7
+    assert "does not stretch to hold" in figure_of(run, kind="shape_ratios").caption
+
+
+def test_wild_interval_of_a_ratios_bar_ends_in_two_arrowheads(run_of):
+    axes = axes_of(with_wild_interval(run_of, 4), kind="shape_ratios")
+    heads = [10 ** line.get_xdata()[0] for line in axes.lines if line.get_linestyle() == "None"]
+    assert heads == pytest.approx([1 / 2, 1.75 * 2])
+
+
+def test_whisker_of_a_mean_reaches_its_best_case_however_far_that_is(run_of):
+    axes = axes_of(run_of(*pair(0.01, m=1), *pair(100, m=2)), kind="overview")
+    assert 10 ** axes.collections[0].get_segments()[0][:, 0] == pytest.approx([0.01, 100])
+
+
 def test_misspelt_label_is_remarked_on_and_one_for_another_machine_is_not(run_of):
     labels = {"tiledd": "Ours", "cublas": "cuBLAS", "cublaslt": "Lt", "clblast": "CLBlast"}
     requests = read_requests([{"kind": "ladder", "experiment": "product", "labels": labels}])

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.markers import CARETRIGHT
+from matplotlib.markers import CARETLEFT, CARETRIGHT
 
 from matmark.report.chart_units import shown_unit
-from matmark.report.charts import Chart, Mark
+from matmark.report.charts import Chart, Mark, reach_of
 from matmark.report.lettering import GAP, fit, linear_ticks, number_text, thinned, width
 from matmark.report.style import GREY, PALE
 
@@ -32,6 +32,9 @@ class _Scale:
         value = min(max(value, self.low), self.high)
         return math.log10(value / self.origin) if self.is_log else value - self.origin
 
+    def leaves_out(self, mark: Mark, side: int) -> bool:
+        return mark.extent[1] > self.high if side else mark.extent[0] < self.low
+
     def value(self, place: float) -> float:
         return self.origin * 10**place if self.is_log else self.origin + place
 
@@ -39,12 +42,13 @@ class _Scale:
 def _scale_of(chart: Chart, marks: list[Mark], factor: float) -> _Scale:
     """Ratios start at 1, so that half the speed is as long a bar as twice the speed."""
     values, is_log = [mark.value for mark in marks], chart.values_are_log
-    low, high = min(mark.extent[0] for mark in marks), max(max(x.extent[1], x.ceiling or 0) for x in marks)
+    low, high = reach_of(marks)
+    high = max(high, *(mark.ceiling or 0 for mark in marks))
     if chart.form == "ratios":
         low, high = min(low, 1), max(high, 1)
     elif is_log:
         low = 10.0 ** math.floor(math.log10(low / 1.5))
-    else:  # a wild interval ends in an arrowhead, so that it does not flatten every bar
+    else:  # a linear scale has still less room for a wild interval
         low, high = 0, min(high, max(1.5 * max(values), *(mark.ceiling or 0 for mark in marks)))
     high = max(high, chart.parity or 0)
     if limits := chart.value_axis.limits:
@@ -102,8 +106,11 @@ def _bars(axes: Axes, marks: list[Mark], scale: _Scale, colours: list[str]) -> N
     if dark := [line for line in lines if sum(to_rgb(colours[line])) < 1]:
         inner = [min(max(0, lows[line]), highs[line]) for line in dark]
         axes.hlines(dark, inner, [lengths[line] for line in dark], colors="white", linewidths=0.7)
-    if cut := [line for line in lines if marks[line].extent[1] > scale.high]:
-        axes.plot([highs[line] for line in cut], cut, "k", linestyle="none", marker=CARETRIGHT, markersize=3)
+    for side, (ends, arrowhead) in enumerate([(lows, CARETLEFT), (highs, CARETRIGHT)]):
+        if cut := [line for line in lines if scale.leaves_out(marks[line], side)]:
+            axes.plot(
+                [ends[line] for line in cut], cut, "k", linestyle="none", marker=arrowhead, markersize=3
+            )
     if ceilings := {line: scale.place(mark.ceiling) for line, mark in enumerate(marks) if mark.ceiling}:
         axes.barh(list(ceilings), list(ceilings.values()), height=_THICKNESS, color=PALE, zorder=0.8)
 

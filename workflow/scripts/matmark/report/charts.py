@@ -10,6 +10,7 @@ from matmark.results.row import Row
 # The inks of a roofline's lines. The slope passes through its mark, and a ceiling begins at its own.
 SLOPE, CEILING = "slope", "ceiling"
 WHISKERS = "Whiskers are 95% intervals."
+_MOST_STRETCH = 2  # the factor by which intervals may take an axis beyond its values
 SIDE = "Side of the matrices (elements)"
 _ROW_COLUMNS = (
     *("experiment", "dtype", "m", "n", "k", "layout", "values", "device_id", "device", "variant", "params"),
@@ -39,6 +40,13 @@ class Mark:
     @property
     def extent(self) -> tuple[float, float]:
         return self.interval or (self.value, self.value)
+
+
+def reach_of(marks: list[Mark]) -> tuple[float, float]:
+    """What a scale must hold. A wild interval would flatten all marks, but a mean's worst and best case must show."""
+    held = [end for mark in marks for end in (mark.extent if mark.averaged else [mark.value])]
+    ends = [end for mark in marks for end in mark.extent]
+    return max(min(ends), min(held) / _MOST_STRETCH), min(max(ends), max(held) * _MOST_STRETCH)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from matmark.report.chart_units import in_unit
-from matmark.report.charts import Chart, Panel
+from matmark.report.charts import Chart, Panel, reach_of
 from matmark.report.kinds import KINDS
 from matmark.report.selection import FigureRequest, Selection
 from matmark.report.wording import FileNames, describe
@@ -159,6 +159,8 @@ def _cautions(chart: Chart) -> Iterator[str]:
         yield "What lies beyond the limits that were set is cut off."
     if chart.form == "grid":
         return
+    if not has_bars and any(_has_wild_interval(chart, panel) for panel in chart.panels):
+        yield "The scale does not stretch to hold the widest intervals."
     if reduced := [row.variant for row in chart.rows if row.is_reduced]:
         yield f"Less accurate than the inputs{', and hatched' * has_bars}: {listing(reduced)}."
     if not has_bars and not is_ratio:
@@ -173,6 +175,11 @@ def _cautions(chart: Chart) -> Iterator[str]:
     missing = (row for panel in chart.panels for row in panel.missing)
     for status, same in group_by(missing, lambda row: row.status).items():
         yield f"Not shown ({status}): {_named(same)}."
+
+
+def _has_wild_interval(chart: Chart, panel: Panel) -> bool:
+    low, high = reach_of(chart.on_one_scale(panel.marks))
+    return any(mark.extent[0] < low or mark.extent[1] > high for mark in panel.marks)
 
 
 def _named(rows: list[Row]) -> str:

@@ -5,7 +5,7 @@ import math
 from matplotlib.axes import Axes
 
 from matmark.report.chart_units import shown_unit
-from matmark.report.charts import AxisOptions, Chart, Mark
+from matmark.report.charts import AxisOptions, Chart, Mark, reach_of
 from matmark.report.lettering import fit, linear_ticks, log_ticks, number_text
 from matmark.report.style import GREY
 
@@ -44,7 +44,8 @@ def number_axis(
 
 def value_axis(axes: Axes, side: str, chart: Chart, marks: list[Mark]) -> None:
     factor, unit = shown_unit(chart, marks)
-    values = [end for mark in marks for end in (*mark.extent, chart.parity) if end and math.isfinite(end)]
+    drawable = [mark for mark in marks if 0 < mark.value < math.inf]
+    values = [end for end in (*reach_of(drawable), chart.parity) if end]
     number_axis(axes, side, values, f"{chart.quantity} ({unit})", chart.value_axis, factor)
     if chart.parity:
         rule = axes.axhline if side == "y" else axes.axvline
