@@ -32,9 +32,6 @@ class _Scale:
         value = min(max(value, self.low), self.high)
         return math.log10(value / self.origin) if self.is_log else value - self.origin
 
-    def leaves_out(self, mark: Mark, side: int) -> bool:
-        return mark.extent[1] > self.high if side else mark.extent[0] < self.low
-
     def value(self, place: float) -> float:
         return self.origin * 10**place if self.is_log else self.origin + place
 
@@ -106,11 +103,10 @@ def _bars(axes: Axes, marks: list[Mark], scale: _Scale, colours: list[str]) -> N
     if dark := [line for line in lines if sum(to_rgb(colours[line])) < 1]:
         inner = [min(max(0, lows[line]), highs[line]) for line in dark]
         axes.hlines(dark, inner, [lengths[line] for line in dark], colors="white", linewidths=0.7)
-    for side, (ends, arrowhead) in enumerate([(lows, CARETLEFT), (highs, CARETRIGHT)]):
-        if cut := [line for line in lines if scale.leaves_out(marks[line], side)]:
-            axes.plot(
-                [ends[line] for line in cut], cut, "k", linestyle="none", marker=arrowhead, markersize=3
-            )
+    if cut := [line for line in lines if marks[line].extent[0] < scale.low]:
+        axes.plot([lows[line] for line in cut], cut, "k", linestyle="none", marker=CARETLEFT, markersize=3)
+    if cut := [line for line in lines if marks[line].extent[1] > scale.high]:
+        axes.plot([highs[line] for line in cut], cut, "k", linestyle="none", marker=CARETRIGHT, markersize=3)
     if ceilings := {line: scale.place(mark.ceiling) for line, mark in enumerate(marks) if mark.ceiling}:
         axes.barh(list(ceilings), list(ceilings.values()), height=_THICKNESS, color=PALE, zorder=0.8)
 
